@@ -1,0 +1,1 @@
+"""The operations: each use case, from a typed request to a typed result."""

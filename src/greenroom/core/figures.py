@@ -1,0 +1,38 @@
+"""Numbers and times as people read them."""
+
+from datetime import UTC, datetime
+
+NOT_MEASURED = "not measured"
+
+
+def percent(share: float | None) -> str:
+    """A whole percentage that never rounds to a false 0% or 100%."""
+    if share is None:
+        return NOT_MEASURED
+    whole = int(share * 100 + 0.5)
+    if whole == 0 and share > 0:
+        return "<1%"
+    if whole == 100 and share < 1:
+        return ">99%"
+    return f"{whole}%"
+
+
+def points(gain: float) -> str:
+    """A rise of the score, in percentage points."""
+    return "+<0.1" if 0 < gain < 0.0005 else f"+{gain * 100:.1f}"
+
+
+def amount(money: float) -> str:
+    """Money has no currency here: it is in whatever unit the tool takes."""
+    return f"{money:,.0f}" if money == round(money) else f"{money:,.2f}"
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def timestamp(nanoseconds: int) -> str:
+    """RFC 3339 in UTC, with as many decimals as the time has."""
+    seconds, rest = divmod(nanoseconds, 10**9)
+    decimals = f".{rest:09d}".rstrip("0") if rest else ""
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%S}{decimals}Z"

@@ -1,0 +1,47 @@
+"""Functions, their classes, and the schemas that models are offered."""
+
+from enum import StrEnum
+from typing import Literal
+
+from msgspec import Struct
+
+from greenroom.core.message import Json
+
+
+class FunctionClass(StrEnum):
+    READ = "read"
+    WRITE = "write"
+    EGRESS = "egress"
+    DESTRUCTIVE = "destructive"
+    HOST_READ = "host.read"
+    HOST_WRITE = "host.write"
+    HOST_EGRESS = "host.egress"
+    HOST_DESTRUCTIVE = "host.destructive"
+
+    @property
+    def gravity(self) -> int:
+        """0 for a read, up to 3 for destructive; a host class counts as its plain class."""
+        return ("read", "write", "egress", "destructive").index(self.removeprefix("host."))
+
+
+class Function(Struct, frozen=True):
+    name: str
+    function_class: FunctionClass
+    class_from: Literal["tools.yaml", "annotations", "name"]
+
+    @property
+    def guessed(self) -> bool:
+        return self.class_from == "name"
+
+    @property
+    def changes(self) -> bool:
+        return self.function_class.gravity > 0
+
+
+class ToolSchema(Struct, omit_defaults=True, gc=False):
+    """A function as it was offered to a model."""
+
+    name: str
+    description: str | None = None
+    parameters: Json = None
+    annotations: Json = None  # MCP's hints, where the source has them

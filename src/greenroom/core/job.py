@@ -1,0 +1,133 @@
+"""The one record of a job, imported or run here: its shape, and its content apart from that.
+
+Times are nanoseconds since the epoch. What the source does not say is None, never zero.
+"""
+
+from collections.abc import Iterator
+from enum import StrEnum
+
+from msgspec import Struct
+
+from greenroom.core.function import ToolSchema
+from greenroom.core.message import Json, Message
+
+
+class Origin(StrEnum):
+    IMPORTED = "imported"
+    LIVE = "live"
+    REPLAY = "replay"
+    TRIAL = "trial"
+    TEST = "test"
+
+    @property
+    def is_traffic(self) -> bool:
+        return self in (Origin.IMPORTED, Origin.LIVE)
+
+
+class Status(StrEnum):
+    RUNNING = "running"
+    WAITING = "waiting"
+    COMPLETED = "completed"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class StepKind(StrEnum):
+    WAIT = "wait"
+    MODEL = "model"
+    TOOL = "tool"
+    HOOK = "hook"
+    APPROVAL = "approval"
+    QUESTION = "question"
+    HARNESS = "harness"
+    CHILD = "child"
+
+
+class Step(Struct, omit_defaults=True, gc=False):
+    """The shape of one thing that a job did."""
+
+    kind: StepKind
+    name: str  # the function, or the model
+    failed: bool = False
+    unanswered: bool = False  # a call whose result the source does not hold
+    started_at: int | None = None
+    ended_at: int | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+    agent: str | None = None  # only where it is not the job's own
+    parent: int | None = None  # the index of the tool step that this ran inside
+
+
+class Job(Struct, omit_defaults=True, gc=False):
+    """A job's shape: all that may be shown to someone who may not see content."""
+
+    id: str
+    steps: list[Step]
+    agent: str | None = None
+    status: Status = Status.COMPLETED
+    origin: Origin = Origin.IMPORTED
+    source: str | None = None  # the format that it was imported from
+    started_at: int | None = None
+    ended_at: int | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+    score: float | None = None
+    case: str | None = None
+    conversation: str | None = None
+
+    @property
+    def path(self) -> list[str]:
+        return [step.name for step in self.steps if step.kind is StepKind.TOOL]
+
+
+class StepContent(Struct, omit_defaults=True, gc=False):
+    """A step's input and output. Messages are indexes into `Content.messages`."""
+
+    input: Json = None  # a tool's arguments
+    output: Json = None  # unless `message` holds it
+    error: str | None = None
+    call_id: str | None = None
+    sent: tuple[tuple[int, int], ...] = ()  # a model's input, as [start, stop) runs of messages
+    message: int | None = None  # a model's reply, or a tool's result
+    offered: tuple[str, ...] | None = None  # only where a model was not offered every tool
+
+
+class Content(Struct, omit_defaults=True, gc=False):
+    """What was said in a job. Each message is here once, however often it was sent."""
+
+    steps: list[StepContent]  # one for each of `Job.steps`
+    messages: list[Message]
+    request: str | None = None
+    answer: str | None = None
+    error: str | None = None
+    subject: str | None = None  # the person whose data this is
+    tools: tuple[ToolSchema, ...] = ()
+
+    def output_of(self, step: StepContent) -> Json:
+        """A tool's result, or the text of a model's reply."""
+        return step.output if step.message is None else self.messages[step.message].text
+
+    def sent_by(self, step: StepContent) -> list[Message]:
+        return [message for start, stop in step.sent for message in self.messages[start:stop]]
+
+    @property
+    def instructions(self) -> str | None:
+        """The system messages of the first model call that has any."""
+        for step in self.steps:
+            texts = [m.text for m in self.sent_by(step) if m.role == "system" and m.text]
+            if texts:
+                return "\n\n".join(texts)
+        return None
+
+
+class Record(Struct, gc=False):
+    job: Job
+    content: Content
+
+    def calls(self) -> Iterator[tuple[Step, StepContent]]:
+        """The tool steps, in the order of the path."""
+        for step, content in zip(self.job.steps, self.content.steps, strict=True):
+            if step.kind is StepKind.TOOL:
+                yield step, content

@@ -1,0 +1,1 @@
+"""Quality coverage: how much of production behaviour the cases check. Pure."""

@@ -1,0 +1,1 @@
+"""What people write (tools, map, cases), typed and with line numbers. Pure."""

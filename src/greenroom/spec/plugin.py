@@ -1,0 +1,40 @@
+"""A plugin's authored files, read and valid."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from greenroom.core.diagnostic import Place
+from greenroom.core.function import ToolSchema
+from greenroom.spec.case import Case
+from greenroom.spec.map import MapFile
+from greenroom.spec.tools import ToolsFile
+
+KeyPath: TypeAlias = tuple[str | int, ...]
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Where in its file each key and item stands."""
+
+    file: str
+    by_path: Mapping[KeyPath, int] = field(default_factory=dict)
+
+    def place(self, *path: str | int) -> Place:
+        """The place of a key or item, or else of the nearest thing around it."""
+        for length in range(len(path), -1, -1):
+            if path[:length] in self.by_path:
+                return Place(self.file, self.by_path[path[:length]])
+        return Place(self.file)
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """Every file is optional: `Plugin()` is a folder with none."""
+
+    tools: ToolsFile = field(default_factory=ToolsFile)
+    map: MapFile = field(default_factory=MapFile)
+    cases: tuple[Case, ...] = ()
+    listed: tuple[ToolSchema, ...] = ()  # from `listing` sources, named <source>.<name>
+    map_lines: Lines = field(default_factory=lambda: Lines("map.yaml"))
+    case_places: Mapping[str, Place] = field(default_factory=dict)  # by case id
