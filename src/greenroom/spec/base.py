@@ -1,9 +1,37 @@
 """What the models of all authored files share."""
 
-from pydantic import BaseModel, ConfigDict
+from typing import Annotated, Any, TypeAlias
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 
 class Authored(BaseModel):
     """An unknown key is an error, so that a typing mistake never passes in silence."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, populate_by_name=False)
+
+
+class MistakeError(ValueError):
+    """What a validator raises: the words of a diagnostic, and the key to point at, if any."""
+
+    def __init__(self, code: str, message: str, fix: str | None, key: str | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.fix = fix
+        self.key = key
+
+
+def _as_list(value: Any) -> Any:
+    if isinstance(value, str) and "," in value:
+        message = f"{value!r} is one text, where a list is expected"
+        raise MistakeError("wrong-type", message, f"write [{value}]")
+    if isinstance(value, str | int | float):
+        return [value]
+    return [] if value is None else value
+
+
+# A key with nothing after it holds nothing, and one name stands for a list of one.
+OrEmptyList = BeforeValidator(lambda value: [] if value is None else value)
+OrEmptyMapping = BeforeValidator(lambda value: {} if value is None else value)
+OneOrMore = BeforeValidator(_as_list)
+Names: TypeAlias = Annotated[list[str], OneOrMore]

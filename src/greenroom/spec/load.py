@@ -1,0 +1,91 @@
+"""The texts of a plugin's files to a `Plugin`, with the problems of all of them raised at once."""
+
+from dataclasses import replace
+
+from greenroom.core.diagnostic import Diagnostic, Place
+from greenroom.core.errors import GreenroomError
+from greenroom.core.limits import Limits
+from greenroom.spec.case import Case
+from greenroom.spec.listing import listed_functions
+from greenroom.spec.map import MapFile
+from greenroom.spec.plugin import Plugin
+from greenroom.spec.read import read_document, read_documents
+from greenroom.spec.tools import ToolsFile
+from greenroom.spec.validate import validate
+
+
+class PluginLoader:
+    """Add each file's text under its name, then call `finish`."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.problems: list[Diagnostic] = []
+        self._limits = limits
+        self._plugin = Plugin()
+        self._cases: list[Case] = []
+        self._case_places: dict[str, Place] = {}
+
+    def add_tools(self, text: str, file: str) -> list[tuple[str, str, Place]]:
+        """Returns each listing that it names, for `add_listing`: source, file, where it is named."""
+        document = read_document(text, file, self._limits, self.problems)
+        if tools := validate(ToolsFile, document, self.problems):
+            self._plugin = replace(self._plugin, tools=tools)
+
+        functions = dict(document.part("functions").entries())
+        owners = {name: (name, function.place()) for name, function in functions.items()}
+        for name, function in functions.items():
+            for item in function.part("aliases").items():
+                if alias := item.written():
+                    owner, place = owners.setdefault(alias, (name, item.place()))
+                    if owner != name:
+                        message = f"the name {alias!r} already belongs to {owner!r} ({place})"
+                        self._repeated(message, item.place(), "keep it for one function")
+
+        return [
+            (name, listing, source.place("listing"))
+            for name, source in document.part("sources").entries()
+            if source.part("listing").data is not None and (listing := source.written("listing"))
+        ]
+
+    def add_listing(self, source: str, text: str, file: str) -> None:
+        document = read_document(text, file, self._limits, self.problems)
+        functions = listed_functions(source, document, self.problems)
+        self._plugin = replace(self._plugin, listed=(*self._plugin.listed, *functions))
+
+    def add_map(self, text: str, file: str) -> None:
+        document = read_document(text, file, self._limits, self.problems)
+        if map_file := validate(MapFile, document, self.problems):
+            self._plugin = replace(self._plugin, map=map_file, map_lines=document.lines)
+        places: dict[str, Place] = {}
+        for capability in document.part("capabilities").items():
+            self._claim("capability name", capability.written("name"), capability.place(), places)
+
+    def add_cases(self, text: str, file: str) -> None:
+        """Each document of the file is one case or a list of them."""
+        for document in read_documents(text, file, self._limits, self.problems):
+            for item in document.items():
+                if case := validate(Case, item, self.problems):
+                    self._cases.append(case)
+                self._claim("case id", item.written("id"), item.place("id"), self._case_places)
+
+    def finish(self) -> Plugin:
+        """Raises every problem: files in the order that they came, each from top to bottom."""
+        if not self.problems:
+            return replace(self._plugin, cases=tuple(self._cases), case_places=self._case_places)
+        files: dict[str, int] = {}
+
+        def position(problem: Diagnostic) -> tuple[int, int]:
+            place = problem.place or Place("")
+            return files.setdefault(place.file, len(files)), place.line or 0
+
+        # A mistake under an anchor is met again at each alias, and reported once.
+        raise GreenroomError(*sorted(dict.fromkeys(self.problems), key=position))
+
+    def _claim(self, what: str, name: str | None, place: Place, places: dict[str, Place]) -> None:
+        if name in places:
+            message = f"the {what} {name!r} is already used at {places[name]}"
+            self._repeated(message, place, "rename or remove one of them")
+        elif name:
+            places[name] = place
+
+    def _repeated(self, message: str, place: Place, fix: str) -> None:
+        self.problems.append(Diagnostic("repeated-name", message, place, fix))

@@ -1,0 +1,182 @@
+"""A plugin's folder on disk. Reading it starts nothing and imports nothing."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePosixPath
+
+from greenroom.core.diagnostic import Diagnostic, Place
+from greenroom.core.encoding import decode
+from greenroom.core.errors import GreenroomError
+from greenroom.core.limits import Limits
+from greenroom.spec.compose import too_large
+from greenroom.spec.load import PluginLoader
+from greenroom.spec.plugin import Plugin
+
+CASES = "evals/cases"
+_SUFFIXES = (".yaml", ".yml", ".json")
+# Hidden files, and editors' locks and autosaves. Their backups end in another suffix.
+_LEFTOVER_PREFIXES = (".", "#", "~", "__MACOSX")
+
+
+class PluginFolder:
+    """Files are named relative to `root`, with forward slashes."""
+
+    def __init__(self, root: Path, limits: Limits) -> None:
+        self.root = root
+        self._limits = limits
+
+    def load(self) -> Plugin:
+        """The tools, map and cases. Raises the problems of all files at once."""
+        loader = PluginLoader(self._limits)
+        problems = loader.problems
+        listings: list[tuple[str, str, Place]] = []
+        with _noting(problems):
+            if file := self.find("tools"):
+                listings = loader.add_tools(self.read_text(file) or "", file)
+        for source, file, named_at in listings:
+            with _noting(problems):
+                loader.add_listing(source, self._listing_text(file, named_at), file)
+        with _noting(problems):
+            if file := self.find("map"):
+                loader.add_map(self.read_text(file) or "", file)
+        for file in self._case_files(CASES, set(), problems):
+            with _noting(problems):
+                loader.add_cases(self.read_text(file) or "", file)
+        return loader.finish()
+
+    def find(self, stem: str) -> str | None:
+        """The name that a file such as "map" has here, whichever its suffix."""
+        folder = PurePosixPath(stem).parent
+        spellings = _by_stem(self._names_in(str(folder))).get(PurePosixPath(stem).name)
+        return _only([str(folder / name) for name in spellings]) if spellings else None
+
+    def read_text(self, relative: str) -> str | None:
+        """The file's text with its own line endings, or None when there is no such file."""
+        path = self.root / relative
+        with _explaining("read", relative):
+            if not os.path.lexists(path):
+                return None
+            if not stat.S_ISREG(path.stat().st_mode):  # reading a pipe would never end
+                raise OSError(errno.EINVAL, "it is not an ordinary file")
+            with path.open("rb") as file:
+                data = file.read(self._limits.authored_bytes + 1)
+        if len(data) > self._limits.authored_bytes:
+            raise too_large(Place(relative), self._limits)
+        return decode(data)
+
+    def write_text(self, relative: str, text: str, *, overwrite: bool = True) -> None:
+        """Write UTF-8, whole or not at all. An existing file keeps its mode, and a link stays."""
+        path = Path(os.path.realpath(self.root / relative))
+        with _explaining("write", relative):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with _draft_beside(path, text.encode()) as draft:
+                if overwrite:
+                    _replace(draft, path)
+                elif not _create(draft, path):
+                    fix = "move it away, or edit it by hand"
+                    raise GreenroomError.of(
+                        "exists", "the file already exists", fix, Place(relative)
+                    )
+
+    def _listing_text(self, file: str, named_at: Place) -> str:
+        text = self.read_text(file)
+        if text is None:
+            fix = "give its path from the plugin's folder"
+            raise GreenroomError.of("no-file", f"there is no file {file!r}", fix, named_at)
+        return text
+
+    def _names_in(self, folder: str) -> list[str]:
+        with _explaining("read", folder):
+            try:
+                names = [path.name for path in (self.root / folder).iterdir()]
+            except (FileNotFoundError, NotADirectoryError):
+                return []
+        return sorted(name for name in names if not name.startswith(_LEFTOVER_PREFIXES))
+
+    def _case_files(self, folder: str, seen: set[str], problems: list[Diagnostic]) -> list[str]:
+        real = os.path.realpath(self.root / folder)
+        if real in seen:  # links can lead to a folder twice, or in a circle
+            return []
+        seen.add(real)
+        files: list[str] = []
+        with _noting(problems), _explaining("read", folder):
+            names = self._names_in(folder)
+            folders = {name for name in names if (self.root / folder / name).is_dir()}
+            for spellings in _by_stem([name for name in names if name not in folders]).values():
+                with _noting(problems):
+                    files.append(_only([f"{folder}/{name}" for name in spellings]))
+            for name in sorted(folders):
+                files += self._case_files(f"{folder}/{name}", seen, problems)
+        return sorted(files)
+
+
+def _by_stem(names: list[str]) -> dict[str, list[str]]:
+    spellings: dict[str, list[str]] = {}
+    for name in names:
+        if name.lower().endswith(_SUFFIXES):
+            spellings.setdefault(name.rpartition(".")[0], []).append(name)
+    return spellings
+
+
+def _only(spellings: list[str]) -> str:
+    first, *others = spellings
+    if others:
+        message = f"the same file is also here as {' and '.join(others)}"
+        raise GreenroomError.of("two-spellings", message, "keep one of them", Place(first))
+    return first
+
+
+@contextmanager
+def _draft_beside(path: Path, data: bytes) -> Iterator[Path]:
+    draft = path.with_name(f".{os.urandom(8).hex()}.tmp")
+    try:
+        with draft.open("xb") as file:
+            with suppress(FileNotFoundError):
+                draft.chmod(stat.S_IMODE(path.stat().st_mode))
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _replace(draft: Path, path: Path) -> None:
+    if path.exists() and not os.access(path, os.W_OK):  # a rename would not ask
+        raise PermissionError(errno.EACCES, "it is read-only")
+    draft.replace(path)
+
+
+def _create(draft: Path, path: Path) -> bool:
+    """False when the file exists. A hard link tests that and creates it in one step."""
+    try:
+        path.hardlink_to(draft)
+    except OSError:
+        if path.exists():
+            return False
+        draft.replace(path)  # a file system without hard links
+    return True
+
+
+@contextmanager
+def _explaining(action: str, relative: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        reason = (error.strerror or str(error)).lower()
+        if isinstance(error, FileExistsError | NotADirectoryError):
+            reason = "a file stands where a folder of its path should"
+        fix = "check its path and permissions"
+        message = f"cannot {action} it: {reason}"
+        raise GreenroomError.of(f"cannot-{action}", message, fix, Place(relative)) from error
+
+
+@contextmanager
+def _noting(problems: list[Diagnostic]) -> Iterator[None]:
+    try:
+        yield
+    except GreenroomError as error:
+        problems += error.diagnostics
