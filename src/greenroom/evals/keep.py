@@ -1,0 +1,285 @@
+"""Turns a conversation into cases, without ever making a bug the expectation."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from greenroom.core.errors import GreenroomError
+from greenroom.core.failure import FailureType, Flag
+from greenroom.core.figures import count
+from greenroom.core.job import Record, Status, StepKind
+from greenroom.core.message import Json, Message
+from greenroom.core.redaction import Redactor, Replacement
+from greenroom.core.turns import Turn, turns
+from greenroom.evals import recorded
+from greenroom.evals.recorded import Change, Changes
+from greenroom.spec.case import Calls, Case, Check, Contains, KeptFrom, NeverCalls
+
+_PASS_MARK = 0.5
+
+
+class Expectation(Struct, frozen=True):
+    """A person's answer to "what should have happened?"."""
+
+    calls: list[str] = []
+    never_calls: list[str] = []
+    contains: list[str] = []
+    no_changes: bool = False  # beyond `calls`
+    as_recorded: bool = False  # what happened was right
+    turn: int | None = None  # the one turn to keep
+
+
+class KeepPlan(Struct, frozen=True):
+    name: str  # a file's stem, and the start of each case's id
+    cases: list[Case]
+    doubt: str | None  # whether or not the expectation answered it
+    replaced: list[Replacement]
+    notes: list[str]
+
+
+class _Outline(NamedTuple):
+    """A case without its content."""
+
+    turn: Turn
+    description: str
+    checks: list[Check]
+    suffix: str = ""
+
+
+def doubt(records: Sequence[Record], changes: Changes, flags: Sequence[Flag]) -> str | None:
+    """Why the job must not become the expectation unasked, as a clause: "it scored 0"."""
+    for job in (record.job for record in records):
+        if job.status is not Status.COMPLETED:
+            ended = {Status.FAILED: "it failed", Status.CANCELLED: "it was cancelled"}
+            return ended.get(job.status, f"it is still {job.status}")
+        if job.score is not None and job.score < _PASS_MARK:
+            return f"it scored {job.score:g}"
+    steps = (step for record in records for step, _ in record.calls())
+    made = Counter(step.name for step in steps if not step.failed and changes(step.name))
+    if made and any(flag.type is FailureType.PROMPT_INJECTION for flag in flags):
+        return f"it called {next(iter(made))} and may have met a prompt injection"
+    for flag in flags:
+        if flag.type is FailureType.LOOP:
+            for name in _looping(records, flag, made):
+                if made[name] > 1:
+                    return f"it called {name} {made[name]} times in what may be a loop"
+    return None
+
+
+def _looping(records: Sequence[Record], flag: Flag, functions: Iterable[str]) -> Iterable[str]:
+    """The functions that a loop flag may be about. It does not say which job its step is in."""
+    if flag.step is None:
+        return functions
+    steps = (step for record in records for step in record.job.steps[flag.step : flag.step + 1])
+    return [step.name for step in steps if step.kind is StepKind.TOOL]
+
+
+def plan_checks(
+    records: Sequence[Record], *, job_id: str, changes: Changes, flags: Sequence[Flag]
+) -> list[Case]:
+    """The cases of `plan_keep` without history or input. Not redacted: never write them."""
+    keeper = _Keeper(records, job_id, changes, flags)
+    return [keeper.case(outline) for outline in keeper.outlines(Expectation())]
+
+
+def plan_keep(
+    records: Sequence[Record],
+    *,
+    job_id: str,
+    changes: Changes,
+    flags: Sequence[Flag],
+    expectation: Expectation | None = None,
+    redact: Sequence[str] = (),
+) -> KeepPlan:
+    """The redacted cases for one conversation's jobs, given in time order."""
+    redactor = _redactor_for(records, redact)
+    keeper = _Keeper(records, job_id, changes, flags, redactor)
+    outlines = keeper.outlines(expectation or Expectation())
+    cases = [
+        keeper.case(
+            outline,
+            history=[_redacted(message, redactor) for message in outline.turn.history],
+            input=redactor.redact(outline.turn.input),
+        )
+        for outline in outlines
+    ]
+    notes = list(_notes(outlines, changes))
+    return KeepPlan(keeper.name, cases, keeper.doubt, redactor.report(), notes)
+
+
+class _Keeper:
+    """Chooses the turns of one conversation to keep, and their checks."""
+
+    def __init__(
+        self,
+        records: Sequence[Record],
+        job_id: str,
+        changes: Changes,
+        flags: Sequence[Flag],
+        redactor: Redactor | None = None,
+    ) -> None:
+        self._changes = changes
+        self._redactor = redactor
+        self._turns = turns(records)
+        self._made = recorded.changes_by_turn(records, self._turns, changes)
+        self._agent = next((record.job.agent for record in records if record.job.agent), None)
+        path = [name for record in records for name in record.job.path]
+        changed = [change.function for made in self._made.values() for change in made]
+        attempted = [name for name in dict.fromkeys(path) if changes(name)]
+        self._origin = {
+            "job": job_id,
+            "path": path,
+            "flags": sorted({flag.type.value for flag in flags}),
+            "failed_calls": sorted(set(attempted) - set(changed)),
+        }
+        self.doubt = doubt(records, changes, flags)
+        self.name = _name((changed or attempted or path or ["conversation"])[0], job_id)
+
+    def case(self, outline: _Outline, **content: Json) -> Case:
+        number = outline.turn.number
+        fields = {
+            "id": f"{self.name}-turn-{number}{outline.suffix}",
+            "description": outline.description,
+            "agent": self._agent,
+            **content,
+            "from": KeptFrom.model_validate({**self._origin, "turn": number}),
+        }
+        given = {key: value for key, value in fields.items() if value not in (None, [])}
+        return Case.model_validate({**given, "checks": outline.checks})
+
+    def outlines(self, expectation: Expectation) -> list[_Outline]:
+        turn = self._chosen_turn(expectation.turn)
+        asked = self._checks_of(expectation)
+        if asked and not expectation.as_recorded:
+            because = f", because {self.doubt}" if self.doubt else ""
+            description = f"Checks what should happen, not what the job did{because}."
+            return [_Outline(turn, description, _consistent(asked))]
+        if self.doubt and not expectation.as_recorded:
+            description = (
+                f"The job is no example to follow: {self.doubt}. This case covers nothing until "
+                "you add checks for what should have happened, such as calls or never_calls."
+            )
+            return [_Outline(turn, description, [])]
+        outlines = self._as_recorded() if expectation.turn is None else [self._of_turn(turn)]
+        if asked:
+            last = outlines[-1]
+            added = [check for check in asked if check not in last.checks]
+            outlines[-1] = last._replace(checks=_consistent([*last.checks, *added]))
+        return outlines
+
+    def _chosen_turn(self, number: int | None) -> Turn:
+        if number is None:
+            attempts = [t for t in self._turns if any(self._changes(c.name) for c in t.calls)]
+            return attempts[-1] if attempts else self._last_answered()
+        if not 1 <= number <= len(self._turns):
+            last = len(self._turns)
+            raise GreenroomError.of(
+                "no-such-turn",
+                f"there is no turn {number}: the conversation has {count(last, 'turn')}",
+                "choose turn 1" if last == 1 else f"choose one from 1 to {last}",
+            )
+        return self._turns[number - 1]
+
+    def _last_answered(self) -> Turn:
+        return next((turn for turn in reversed(self._turns) if turn.answer), self._turns[-1])
+
+    def _as_recorded(self) -> list[_Outline]:
+        if self._made:
+            numbers = {n for changed in self._made for n in (changed - 1, changed) if n >= 1}
+            return [self._of_turn(self._turns[number - 1]) for number in sorted(numbers)]
+        busiest = max(self._turns, key=lambda turn: len(recorded.look_ups(turn, self._changes)))
+        has_look_ups = bool(recorded.look_ups(busiest, self._changes))
+        return [self._of_turn(busiest if has_look_ups else self._last_answered())]
+
+    def _of_turn(self, turn: Turn) -> _Outline:
+        if made := self._made.get(turn.number):
+            checks = recorded.change_checks([self._without_details(change) for change in made])
+            return _Outline(turn, f"Calls {_listed(made)}, and changes nothing else.", checks)
+        if made := self._made.get(turn.number + 1):
+            description = f"Waits for the user's next message before {_listed(made)} takes effect."
+            checks = recorded.asks_first_checks(turn, made)
+            return _Outline(turn, description, checks, "-asks-first")
+        checks = recorded.look_up_checks(turn, self._changes)
+        doing = "Looks things up" if len(checks) > 1 else "Answers"
+        return _Outline(turn, f"{doing}, and changes nothing.", checks)
+
+    def _without_details(self, change: Change) -> Change:
+        """Redacted before calls are counted: two spellings of a value get one placeholder."""
+        checked = self._redact({name: change.arguments[name] for name in change.stable})
+        return Change(change.function, change.arguments | checked, list(checked))
+
+    def _checks_of(self, expectation: Expectation) -> list[Check]:
+        return [
+            *(Calls(calls=name) for name in dict.fromkeys(expectation.calls)),
+            *(NeverCalls(never_calls=name) for name in dict.fromkeys(expectation.never_calls)),
+            *(Contains(contains=self._redact(text)) for text in expectation.contains if text),
+            *([recorded.NO_OTHER_CHANGES] if expectation.no_changes else []),
+        ]
+
+    def _redact(self, value: Json) -> Json:
+        return self._redactor.redact(value) if self._redactor else value
+
+
+def _consistent(checks: list[Check]) -> list[Check]:
+    expected = {check.calls for check in checks if isinstance(check, Calls)}
+    for check in checks:
+        if isinstance(check, NeverCalls) and check.never_calls in expected:
+            message = f"{check.never_calls} cannot be both called and never called"
+            raise GreenroomError.of("contradiction", message, "expect one of the two")
+    return checks
+
+
+def _name(function: str, job_id: str) -> str:
+    """A long id is hashed, not cut: ids that begin with a time or a prefix share their start."""
+    words = re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "-", function).lower())
+    digest = hashlib.sha256(job_id.encode(errors="backslashreplace")).hexdigest()[:8]
+    suffix = job_id if re.fullmatch(r"[a-z0-9]{1,12}", job_id) else digest
+    return f"{'-'.join(words)[:48].rstrip('-') or 'job'}-{suffix}"
+
+
+def _listed(made: Sequence[Change]) -> str:
+    *others, last = dict.fromkeys(change.function for change in made)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _redactor_for(records: Sequence[Record], extra: Sequence[str]) -> Redactor:
+    """Knows the whole conversation: a later result may name what an early message only says."""
+    redactor = Redactor(extra)
+    for content in (record.content for record in records):
+        redactor.learn([[step.input, step.output, step.error] for step in content.steps])
+        for message in content.messages:
+            redactor.learn([message.text, *(call.arguments for call in message.calls)])
+        redactor.learn([content.request, content.answer])
+    return redactor
+
+
+def _redacted(message: Message, redactor: Redactor) -> dict[str, Json]:
+    """Roles, call ids and the names of functions stay as they are."""
+    chat = message.as_chat()
+    if "content" in chat:
+        chat["content"] = redactor.redact(chat["content"])
+    if message.role == "user" and "name" in chat:
+        chat["name"] = redactor.redact({"full_name": chat["name"]})["full_name"]
+    for call in chat.get("tool_calls", ()):
+        call["arguments"] = redactor.redact(call["arguments"])
+    return chat
+
+
+def _notes(outlines: Sequence[_Outline], changes: Changes) -> Iterator[str]:
+    kept = [outline.turn for outline in outlines]
+    if all(turn.input is None and all(c.arguments is None for c in turn.calls) for turn in kept):
+        yield (
+            "The trace holds no content, so the cases have no input or arguments. "
+            "Write an input for each, or turn content capture on and keep a new job."
+        )
+    elif silent := [str(turn.number) for turn in kept if turn.input is None]:
+        yield f"The trace holds no user's text for turn {', '.join(silent)}. Write its input."
+    if any(turn.attachments or any(m.attachments for m in turn.history) for turn in kept):
+        yield "Images and other attachments are left out of the cases."
+    unanswered = (call.name for turn in kept for call in turn.calls if call.step.unanswered)
+    for name in dict.fromkeys(filter(changes, unanswered)):
+        yield f"The trace holds no result for {name}; it is taken to have succeeded."
