@@ -1,0 +1,1 @@
+"""Inline SVG. Each module lays one drawing out; its template of the same name writes it."""

@@ -1,0 +1,134 @@
+"""Capabilities and their paths: a ribbon for each path, as thick as its traffic."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+from greenroom.core.figures import count
+from greenroom.coverage.report import Capability, Report, TestedPath, UntestedPath
+from greenroom.reports.templating import markup
+from greenroom.reports.wording import shortened
+
+_MOST_CAPABILITIES = 12
+_MOST_PATHS = 14  # beyond each capability's busiest, which is always drawn
+_LABEL_LENGTH = 66
+
+_WIDTH = 1000
+_RIBBON_START, _RIBBON_END = 216, 400
+_ALL_TRAFFIC = 340  # the thickness of all ribbons together
+_THINNEST = 1.5
+_ROW, _ROW_GAP = 18, 5
+_GROUP, _GROUP_GAP = 36, 14
+
+
+@dataclass(frozen=True)
+class _Strand:
+    """One path, or the quieter ones of a capability together."""
+
+    jobs: int
+    tested: bool
+    title: str
+    changes: str = ""
+    reads: str = ""
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class _Ribbon:
+    strand: _Strand
+    thickness: float
+    start: float  # the y of its middle at the capability, and at the path
+    end: float
+
+
+@dataclass(frozen=True)
+class _Group:
+    capability: Capability
+    middle: float
+    thickness: float
+    ribbons: list[_Ribbon]
+
+
+def draw(report: Report) -> Markup | None:
+    """None when there is no traffic."""
+    busy = sorted((c for c in report.capabilities if c.jobs), key=lambda c: -c.jobs)
+    shown, left_out = busy[:_MOST_CAPABILITIES], busy[_MOST_CAPABILITIES:]
+    if not shown:
+        return None
+    strands = _strands_by_capability(report, {capability.name for capability in shown})
+    scale = _ALL_TRAFFIC / sum(capability.jobs for capability in shown)
+    groups, top = [], 0.0
+    for capability in shown:
+        group, height = _lay_out(capability, strands[capability.name], top, scale)
+        groups.append(group)
+        top += height + _GROUP_GAP
+    return markup(
+        "drawings/path_map.html",
+        width=_WIDTH,
+        height=round(top - _GROUP_GAP),
+        start=_RIBBON_START,
+        end=_RIBBON_END,
+        groups=groups,
+        unit=report.unit,
+        left_out=left_out,
+    )
+
+
+def _strands_by_capability(report: Report, names: set[str]) -> dict[str, list[_Strand]]:
+    changing = {function.name for function in report.functions if function.changes}
+    paths: list[TestedPath | UntestedPath] = [*report.tested_paths, *report.untested_paths]
+    strands: dict[str, list[_Strand]] = defaultdict(list)
+    quiet: dict[tuple[str, bool], list[TestedPath | UntestedPath]] = defaultdict(list)
+    room = _MOST_PATHS
+    for path in sorted((p for p in paths if p.capability in names), key=lambda p: -p.jobs):
+        if strands[path.capability]:
+            room -= 1
+        if room >= 0 or not strands[path.capability]:
+            strands[path.capability].append(_strand_of(path, changing))
+        else:
+            quiet[path.capability, isinstance(path, TestedPath)].append(path)
+    for (name, tested), rest in quiet.items():
+        if len(rest) == 1:
+            strands[name].append(_strand_of(rest[0], changing))
+        else:
+            note = count(len(rest), "more tested path" if tested else "more untested path")
+            strands[name].append(_Strand(sum(p.jobs for p in rest), tested, note, note=note))
+    return strands
+
+
+def _strand_of(path: TestedPath | UntestedPath, changing: set[str]) -> _Strand:
+    """Its label names the changing functions, then as many reads as fit."""
+    tested = isinstance(path, TestedPath)
+    if not path.tools:
+        return _Strand(path.jobs, tested, "no calls", note="no calls")
+    changes = shortened(" + ".join(t for t in path.tools if t in changing), _LABEL_LENGTH - 10)
+    reads = [shortened(tool, 44) for tool in path.tools if tool not in changing]
+    named: list[str] = []
+    for read in reads:
+        reserve = 0 if len(named) + 1 == len(reads) else len(" + 10 reads")
+        if len(" + ".join(filter(None, [changes, *named, read]))) + reserve > _LABEL_LENGTH:
+            break
+        named.append(read)
+    if len(named) < len(reads):
+        named.append(count(len(reads) - len(named), "read"))
+    title = shortened(", ".join(path.tools), 400)
+    return _Strand(path.jobs, tested, title, changes, " + ".join(named))
+
+
+def _lay_out(
+    capability: Capability, strands: list[_Strand], top: float, scale: float
+) -> tuple[_Group, float]:
+    """Ribbons leave the capability side by side and fan out, each to a row with room for text."""
+    strands = sorted(strands, key=lambda strand: not strand.tested)
+    thicknesses = [max(strand.jobs * scale, _THINNEST) for strand in strands]
+    rows = [max(thickness, _ROW) + _ROW_GAP for thickness in thicknesses]
+    height = max(sum(rows), _GROUP)
+    middle = top + height / 2
+    start, end = middle - sum(thicknesses) / 2, middle - sum(rows) / 2
+    ribbons = []
+    for strand, thickness, row in zip(strands, thicknesses, rows, strict=True):
+        ribbons.append(_Ribbon(strand, thickness, start + thickness / 2, end + row / 2))
+        start += thickness
+        end += row
+    return _Group(capability, middle, sum(thicknesses), ribbons), height
