@@ -25,7 +25,7 @@ class PluginLoader:
         self._case_places: dict[str, Place] = {}
 
     def add_tools(self, text: str, file: str) -> list[tuple[str, str, Place]]:
-        """Returns each listing that it names, for `add_listing`: source, file, where it is named."""
+        """Returns its listings, for `add_listing`: source, file, and where that is named."""
         document = read_document(text, file, self._limits, self.problems)
         if tools := validate(ToolsFile, document, self.problems):
             self._plugin = replace(self._plugin, tools=tools)

@@ -25,6 +25,10 @@ def is_json(file: str) -> bool:
     return file.lower().endswith(".json")
 
 
+def with_line_feeds(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
 def read_documents(
     text: str, file: str, limits: Limits, problems: list[Diagnostic]
 ) -> list[Document]:
@@ -33,7 +37,7 @@ def read_documents(
     What is wrong is added to `problems`, so that a caller can report on many files at once.
     """
     file_size = len(text.encode(errors="replace"))
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = with_line_feeds(text)
     composer = Composer(file, file_size, limits)
     documents: list[Document] = []
     try:
@@ -70,13 +74,13 @@ def _events(text: str, file: str, limits: Limits) -> Iterator[Any]:
         except json.JSONDecodeError as error:
             if is_json(file):
                 raise GreenroomError(syntax.json_mistake(error, file)) from None
+    return yaml_events(text)
+
+
+def yaml_events(text: str) -> Iterator[Any]:
+    """The parser's events for text whose lines end in a line feed."""
     if any(character in text for character in _OLD_BREAKS):
-        hidden = text.translate(str.maketrans(_OLD_BREAKS, _STAND_INS))
-        return _restored(_yaml_events(hidden))
-    return _yaml_events(text)
-
-
-def _yaml_events(text: str) -> Iterator[Any]:
+        return _restored(yaml_events(text.translate(str.maketrans(_OLD_BREAKS, _STAND_INS))))
     if _PARSER is yaml.BaseLoader:
         return _python_events(text)
     return iter(_PARSER(text).get_event, None)

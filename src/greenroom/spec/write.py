@@ -1,0 +1,36 @@
+"""Cases to the text of a case file."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from greenroom.spec import emit
+from greenroom.spec.base import Authored
+from greenroom.spec.case import Case
+
+_KEY_ORDER = ("id", "description", "agent", "flow", "from", "history", "input", "turns")
+
+
+def dump_cases(cases: Sequence[Case], comment: str = "") -> str:
+    """A list of cases under a comment. Keys that hold their default are left out, bar `checks`.
+
+    Half a surrogate pair, which no UTF-8 file can hold, is written as U+FFFD.
+    """
+    return emit.comment(comment) + "\n".join(emit.block([_as_data(case)]) for case in cases)
+
+
+def _as_data(case: Case) -> dict[str, Any]:
+    given = _given(case)
+    if case.kept_from is not None:
+        given["from"] = _given(case.kept_from)
+        if case.kept_from.path is not None:
+            given["from"]["path"] = emit.Inline(case.kept_from.path)
+    data = {key: given[key] for key in _KEY_ORDER if key in given}
+    return {**data, "checks": [_given(check) for check in case.checks]}
+
+
+def _given(model: Authored) -> dict[str, Any]:
+    return {
+        field.alias or name: getattr(model, name)
+        for name, field in type(model).model_fields.items()
+        if getattr(model, name) != field.default
+    }
