@@ -44,7 +44,7 @@ HISTORY = [made_up.snapshot(1, 0.25), made_up.snapshot(2, 0.5)]
 def test_the_page_opens_with_the_answer_and_follows_with_each_drill_down():
     page = Page(made_up.report(), HISTORY)
     assert wording.formula(made_up.report()) in page.text
-    assert "6 of 18 risk points" in page.text
+    assert "6 of 18 at stake" in page.text
     assert [attrs["id"] for tag, attrs in page.tags if tag == "section"] == [
         *("history", "map", "untested", "failures", "bare", "risk"),
         *("priorities", "weak", "money", "tested"),
@@ -156,4 +156,4 @@ def test_the_map_joins_quiet_paths_and_loses_none_of_their_traffic():
     report = made_up.report(untested_paths=paths, capabilities=[made_up.capability(jobs=200)])
     drawing = ElementTree.fromstring(path_map.draw(report))
     figures = [int(text.text) for text in drawing.findall(".//text[@class='figure']")]
-    assert figures == [2] * 15 + [170]
+    assert figures == [2] * 18 + [164]

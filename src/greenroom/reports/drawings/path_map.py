@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from greenroom.core.figures import count
-from greenroom.coverage.report import Capability, Report, TestedPath, UntestedPath
+from greenroom.coverage.report import Capability, FunctionRow, Report, TestedPath, UntestedPath
 from greenroom.reports.templating import markup
 from greenroom.reports.wording import shortened
 
 _MOST_CAPABILITIES = 12
-_MOST_PATHS = 14  # beyond each capability's busiest, which is always drawn
+_NAMED_PATHS = 18  # shared evenly among the capabilities
+_FEWEST_NAMED = 2
 _LABEL_LENGTH = 66
 
 _WIDTH = 1000
-_RIBBON_START, _RIBBON_END = 216, 400
+_RIBBON_START, _RIBBON_END = 240, 404
 _ALL_TRAFFIC = 340  # the thickness of all ribbons together
 _THINNEST = 1.5
 _ROW, _ROW_GAP = 18, 5
@@ -76,34 +77,38 @@ def draw(report: Report) -> Markup | None:
 
 
 def _strands_by_capability(report: Report, names: set[str]) -> dict[str, list[_Strand]]:
-    changing = {function.name for function in report.functions if function.changes}
+    functions = {function.name: function for function in report.functions}
     paths: list[TestedPath | UntestedPath] = [*report.tested_paths, *report.untested_paths]
     strands: dict[str, list[_Strand]] = defaultdict(list)
     quiet: dict[tuple[str, bool], list[TestedPath | UntestedPath]] = defaultdict(list)
-    room = _MOST_PATHS
+    room = max(_NAMED_PATHS // len(names), _FEWEST_NAMED)
     for path in sorted((p for p in paths if p.capability in names), key=lambda p: -p.jobs):
-        if strands[path.capability]:
-            room -= 1
-        if room >= 0 or not strands[path.capability]:
-            strands[path.capability].append(_strand_of(path, changing))
+        if len(strands[path.capability]) < room:
+            strands[path.capability].append(_strand_of(path, functions))
         else:
             quiet[path.capability, isinstance(path, TestedPath)].append(path)
     for (name, tested), rest in quiet.items():
         if len(rest) == 1:
-            strands[name].append(_strand_of(rest[0], changing))
+            strands[name].append(_strand_of(rest[0], functions))
         else:
-            note = count(len(rest), "more tested path" if tested else "more untested path")
+            note = count(len(rest), "quieter tested path" if tested else "quieter untested path")
             strands[name].append(_Strand(sum(p.jobs for p in rest), tested, note, note=note))
     return strands
 
 
-def _strand_of(path: TestedPath | UntestedPath, changing: set[str]) -> _Strand:
+def _strand_of(path: TestedPath | UntestedPath, functions: dict[str, FunctionRow]) -> _Strand:
     """Its label names the changing functions, then as many reads as fit."""
     tested = isinstance(path, TestedPath)
     if not path.tools:
         return _Strand(path.jobs, tested, "no calls", note="no calls")
-    changes = shortened(" + ".join(t for t in path.tools if t in changing), _LABEL_LENGTH - 10)
-    reads = [shortened(tool, 44) for tool in path.tools if tool not in changing]
+    changing = [tool for tool in path.tools if tool in functions and functions[tool].changes]
+    changes = shortened(" + ".join(changing), _LABEL_LENGTH - 10)
+    # The rarest read comes first: it is what tells this path from its neighbours.
+    reading = sorted(
+        set(path.tools).difference(changing),
+        key=lambda tool: (functions[tool].jobs if tool in functions else 0, tool),
+    )
+    reads = [shortened(tool, 44) for tool in reading]
     named: list[str] = []
     for read in reads:
         reserve = 0 if len(named) + 1 == len(reads) else len(" + 10 reads")
