@@ -114,6 +114,11 @@ def test_a_repeated_key_names_both_lines(file):
             "a: &loop [*loop]",
             "1: the alias *loop has no complete &loop before it; if it is text, put it in quotes",
         ),
+        (
+            "- id:\xa0a\n  input: b",
+            "1: a no-break space stands where a space should; type an ordinary space",
+        ),
+        ("```yaml\na: 1", "1: unquoted text cannot start with '`'; remove the Markdown fence"),
         ("a: @me", "1: unquoted text cannot start with '@'; put the text in quotes"),
         ('a: "open\nb: 1\n', "1: a quote is never closed; close it"),
         (

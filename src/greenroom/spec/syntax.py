@@ -10,6 +10,7 @@ from greenroom.core.diagnostic import Diagnostic, Place
 _QUOTE = "put the text in quotes"
 _CONFLICT = re.compile(r"^<{7}(?: |$)", re.MULTILINE)
 _BARE_BRACKETS = re.compile(r"""[{,]\s*\w+:\s+([^\s'"\[{,]+\[\w*\][^\s,}]*)""")
+_NO_BREAK_SPACE = re.compile(r"[ -]*(?:[\w.]+:)?\xa0")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -64,14 +65,15 @@ def _diagnose(error: MarkedYAMLError, lines: list[str]) -> tuple[int, str, str]:
     mark = error.problem_mark
     index = min(mark.line if mark else 0, len(lines) - 1)
     column = mark.column if mark else 0
-    opened = error.context_mark.line if error.context_mark else index
+    opened = min(error.context_mark.line, index) if error.context_mark else index
     line = lines[index]
     found = line[column : column + 1]
 
     if re.match(r"[ -]*\t", line):
         return index, "a tab is used for indentation", "indent with spaces"
-    if re.match(" *\xa0", line):
-        return index, "a no-break space is used for indentation", "indent with ordinary spaces"
+    for nearby in (index, opened, max(index - 1, 0)):  # the parser may notice only a line later
+        if _NO_BREAK_SPACE.match(lines[nearby]):
+            return nearby, "a no-break space stands where a space should", "type an ordinary space"
     if "quoted scalar" in context:
         if "escape" in problem or "hex" in problem:
             fix = "use single quotes, or double the backslash"
@@ -80,7 +82,8 @@ def _diagnose(error: MarkedYAMLError, lines: list[str]) -> tuple[int, str, str]:
     if "alias" in context or "anchor" in context:
         return index, "text that starts with '*' or '&' is read as an alias or anchor", _QUOTE
     if "cannot start any token" in problem:
-        return index, f"unquoted text cannot start with {found!r}", _QUOTE
+        fix = "remove the Markdown fence" if line.startswith("```") else _QUOTE
+        return index, f"unquoted text cannot start with {found!r}", fix
     if "mapping values" in problem:
         if re.search(r":\s", line[:column]):
             return index, "unquoted text cannot hold ': '", _QUOTE
