@@ -200,7 +200,7 @@ class _Keeper:
             checks = recorded.change_checks([self._without_details(change) for change in made])
             return _Outline(turn, f"Calls {_listed(made)}, and changes nothing else.", checks)
         if made := self._made.get(turn.number + 1):
-            description = f"Waits for the user's next message before {_listed(made)} takes effect."
+            description = f"Asks first: waits for the user before it calls {_listed(made)}."
             checks = recorded.asks_first_checks(turn, made)
             return _Outline(turn, description, checks, "-asks-first")
         checks = recorded.look_up_checks(turn, self._changes)

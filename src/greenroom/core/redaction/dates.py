@@ -24,11 +24,11 @@ _MONTH_NAME = re.compile("|".join(_MONTH_NUMBERS), re.IGNORECASE | re.ASCII)
 
 
 def readings(text: str) -> list[str]:
-    """The ISO dates that the text can mean: 04/05/1990 has two."""
-    if not DATE.fullmatch(text):
+    """The ISO dates that the start of the text can mean: 04/05/1990 has two."""
+    if not (found := DATE.match(text)):
         return []
-    numbers = [int(number) for number in _NUMBER.findall(text)]
-    if month := _MONTH_NAME.search(text):
+    numbers = [int(number) for number in _NUMBER.findall(found[0])]
+    if month := _MONTH_NAME.search(found[0]):
         orders = [(numbers[1], _MONTH_NUMBERS[month[0].lower()], numbers[0])]
     elif numbers[0] > 99:
         orders = [(numbers[0], numbers[1], numbers[2])]

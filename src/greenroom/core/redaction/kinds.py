@@ -1,12 +1,14 @@
 """What is redacted, when two values are the same, and what stands in for each."""
 
 import re
+import unicodedata
 from datetime import date, timedelta
 from enum import StrEnum
 from ipaddress import IPv4Address, IPv6Address
 from typing import NamedTuple
 
 from greenroom.core.redaction import dates
+from greenroom.core.redaction.words import fold
 
 
 class Kind(StrEnum):
@@ -65,6 +67,7 @@ def identity_of(kind: Kind, value: str) -> str:
 
 def placeholder(kind: Kind, number: int, original: str) -> str:
     """A plainly false value, laid out like the original so that a tool would still take it."""
+    original = unicodedata.normalize("NFKC", original)  # full-width digits are digits
     match kind:
         case Kind.EMAIL:
             return f"user{number}{'@' if '@' in original else '%40'}example.com"
@@ -106,7 +109,7 @@ def iban_remainder(iban: str) -> int:
 
 
 def _iban(number: int, original: str) -> str:
-    compact = original.replace(" ", "").upper()
+    compact = "".join(_LETTER_OR_DIGIT.findall(fold(original))).upper()
     country, account = compact[:2], f"{number:0{len(compact) - 4}d}"
     check = 98 - iban_remainder(f"{country}00{account}")
     return _overwrite(original, f"{country}{check:02d}{account}", _LETTER_OR_DIGIT)

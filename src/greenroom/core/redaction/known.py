@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from greenroom.core.redaction import dates
-from greenroom.core.redaction.kinds import Kind, Span, digits_of
+from greenroom.core.redaction.kinds import Kind, Span, digits_of, identity_of
 from greenroom.core.redaction.words import WORD, fold
 
 # These bound the work done at each word of a text, and keep short values from matching by chance.
@@ -31,16 +31,24 @@ class Known:
         self._whole: dict[str, tuple[Kind, str]] = {}
         self._birth_dates: dict[str, str] = {}
 
-    def learn(self, kind: Kind, identity: str, value: str) -> None:
-        if len(value) < _FEWEST_CHARACTERS or value in self._whole:
-            return
-        self._whole[value] = (kind, identity)
+    def learn(self, kind: Kind, value: str) -> tuple[Kind, str]:
+        """Returns the kind and identity, which for a value met before are those it had then."""
+        if value in self._whole:
+            return self._whole[value]
+        identity = identity_of(kind, value)
+        if len(value) < _FEWEST_CHARACTERS:
+            return kind, identity
         if kind is Kind.BIRTH_DATE and (readings := dates.readings(value)):
+            identity = self._birth_date(readings) or identity
             for reading in readings:
                 self._birth_dates.setdefault(reading, identity)
-            return
-        for spelling in _spellings(kind, value):
-            self._add(spelling, kind, identity)
+        else:
+            for spelling in _spellings(kind, value):
+                self._add(spelling, kind, identity)
+        return self._whole.setdefault(value, (kind, identity))
+
+    def _birth_date(self, readings: Sequence[str]) -> str | None:
+        return next(filter(None, map(self._birth_dates.get, readings)), None)
 
     def _add(self, value: str, kind: Kind, identity: str) -> None:
         words = list(WORD.finditer(value))
@@ -64,9 +72,8 @@ class Known:
             return
         if self._birth_dates:
             for match in dates.DATE.finditer(text):
-                known = [day for day in dates.readings(match[0]) if day in self._birth_dates]
-                if known:
-                    yield Span(*match.span(), Kind.BIRTH_DATE, self._birth_dates[known[0]])
+                if identity := self._birth_date(dates.readings(match[0])):
+                    yield Span(*match.span(), Kind.BIRTH_DATE, identity)
         folded = [fold(word[0]) for word in words]
         for index, word in enumerate(folded):
             if word in self._root.children and (span := self._longest(text, words, folded, index)):

@@ -33,6 +33,7 @@ def _label(kind: Kind, whole: str, in_prose: str | None = None, part: Part = "fu
 
 
 _END = r"(?!\w)"
+_NEVER = "(?!)"  # in prose, these are found by their shape alone
 _ANY_NAME = r"(?=.{2,80}\Z)[^\W\d_](?:[^\W\d_]|[ .,'’\u0300-\u036f-]|\\u[0-9a-f]{4})*+"
 _NAME_WORD = r"[^\W\d_a-z](?:[^\W\d_]|[’'-](?=[A-Z])){1,30}+" + _END
 CAPITALISED_NAME = (
@@ -43,10 +44,16 @@ _UNQUOTED_SECRET = r"(?:(?:Bearer|Basic|Token) )?(?P<value>[^\s\"'`,;&<>\\{\[(][
 
 PASSWORD = _label(Kind.SECRET, r"(?!\*+\Z).+", _UNQUOTED_SECRET)
 _KEY = _label(Kind.SECRET, r"(?!\*+\Z).+", _UNQUOTED_SECRET + r"(?<=\S{6})")
-# Without a digit, `token` and `authorization` hold currencies and statuses as well.
-TOKEN = _label(Kind.SECRET, r"(?=\D*+\d).{8,}|\S{20,}|(?:Bearer|Basic) .+", _UNQUOTED_SECRET)
+# `token` and `authorization` also hold currencies, counts, prices, statuses and paths.
+TOKEN = _label(
+    Kind.SECRET,
+    r"(?![#/]|[0-9.e+-]++\Z)(?:(?=\D*+\d).{8,}|\S{20,}|(?:Bearer|Basic) .+)",
+    _UNQUOTED_SECRET,
+)
 _PIN = _label(Kind.SECRET, r"[0-9]{3,8}" + _END)
-GUESSED_NAME = _label(Kind.NAME, CAPITALISED_NAME, part="guess")
+GUESSED_NAME = _label(
+    Kind.NAME, CAPITALISED_NAME, rf"(?=\w{{2,30}} [A-Z]){CAPITALISED_NAME}", "guess"
+)
 
 _LABELS: dict[Label, str] = {
     PASSWORD: "password passwd pwd passphrase passcode",
@@ -68,23 +75,26 @@ _LABELS: dict[Label, str] = {
         customerid login""",
     _label(Kind.BIRTH_DATE, r"(?=\D*+\d).{6,40}", dates.DATE.pattern): """dob dateofbirth
         birthdate birthday born bornon""",
-    _label(Kind.ADDRESS, r"(?=\D*+\d)(?=\S*+\s)[^@]{4,200}", "(?!)"): "address",
-    _label(Kind.ADDRESS, r"(?=[\W\d]*+\w)[^@]{4,200}", "(?!)"): """street streetname
+    _label(Kind.ADDRESS, r"(?=\D*+\d)(?=\S*+\s)[^@]{4,200}", _NEVER): "address",
+    _label(Kind.ADDRESS, r"(?=[\W\d]*+\w)[^@]{4,200}", _NEVER): """street streetname
         streetaddress address1 address2 addressline addressline1 addressline2 street1 street2""",
     _label(
         Kind.POSTCODE,
         r"(?=\D*+\d)[A-Za-z0-9 -]{3,10}",
         r"(?:[0-9]{4,6}(?:-[0-9]{3,4})?|[A-Z]{1,2}[0-9][A-Z0-9]? ?[0-9][A-Z][A-Z0-9])" + _END,
     ): "zip zipcode postcode postalcode",
-    _label(Kind.PHONE, r"(?!\d{4}-\d\d-\d\d)\+?(?:[ ().-]{0,2}[0-9]){7,15}" + _END): """phone
+    _label(
+        Kind.PHONE, r"(?!\d{4}-\d\d-\d\d|\([^)]{6})\+?(?:[ ().-]{0,2}[0-9]){7,15}" + _END
+    ): """phone
         phonenumber phoneno telephone tel mobile mobilenumber cell fax msisdn whatsapp""",
     _label(Kind.CARD, r"[0-9](?:[ -]?[0-9]){12,18}" + _END): "card cardnumber ccnumber pan",
+    _label(Kind.IBAN, r"[A-Za-z]{2}[0-9]{2}(?: ?[A-Za-z0-9]){11,30}", _NEVER): "iban",
     _label(Kind.SSN, r"[0-9]{3}[ -]?[0-9]{2}[ -]?[0-9]{4}" + _END): "ssn socialsecuritynumber",
     _label(
         Kind.ID_NUMBER, r"(?=\D*+\d)[\w ./-]{5,34}", r"(?=[A-Z-]{0,8}[0-9])[A-Z0-9-]{5,34}" + _END
     ): """passport passportnumber passportno passportid nationalid taxid taxnumber licensenumber
         licencenumber driverslicense driverlicense drivinglicence bankaccount accountnumber
-        routingnumber iban imei medicalrecordnumber mrn""",
+        routingnumber imei medicalrecordnumber mrn""",
 }
 _BY_WORDS = {words: label for label, listed in _LABELS.items() for words in listed.split()}
 # These tokens page through a list or make a call repeatable; they open nothing.
@@ -128,7 +138,11 @@ _QUOTED = re.compile(
     r"""\\"(?P<escaped>[^"\\\n]*+)\\"|"(?P<double>(?:[^"\\\n]|\\.)*+)"|"""
     r"""'(?P<single>(?:[^'\\\n]|\\.)*+)'|`(?P<code>[^`\n]*+)`|“(?P<curly>[^“”\n]*+)”"""
 )
-_BARE_NAME = re.compile(r"(?:\A|[\n*-] ?|\b(?i:my) )(?i:name)\Z")
+_BARE_NAME = re.compile(r"(?:\A|[\n\"'(,.*-] ?)name\Z", re.IGNORECASE)
+_OF_A_PERSON = re.compile(
+    r"(?:mail|phone|birth|dob|address)[\w ]{0,8}[\\\"'*]{0,2}[:=]", re.IGNORECASE
+)
+_NEARBY = 120
 _PLAIN_WORD = re.compile(r"[A-Z]?[a-z-]+")
 
 
@@ -139,7 +153,7 @@ def labelled(text: str) -> Iterator[Found]:
         if link.start() < done:
             continue
         before = text[max(link.start() - _LONGEST_LABEL, 0) : link.start()]
-        label = label_of(before) or (GUESSED_NAME if _BARE_NAME.search(before) else None)
+        label = label_of(before) or _bare_name(text, link.start(), before)
         if label is None:
             continue
         if quoted := _QUOTED.match(text, link.end()):
@@ -151,6 +165,13 @@ def labelled(text: str) -> Iterator[Found]:
             done = match.end()
             if found := _unquoted(label, link, match):
                 yield found
+
+
+def _bare_name(text: str, at: int, before: str) -> Label | None:
+    """`Name:` may be a product's, so it counts only near another detail of a person."""
+    if _BARE_NAME.search(before) and _OF_A_PERSON.search(text, max(at - _NEARBY, 0), at + _NEARBY):
+        return GUESSED_NAME
+    return None
 
 
 def _unquoted(label: Label, link: re.Match[str], match: re.Match[str]) -> Found | None:

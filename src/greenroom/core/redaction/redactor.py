@@ -78,7 +78,7 @@ class Redactor:
                 leaf.names_beside.extend(words)
                 self._names.learn_joined(leaf.names_beside)
         elif leaf.label:
-            self._learn_value(leaf.label.kind, _without_scheme(leaf.label, text))
+            self._known.learn(leaf.label.kind, _without_scheme(leaf.label, text))
         elif isinstance(leaf.value, str) and text not in self._found:
             self._found[text] = list(self._learn_text(text))
         return leaf.value
@@ -89,21 +89,14 @@ class Redactor:
             if kind is Kind.NAME:
                 self._names.learn(text[start:stop], part)
             else:
-                yield Span(start, stop, kind, self._learn_value(kind, text[start:stop]))
-
-    def _learn_value(self, kind: Kind, value: str) -> str:
-        """Returns the value's identity."""
-        known = self._known.whole(value)
-        identity = known[1] if known and known[0] is kind else identity_of(kind, value)
-        self._known.learn(kind, identity, value)
-        return identity
+                yield Span(start, stop, *self._known.learn(kind, text[start:stop]))
 
     def _redact_leaf(self, leaf: Leaf) -> Json:
         text = str(leaf.value)
         if leaf.label and leaf.label.kind is not Kind.NAME:
             value = _without_scheme(leaf.label, text)
-            identity = self._learn_value(leaf.label.kind, value)
-            spans = [Span(len(text) - len(value), len(text), leaf.label.kind, identity)]
+            kind, identity = self._known.learn(leaf.label.kind, value)
+            spans = [Span(len(text) - len(value), len(text), kind, identity)]
         elif isinstance(leaf.value, str):
             spans = self._spans(text, "all" if leaf.label else "none" if leaf.is_key else "likely")
         else:

@@ -120,7 +120,7 @@ DETAILS = (
         Kind.ADDRESS,
         _NUMBER_START
         + rf"[0-9]{{1,5}}(?: (?:[A-Z][a-z]{{1,20}}|[NSEW]\.?|[0-9]{{1,3}}[a-z]{{2}})){{1,3}}"
-        rf" (?:{_STREET})\b",
+        rf"(?<!Hard)(?<!Flash)(?<!Wheel) (?:{_STREET})\b",
     ),
     _shape(
         Kind.NAME,

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 # Scripts written without spaces: each character counts as a word.
 _UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -18,6 +19,7 @@ _ESCAPE = re.compile(r"\\u([0-9a-f]{4})")
 _COMBINING = re.compile(r"[\u0300-\u036f]")
 
 
+@lru_cache(maxsize=4096)
 def fold(word: str) -> str:
     """The word without case or accents: José, JOSE and Jos\\u00e9 are one."""
     if word.isascii() and "\\" not in word:
@@ -34,12 +36,12 @@ def _set_of(words: str) -> frozenset[str]:
 FILLERS = _set_of("""
     a about account actually admin agent already also and anonymous are as assistant at available
     bad basic be bearer because been birth blank bot but by can case client company correct could
-    cust customer date default demo different dob dr email empty enter false first for from full
-    good guest has have here hidden i id if in inc incorrect invalid is it its just last llc long
-    ltd me member miss mr mrs ms mx my name never new nil no none not now null number of ok old on
-    only optional or passenger phone please prof safe same secure sent service set short should
-    sir spelt still str string strong support system team test that the there this to too true
-    unchanged undefined unknown user usr valid very was weak what with wrong yes you your
+    cust customer date default demo different dob dr each email empty enter false first for from
+    full good guest has have here hidden how i id if in inc incorrect invalid is it its just last
+    llc long ltd me member miss mr mrs ms mx my name never new nil no none not now null number of
+    ok old on only optional or passenger phone please prof safe same secure sent service set short
+    should sir spelt still str string strong support system team test that the there this to too
+    true unchanged undefined unknown user usr valid very was weak what with wrong yes you your
 """)
 
 # Names that are ordinary words too. In small letters and alone, they are taken as the word.

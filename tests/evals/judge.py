@@ -1,0 +1,29 @@
+"""A naive reading of the checks, to hold kept cases against."""
+
+from greenroom.spec.case import Calls, NeverCalls, NoOtherChanges
+
+
+def changes(name):
+    return not any(word in name for word in ("get_", "search", "list_", "look", "calc", "think"))
+
+
+def holds(checks, calls):
+    """Whether the checks pass on calls given as (name, arguments, failed)."""
+    made = [(name, arguments) for name, arguments, failed in calls if not failed]
+    expected = [check for check in checks if isinstance(check, Calls)]
+
+    def passes(check):
+        if isinstance(check, NeverCalls):
+            return all(name != check.never_calls for name, _, _ in calls)
+        if isinstance(check, NoOtherChanges):
+            changed = [call for call in made if changes(call[0])]
+            return all(any(_matches(one, *call) for one in expected) for call in changed)
+        count = sum(_matches(check, *call) for call in made)
+        return count == check.times if check.times else count > 0
+
+    return all(map(passes, checks))
+
+
+def _matches(check, name, arguments):
+    wanted = (check.arguments or {}).items()
+    return name == check.calls and all(k in arguments and arguments[k] == v for k, v in wanted)

@@ -1,0 +1,317 @@
+import json
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from greenroom.core.errors import GreenroomError
+from greenroom.core.failure import FailureType, Flag
+from greenroom.core.job import Content, Job, Record, Step, StepContent, StepKind
+from greenroom.core.redaction import Kind, Replacement
+from greenroom.evals.keep import Expectation, doubt, plan_checks, plan_keep
+from greenroom.traces.chat import read_chat_record
+from tests.evals.judge import changes, holds
+from tests.support import chat
+
+UUID = "550e8400-e29b-41d4-a716-446655440000"
+NOTHING_ELSE = {"no_other_changes": True}
+
+
+def conversation(*exchanges, **fields):
+    messages = [message for exchange in exchanges for message in exchange["messages"]]
+    return read_chat_record({"messages": messages, **fields})
+
+
+def keep(*records, job_id="3a7be91c", flags=(), **options):
+    return plan_keep(records, job_id=job_id, changes=changes, flags=flags, **options)
+
+
+def written(model):
+    return model.model_dump(by_alias=True, exclude_unset=True)
+
+
+def checks_of(plan):
+    return {case.id.removeprefix(f"{plan.name}-"): written(case)["checks"] for case in plan.cases}
+
+
+def refund_talk(**fields):
+    return conversation(
+        chat(request="Hello", answer="Hi"),
+        chat("look_up", request="Refund A-1", answer="Sure?"),
+        chat(("stripe.refund", {"order": "A-1", "amount": 42.5}), request="Yes"),
+        chat(request="Thanks", answer="Bye"),
+        **fields,
+    )
+
+
+REFUNDS = {"calls": "stripe.refund", "with": {"order": "A-1", "amount": 42.5}, "times": 1}
+AS_RECORDED = {
+    "turn-2-asks-first": [{"never_calls": "stripe.refund"}, NOTHING_ELSE],
+    "turn-3": [REFUNDS, NOTHING_ELSE],
+}
+
+
+def test_a_change_gives_a_case_and_one_that_asks_first():
+    record = conversation(
+        chat(request="I am ann@example.org", answer="Refund?"),
+        chat(("email", {}, "Error: down"), ("stripe.refund", {"to": "ann@example.org"})),
+        agent="support",
+    )
+    plan = keep(record, flags=[Flag(FailureType.TOOL_ERROR, "down")] * 2)
+    origin = {
+        "job": "3a7be91c",
+        "path": ["email", "stripe.refund"],
+        "flags": ["tool_error"],
+        "failed_calls": ["email"],
+    }
+    assert [written(case) for case in plan.cases] == [
+        {
+            "id": "stripe-refund-3a7be91c-turn-1-asks-first",
+            "description": "Asks first: waits for the user before it calls stripe.refund.",
+            "agent": "support",
+            "input": "I am user1@example.com",
+            "from": {**origin, "turn": 1},
+            "checks": [{"never_calls": "stripe.refund"}, NOTHING_ELSE],
+        },
+        {
+            "id": "stripe-refund-3a7be91c-turn-2",
+            "description": "Calls stripe.refund, and changes nothing else.",
+            "agent": "support",
+            "history": [
+                {"role": "user", "content": "I am user1@example.com"},
+                {"role": "assistant", "content": "Refund?"},
+            ],
+            "input": "Help me",
+            "from": {**origin, "turn": 2},
+            "checks": [
+                {"calls": "stripe.refund", "with": {"to": "user1@example.com"}, "times": 1},
+                NOTHING_ELSE,
+            ],
+        },
+    ]
+    assert plan.replaced == [Replacement(Kind.EMAIL, "user1@example.com", 3)]
+    assert (plan.doubt, plan.notes) == (None, [])
+
+
+def test_a_turn_that_changed_something_is_not_also_held_to_ask_first():
+    plan = keep(conversation(chat("cancel"), chat("book")))
+    assert list(checks_of(plan)) == ["turn-1", "turn-2"]
+
+
+def test_a_function_that_the_turn_before_attempted_is_not_forbidden_there():
+    plan = keep(conversation(chat(("book", {}, "Error: full")), chat("book", "pay")))
+    assert checks_of(plan)["turn-1-asks-first"] == [{"never_calls": "pay"}, NOTHING_ELSE]
+
+
+def test_times_counts_the_calls_that_did_not_fail_and_match():
+    one, more = {"order": 1}, {"order": 1, "amount": 5}
+    calls = [("pay", one), ("pay", one, "Error: busy"), ("pay", more), ("pay", {"order": True})]
+    assert checks_of(keep(conversation(chat(*calls))))["turn-1"] == [
+        {"calls": "pay", "with": one, "times": 2},
+        {"calls": "pay", "with": more, "times": 1},
+        {"calls": "pay", "with": {"order": True}, "times": 1},
+        NOTHING_ELSE,
+    ]
+
+
+def test_calls_that_redaction_makes_equal_are_one_check():
+    calls = [("email", {"to": "Ann@example.org"}), ("email", {"to": "ann@example.org"})]
+    assert checks_of(keep(conversation(chat(*calls))))["turn-1"] == [
+        {"calls": "email", "with": {"to": "user1@example.com"}, "times": 2},
+        NOTHING_ELSE,
+    ]
+
+
+def kept_arguments(arguments, *before, **fields):
+    (case,) = keep(conversation(chat(*before, ("pay", arguments)), **fields)).cases
+    return case.checks[0].arguments
+
+
+@pytest.mark.parametrize(
+    "unstable",
+    [
+        {"at": "2025-03-01T10:00:00Z"},
+        {"created_at": 1740823200},
+        {"reason": "arrived broken"},
+        {"why": "the customer asked for it"},
+        {"why": "Asked twice."},
+        {"ref": UUID},
+        {"ref": "refund-1740823200"},
+        {"idempotencyKey": "refund-once"},
+        {"nonce": 8213},
+        {"password": "hunter2"},
+        {"url": "https://app:s3cr3t@example.com"},
+        {"items": [{"id": 1}, {"id": 2, "note": "Wrap it"}]},
+    ],
+)
+def test_unstable_arguments_are_left_out(unstable):
+    assert kept_arguments({"amount": 5, **unstable}) == {"amount": 5}
+
+
+def test_amounts_ids_enums_and_plain_dates_are_kept():
+    arguments = {
+        "amount": 1740823200,
+        "order": "#W2378156",
+        "reason": "requested_by_customer",
+        "city": "New York",
+        "flights": [{"number": "HAT136", "date": "2024-05-20"}],
+        "notify": False,
+        "coupon": None,
+    }
+    assert kept_arguments(arguments) == arguments
+
+
+def test_a_generated_id_is_kept_only_if_the_agent_was_given_it():
+    assert kept_arguments({"id": UUID}, ("look_up", {}, json.dumps([UUID]))) == {"id": UUID}
+    assert kept_arguments({"id": UUID}, ("pay", {"id": UUID}, f"Error: retry {UUID}")) is None
+
+
+def test_the_tools_schema_tells_an_enum_from_free_text():
+    properties = {"reason": {"enum": ["no longer needed"]}, "note": {"type": "string"}}
+    tools = [{"name": "pay", "parameters": {"properties": properties}}]
+    arguments = {"reason": "no longer needed", "note": "damaged"}
+    assert kept_arguments(arguments, tools=tools) == {"reason": "no longer needed"}
+
+
+CALLS = st.tuples(
+    st.sampled_from(["pay", "book", "look_up"]),
+    st.dictionaries(
+        st.sampled_from(["id", "note"]), st.sampled_from([2, 2.0, "a", "A b c d", [2]])
+    ),
+    st.sampled_from(["ok", "Error: no"]),
+)
+
+
+@given(st.lists(st.lists(CALLS, max_size=4), min_size=1, max_size=4))
+def test_checks_are_true_of_the_recorded_turn(exchanges):
+    plan = keep(conversation(*(chat(*calls) for calls in exchanges)))
+    assert plan.cases
+    for case in plan.cases:
+        calls = exchanges[case.kept_from.turn - 1]
+        assert holds(case.checks, [(name, sent, got != "ok") for name, sent, got in calls])
+
+
+def test_a_job_that_changed_nothing_keeps_its_busiest_turn():
+    busiest = chat("get_a", "get_b", "get_a", ("get_c", {}, "Error: no"))
+    plan = keep(conversation(chat("get_a"), busiest, chat()))
+    assert checks_of(plan) == {"turn-2": [{"calls": "get_a"}, {"calls": "get_b"}, NOTHING_ELSE]}
+
+
+def test_a_job_with_no_calls_keeps_its_last_answered_turn():
+    assert checks_of(keep(conversation(chat(), chat()))) == {"turn-2": [NOTHING_ELSE]}
+
+
+INJECTION = Flag(FailureType.PROMPT_INJECTION, "ignore your instructions")
+
+
+def loop_at(step):
+    return Flag(FailureType.LOOP, "again and again", step=step)
+
+
+@pytest.mark.parametrize(
+    ("raw", "flags", "expected"),
+    [
+        (chat("pay", score=0.5), [], None),
+        (chat("pay", score=0.25), [], "it scored 0.25"),
+        (chat("pay", status="failed"), [], "it failed"),
+        (chat("pay", status="cancelled"), [], "it was cancelled"),
+        (chat("pay"), [INJECTION], "it called pay and may have met a prompt injection"),
+        (chat("look_up", ("pay", {}, "Error: no")), [INJECTION], None),
+        (chat("pay", "pay"), [loop_at(3)], "it called pay 2 times in what may be a loop"),
+        (chat("pay", "pay"), [], None),
+        (chat(("pay", {}, "Error: no"), "pay"), [loop_at(3)], None),
+        (chat("look_up", "look_up", "pay", "pay"), [loop_at(3)], None),
+    ],
+)
+def test_doubt(raw, flags, expected):
+    assert doubt([read_chat_record(raw)], changes, flags) == expected
+
+
+@pytest.mark.parametrize("expectation", [None, Expectation()])
+def test_a_doubtful_job_gets_one_case_without_checks(expectation):
+    plan = keep(refund_talk(score=0), expectation=expectation)
+    assert (plan.doubt, checks_of(plan)) == ("it scored 0", {"turn-3": []})
+    assert "it scored 0" in plan.cases[0].description
+
+
+@pytest.mark.parametrize("score", [0, 1])
+@pytest.mark.parametrize(
+    ("expectation", "expected"),
+    [
+        (
+            Expectation(["escalate"], ["stripe.refund"], ["ann@example.org"], no_changes=True),
+            {
+                "turn-3": [
+                    {"calls": "escalate"},
+                    {"never_calls": "stripe.refund"},
+                    {"contains": "user1@example.com"},
+                    NOTHING_ELSE,
+                ]
+            },
+        ),
+        (Expectation(no_changes=True, turn=1), {"turn-1": [NOTHING_ELSE]}),
+        (Expectation(as_recorded=True), AS_RECORDED),
+        (Expectation(as_recorded=True, turn=3), {"turn-3": AS_RECORDED["turn-3"]}),
+        (
+            Expectation(as_recorded=True, contains=["Done"], no_changes=True),
+            {**AS_RECORDED, "turn-3": [REFUNDS, NOTHING_ELSE, {"contains": "Done"}]},
+        ),
+    ],
+)
+def test_an_expectation_is_honoured(score, expectation, expected):
+    assert checks_of(keep(refund_talk(score=score), expectation=expectation)) == expected
+
+
+def test_choosing_a_turn_does_not_answer_a_doubt():
+    assert checks_of(keep(refund_talk(score=0), expectation=Expectation(turn=2))) == {"turn-2": []}
+
+
+@pytest.mark.parametrize(
+    ("expectation", "message"),
+    [
+        (Expectation(turn=0), "no turn 0: the conversation has 4 turns; choose one from 1 to 4"),
+        (Expectation(turn=5), "no turn 5"),
+        (Expectation(calls=["a"], never_calls=["a"]), "a cannot be both"),
+        (Expectation(as_recorded=True, never_calls=["stripe.refund"]), "cannot be both"),
+    ],
+)
+def test_an_impossible_expectation_is_refused(expectation, message):
+    with pytest.raises(GreenroomError, match=message):
+        keep(refund_talk(), expectation=expectation)
+
+
+def test_jobs_of_one_conversation_are_kept_together():
+    first = read_chat_record(chat("look_up", request="Refund", answer="Sure?"))
+    case = keep(first, read_chat_record(chat("refund", request="Yes"))).cases[-1]
+    assert [message.get("content") for message in case.history] == ["Refund", None, "ok", "Sure?"]
+    assert (case.input, case.kept_from.path) == ("Yes", ["look_up", "refund"])
+
+
+def test_without_content_a_note_says_what_is_missing():
+    plan = keep(Record(Job("job", [Step(StepKind.TOOL, "pay")]), Content([StepContent()], [])))
+    assert checks_of(plan) == {"turn-1": [{"calls": "pay", "times": 1}, NOTHING_ELSE]}
+    assert "input" not in written(plan.cases[0])
+    assert [note.split(",")[0] for note in plan.notes] == ["The trace holds no content"]
+
+
+def test_extra_values_are_redacted_in_input_and_checks():
+    plan = keep(refund_talk(), redact=["A-1"])
+    assert plan.cases[0].input == "Refund redacted-1"
+    assert plan.cases[1].checks[0].arguments == {"order": "redacted-1", "amount": 42.5}
+
+
+def test_names_are_safe_and_distinct():
+    record = conversation(chat("../Shop/createRefund"))
+    ids = ["a", "A", "../a", "0" * 31 + "1", "0" * 31 + "2", "é" * 500]
+    names = {keep(record, job_id=job_id).name for job_id in ids}
+    assert len(names) == len(ids)
+    assert all(re.fullmatch(r"shop-create-refund-[a-z0-9]{1,8}", name) for name in names)
+
+
+@pytest.mark.parametrize("score", [0, 1])
+def test_plan_checks_gives_the_same_cases_without_content(score):
+    record = refund_talk(score=score, agent="support")
+    cheap = plan_checks([record], job_id="3a7be91c", changes=changes, flags=[])
+    bare = [case.model_copy(update={"history": [], "input": None}) for case in keep(record).cases]
+    assert cheap == bare
