@@ -69,6 +69,7 @@ class FailureMode(Struct):
     example: str
     cases: list[str]  # kept from one of its jobs
     gain: float
+    example_is_good: bool = True
     evidence: str | None = None  # of the example
     sample: Example | None = None
     command: str = ""  # empty once covered
@@ -166,3 +167,4 @@ class Report(Struct):
     warnings: list[Diagnostic]
     agent: str | None = None  # the filters
     since: str | None = None
+    from_profile: bool = False

@@ -1,0 +1,46 @@
+"""The commands that reports offer, quoted so that they run as printed."""
+
+import shlex
+
+from greenroom.app.context import Context
+from greenroom.app.source import Selection
+from greenroom.store.location import DEFAULT_TENANT
+
+
+class Commands:
+    """Each repeats the options that say which plugin, store and jobs were meant."""
+
+    def __init__(self, context: Context, selection: Selection) -> None:
+        where = [] if str(context.folder.root) == "." else _option("--plugin", context.folder.root)
+        if context.tenant != DEFAULT_TENANT:
+            where += _option("--tenant", context.tenant)
+        self._where = where
+        self._jobs = [word for file in selection.files for word in _option("--from", file)]
+        by = ["--by", "trace"] if selection.by == "trace" else []
+        filters = (("--agent", selection.agent), ("--since", selection.since))
+        self._filters = by + [word for pair in filters if pair[1] for word in _option(*pair)]
+        self._keep_options = "".join(f" {shlex.quote(word)}" for word in self._jobs + by + where)
+
+    def keep(self, job_id: str) -> str:
+        if job_id.startswith("-"):
+            return f"greenroom keep{self._keep_options} -- {shlex.quote(job_id)}"
+        return f"greenroom keep {shlex.quote(job_id)}{self._keep_options}"
+
+    def confirm_money(self, capability: str, tool: str, field: str) -> str:
+        options = [*_option("--money", f"{tool}:{field}"), *self._jobs, *self._where]
+        words = (
+            [*options, "--", capability] if capability.startswith("-") else [capability, *options]
+        )
+        return shlex.join(["greenroom", "map", "set", *words])
+
+    def here(self, *words: str, on_jobs: bool = False) -> str:
+        """Any other command, for the same plugin and, if asked, the same files."""
+        return shlex.join(["greenroom", *words, *(self._jobs if on_jobs else ()), *self._where])
+
+    def on_selection(self, *words: str) -> str:
+        """A command that takes the same filters too."""
+        return self.here(*words, *self._filters, on_jobs=True)
+
+
+def _option(name: str, value: object) -> list[str]:
+    return [name, str(value)]

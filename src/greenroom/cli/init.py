@@ -1,0 +1,51 @@
+"""`greenroom init`."""
+
+from greenroom.app.mapping import initialise
+from greenroom.app.source import Selection
+from greenroom.cli import output
+from greenroom.cli.options import (
+    HERE,
+    TENANT,
+    FromOption,
+    JsonOption,
+    PathsArgument,
+    PluginOption,
+    TenantOption,
+    new_app,
+)
+from greenroom.cli.session import session
+from greenroom.core.figures import count
+
+app = new_app()
+
+
+@app.command()
+def init(
+    paths: PathsArgument = None,
+    files: FromOption = None,
+    plugin: PluginOption = HERE,
+    tenant: TenantOption = TENANT,
+    as_json: JsonOption = False,
+) -> None:
+    """Write the guessed classes and capabilities as tools.yaml and map.yaml.
+
+    A file that exists is left alone.
+    """
+    with session(plugin, tenant) as context:
+        done = initialise(context, Selection(files=[*(paths or ()), *(files or ())]))
+    if as_json:
+        output.print_json(done)
+        return
+    if "tools.yaml" in done.written:
+        output.say(
+            f"Wrote {plugin / 'tools.yaml'}: {count(done.functions, 'function')}. "
+            f"Check the {done.guessed:,} marked `guessed`, and remove the mark."
+        )
+    if "map.yaml" in done.written:
+        money = count(done.money_suggestions, "suggested money field")
+        output.say(
+            f"Wrote {plugin / 'map.yaml'}: {count(done.capabilities, 'capability', 'capabilities')}"
+            f", {money}. Name them, merge what belongs together, and set each one's risk."
+        )
+    for file in done.left_alone:
+        output.say(f"Left {plugin / file} alone: it exists.")

@@ -1,0 +1,87 @@
+"""`greenroom job`."""
+
+from typing import Annotated
+
+import typer
+
+from greenroom.app.jobs import JobQuery, list_jobs, show_job
+from greenroom.cli import job_text, output
+from greenroom.cli.options import (
+    HERE,
+    TENANT,
+    AgentOption,
+    FromOption,
+    JsonOption,
+    PluginOption,
+    SinceOption,
+    TenantOption,
+    new_app,
+)
+from greenroom.cli.session import session
+from greenroom.core.failure import FailureType
+from greenroom.core.job import Status
+
+app = new_app("List and show jobs.")
+
+
+@app.command("list")
+def list_(
+    agent: AgentOption = None,
+    function: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Only jobs that called it; `*` is any characters."),
+    ] = None,
+    status: Annotated[Status | None, typer.Option(help="Only jobs with this status.")] = None,
+    flag: Annotated[
+        list[FailureType] | None, typer.Option(help="Only jobs with this type of failure.")
+    ] = None,
+    since: SinceOption = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Only jobs before then.")
+    ] = None,
+    text: Annotated[
+        str | None,
+        typer.Option(
+            "--text", metavar="TEXT", help="Only jobs with it in a message, call or result."
+        ),
+    ] = None,
+    limit: Annotated[int, typer.Option(min=0, metavar="N", help="How many; 0 is all.")] = 20,
+    plugin: PluginOption = HERE,
+    tenant: TenantOption = TENANT,
+    as_json: JsonOption = False,
+) -> None:
+    """List the latest jobs to arrive, oldest first."""
+    query = JobQuery(
+        agent=agent,
+        functions=function or [],
+        status=status,
+        flags=flag or [],
+        since=since,
+        until=until,
+        text=text,
+        limit=limit,
+    )
+    with session(plugin, tenant) as context:
+        found = list_jobs(context, query)
+    if as_json:
+        output.print_json(found)
+    else:
+        job_text.print_list(found, is_filtered=query != JobQuery(limit=limit))
+
+
+@app.command()
+def show(
+    job: Annotated[str, typer.Argument(metavar="ID", help="A job's id, or the start of one.")],
+    full: Annotated[bool, typer.Option("--full", help="Do not shorten long texts.")] = False,
+    files: FromOption = None,
+    plugin: PluginOption = HERE,
+    tenant: TenantOption = TENANT,
+    as_json: JsonOption = False,
+) -> None:
+    """Show a job's steps, with their input and output."""
+    with session(plugin, tenant) as context:
+        detail = show_job(context, job, files)
+    if as_json:
+        output.print_json(detail)
+    else:
+        job_text.print_job(detail, full=full)

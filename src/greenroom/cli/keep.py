@@ -1,0 +1,118 @@
+"""`greenroom keep`."""
+
+from typing import Annotated
+
+import typer
+
+from greenroom.app.commands import Commands
+from greenroom.app.keeping import Draft, KeepRequest, draft_cases, write_draft
+from greenroom.app.source import Selection, open_source
+from greenroom.cli import keep_text, output
+from greenroom.cli.options import (
+    HERE,
+    TENANT,
+    ByOption,
+    FromOption,
+    JsonOption,
+    PluginOption,
+    TenantOption,
+    YesOption,
+    new_app,
+)
+from greenroom.cli.session import ask, confirm, session
+from greenroom.evals.keep import Expectation
+
+app = new_app()
+_Names = list[str] | None
+
+
+@app.command()
+def keep(
+    job: Annotated[str, typer.Argument(metavar="JOB", help="A job's id, or the start of one.")],
+    should_call: Annotated[
+        _Names, typer.Option(metavar="FUNCTION", help="It should have called this.")
+    ] = None,
+    should_not_call: Annotated[
+        _Names, typer.Option(metavar="FUNCTION", help="It should never have called this.")
+    ] = None,
+    should_say: Annotated[
+        _Names, typer.Option(metavar="TEXT", help="Its answer should have held this.")
+    ] = None,
+    no_other_changes: Annotated[
+        bool, typer.Option("--no-other-changes", help="It should have changed nothing else.")
+    ] = False,
+    as_recorded: Annotated[
+        bool, typer.Option("--as-recorded", help="What it did was right, whatever its score.")
+    ] = False,
+    turn: Annotated[int | None, typer.Option(metavar="N", help="Keep only this turn.")] = None,
+    redact: Annotated[
+        _Names, typer.Option(metavar="TEXT", help="Replace this with a placeholder too.")
+    ] = None,
+    yes: YesOption = False,
+    no_verify: Annotated[
+        bool, typer.Option("--no-verify", hidden=True, help="Never run the cases on a model.")
+    ] = False,
+    by: ByOption = "conversation",
+    files: FromOption = None,
+    plugin: PluginOption = HERE,
+    tenant: TenantOption = TENANT,
+    as_json: JsonOption = False,
+) -> None:
+    """Keep a job as test cases.
+
+    Shows what becomes source, then writes it to evals/cases/. For a job that failed or scored
+    low, it asks what should have happened; the --should options answer that in advance.
+    Unanswered, the case has no checks and covers nothing.
+    """
+    expectation = Expectation(
+        calls=should_call or [],
+        never_calls=should_not_call or [],
+        contains=should_say or [],
+        no_changes=no_other_changes,
+        as_recorded=as_recorded,
+        turn=turn,
+    )
+    selection = Selection(files=files or [], by=by)
+    with session(plugin, tenant) as context:
+        source = open_source(context, selection)
+        draft = draft_cases(context, source, KeepRequest(job, expectation, redact or []))
+        if draft.doubt and not draft.has_checks and not yes:
+            expectation = _ask_what_should_have_happened(draft, turn)
+            draft = draft_cases(context, source, KeepRequest(job, expectation, redact or []))
+        if not draft.already_kept:
+            keep_text.print_draft(draft, stderr=as_json)
+            if not yes:
+                confirm("Write it into the plugin's source?")
+        kept = write_draft(context, draft)
+        if as_json:
+            output.print_json(kept)
+        else:
+            again = Commands(context, selection).keep(draft.job)
+            keep_text.print_kept(draft, str(context.folder.root / draft.file), again)
+
+
+def _ask_what_should_have_happened(draft: Draft, turn: int | None) -> Expectation:
+    keep_text.print_turns(draft)
+    if (ask("Was what it did right all the same? [y/N]") or "").lower() in ("y", "yes"):
+        return Expectation(as_recorded=True, turn=turn)
+    output.say("What should have happened? Leave a line empty to skip it.", stderr=True)
+    while turn is None and len(draft.turns) > 1:
+        answer = ask(f"  In which turn did it go wrong? [{draft.turn}]")
+        if not answer:
+            break
+        turn = next((one.number for one in draft.turns if str(one.number) == answer), None)
+    calls = _names(ask("  Functions that it should have called:"))
+    never_calls = _names(ask("  Functions that it should not have called:"))
+    said = ask("  Text that its answer should have held:")
+    no_changes = ask("  Should it have changed nothing else? [y/N]") or ""
+    return Expectation(
+        calls=calls,
+        never_calls=never_calls,
+        contains=[said] if said else [],
+        no_changes=no_changes.lower() in ("y", "yes"),
+        turn=turn,
+    )
+
+
+def _names(answer: str | None) -> list[str]:
+    return (answer or "").replace(",", " ").split()

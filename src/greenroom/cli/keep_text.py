@@ -1,0 +1,43 @@
+"""What `keep` shows, as text."""
+
+from collections import Counter
+
+from greenroom.app.keeping import Draft
+from greenroom.cli import output
+from greenroom.cli.output import Line
+from greenroom.core.figures import count
+from greenroom.reports.wording import fold
+
+
+def print_turns(draft: Draft) -> None:
+    lines: list[Line] = [(f"Job {draft.job} is no example to follow: {draft.doubt}.", "bold")]
+    for turn in draft.turns:
+        lines.append([(f"  turn {turn.number}  ", "dim"), f"“{turn.input}”"])
+        if turn.calls:
+            lines.append(["          ", *output.chain(fold(turn.calls), lambda _name: False)])
+    output.say(*lines, stderr=True)
+
+
+def print_draft(draft: Draft, *, stderr: bool) -> None:
+    """All of the file: whoever can read the plugin will be able to read this."""
+    lines: list[Line] = ["", (f"This becomes source, as {draft.file}:", "bold"), ""]
+    lines += [draft.text, _replacements(draft), *((note, "yellow") for note in draft.notes)]
+    output.say(*lines, stderr=stderr)
+
+
+def _replacements(draft: Draft) -> str:
+    kinds = Counter(str(one.kind).replace("_", " ") for one in draft.replaced)
+    found = ", ".join(f"{kind} ({number})" for kind, number in kinds.items())
+    said = f"Replaced with placeholders: {found}." if found else "No secret or detail was found."
+    return f"{said} To replace more, give --redact TEXT."
+
+
+def print_kept(draft: Draft, file: str, keep_command: str) -> None:
+    cases = count(len(draft.cases), "case")
+    output.say(f"{'Already kept as' if draft.already_kept else 'Wrote'} {cases} in {file}.")
+    if not draft.has_checks:
+        why = f", because {draft.doubt}" if draft.doubt else ""
+        output.say(
+            (f"It has no checks and covers nothing{why}. Add checks there, or answer:", "yellow"),
+            output.command(keep_command, indent=2),
+        )

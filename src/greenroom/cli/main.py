@@ -1,0 +1,91 @@
+"""The `greenroom` command. A command's module is imported only when that command is called."""
+
+import gc
+import os
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+from typer import _click
+from typer.core import TyperCommand, TyperGroup
+
+from greenroom import __version__
+
+# Each command's module, and its line in `greenroom --help`.
+COMMANDS = {
+    "demo": ("demo", "Make a sample plugin with synthetic traces, and show its coverage."),
+    "coverage": ("coverage", "How much of the agent's behaviour the cases check, and the gaps."),
+    "import": ("importing", "Read trace files into the store."),
+    "job": ("job", "List and show jobs."),
+    "keep": ("keep", "Keep a job as test cases."),
+    "init": ("init", "Write the guessed classes and capabilities as files to correct."),
+    "map": ("map", "Show the capabilities, and set their risk and money fields."),
+}
+_SHARED_OPTIONS = ("--plugin", "--tenant")
+
+
+class _Commands(TyperGroup):
+    def __init__(self, **settings: object) -> None:
+        super().__init__(**settings)  # type: ignore[arg-type]
+        for name, (_, summary) in COMMANDS.items():
+            self.add_command(TyperCommand(name, short_help=summary))
+
+    def parse_args(self, ctx: _click.Context, args: list[str]) -> list[str]:
+        """Options that every command has may also come before its name."""
+        shared: list[str] = []
+        while args and (args[0] == "--json" or args[0].partition("=")[0] in _SHARED_OPTIONS):
+            taken = 2 if args[0] in _SHARED_OPTIONS else 1
+            shared, args = shared + args[:taken], args[taken:]
+        end = args.index("--") if "--" in args else len(args)
+        return super().parse_args(ctx, [*args[:end], *shared, *args[end:]])
+
+    def resolve_command(
+        self, ctx: _click.Context, args: list[str]
+    ) -> tuple[str | None, _click.Command | None, list[str]]:
+        name, _, rest = super().resolve_command(ctx, args)
+        return name, load_command(name) if name else None, rest
+
+
+def load_command(name: str) -> _click.Command:
+    return typer.main.get_command(import_module(f"greenroom.cli.{COMMANDS[name][0]}").app)
+
+
+app = typer.Typer(
+    cls=_Commands,
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,  # rich alone would double the time to `--help`
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"greenroom {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def greenroom(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version.", callback=_print_version, is_eager=True),
+    ] = False,
+) -> None:
+    """Learn what your agent does in production that no test checks.
+
+    Start with `greenroom demo`, or with `greenroom coverage FILE` on your own traces.
+    """
+
+
+def main() -> None:
+    gc.set_threshold(200_000)  # bulk work makes millions of objects and few cycles
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="greenroom")
+    except BrokenPipeError:  # as in `greenroom job list | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)

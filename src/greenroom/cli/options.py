@@ -1,0 +1,65 @@
+"""What all commands share: options, and how a command group is made."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import _click
+from typer.core import TyperGroup
+
+PluginOption = Annotated[
+    Path, typer.Option("--plugin", metavar="DIR", help="The plugin's folder.", show_default=False)
+]
+TenantOption = Annotated[str, typer.Option("--tenant", metavar="NAME", help="Whose store to use.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Ask nothing.")]
+AgentOption = Annotated[
+    str | None, typer.Option("--agent", metavar="NAME", help="Only this agent's jobs.")
+]
+SinceOption = Annotated[
+    str | None,
+    typer.Option("--since", metavar="TIME", help="Only jobs since then: 12h, 7d or 2026-03-01."),
+]
+ByOption = Annotated[
+    Literal["conversation", "trace"], typer.Option("--by", help="What counts as one job.")
+]
+FromOption = Annotated[
+    list[str] | None,
+    typer.Option("--from", metavar="PATH", help="Use these traces in place of the store."),
+]
+PathsArgument = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[PATH]...",
+        help="Trace files, folders or `-`, to use in place of the store. Nothing is stored.",
+    ),
+]
+HERE = Path()
+TENANT = "default"
+
+
+class _FirstIsDefault(TyperGroup):
+    """A group whose first command runs when no other is named."""
+
+    def parse_args(self, ctx: _click.Context, args: list[str]) -> list[str]:
+        if not args or args[0] not in (*self.commands, *ctx.help_option_names):
+            args = [next(iter(self.commands)), *args]
+        return super().parse_args(ctx, args)
+
+    def format_options(self, ctx: _click.Context, formatter: _click.HelpFormatter) -> None:
+        next(iter(self.commands.values())).format_options(ctx, formatter)
+        self.format_commands(ctx, formatter)
+
+    def collect_usage_pieces(self, ctx: _click.Context) -> list[str]:
+        return ["[COMMAND]", *next(iter(self.commands.values())).collect_usage_pieces(ctx)]
+
+
+def new_app(about: str | None = None, *, first_is_default: bool = False) -> typer.Typer:
+    """With one command in it, the app is that command."""
+    return typer.Typer(
+        cls=_FirstIsDefault if first_is_default else None,
+        help=about,
+        add_completion=False,
+        no_args_is_help=about is not None and not first_is_default,
+        rich_markup_mode=None,
+    )

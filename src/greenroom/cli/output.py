@@ -1,0 +1,109 @@
+"""Writing to the terminal. Text from traces stays text: never markup, never a control code."""
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, TypeAlias
+
+import msgspec
+
+from greenroom.core.diagnostic import Diagnostic
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
+
+Piece: TypeAlias = str | tuple[str, str]  # text, or text and its style
+Line: TypeAlias = Piece | list[Piece]
+
+# Control codes, and the marks that reorder what a terminal shows.
+_UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_UNPRINTABLE_IN_JSON = re.compile(rb"\x7f|\xc2[\x80-\x9f]")
+_ASCII = str.maketrans(
+    {"×": "x", "→": "->", "…": "...", "“": '"', "”": '"', "█": "#", "░": ".", "·": "-", "’": "'"}
+    | {"τ": "tau", "²": "2", "−": "-"}
+)
+
+
+def printable(text: str) -> str:
+    text = _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+    return text if "utf" in (sys.stdout.encoding or "").lower() else text.translate(_ASCII)
+
+
+def print_json(value: object) -> None:
+    data = msgspec.json.format(msgspec.json.encode(value), indent=2)
+    if b"\x7f" in data or b"\xc2" in data:
+        data = _UNPRINTABLE_IN_JSON.sub(lambda found: b"\\u00%02x" % found[0][-1], data)
+    sys.stdout.buffer.write(data + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def complain(kind: str, text: str) -> None:
+    sys.stderr.write(f"{kind}: {printable(text)}\n")
+
+
+def warn(diagnostics: Iterable[Diagnostic]) -> None:
+    for diagnostic in diagnostics:
+        complain("warning", str(diagnostic))
+
+
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console  # `--json` never pays for importing it
+
+    is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
+    return Console(stderr=stderr, highlight=False, markup=False, width=None if is_terminal else 120)
+
+
+def _text(line: Line) -> "Text":
+    from rich.text import Text
+
+    pieces = line if isinstance(line, list) else [line]
+    styled = [(piece, "") if isinstance(piece, str) else piece for piece in pieces]
+    return Text.assemble(*((printable(text), style) for text, style in styled))
+
+
+def say(*lines: Line, stderr: bool = False) -> None:
+    """Lines are not wrapped, so that a command in one can be copied whole."""
+    from rich.text import Text
+
+    console(stderr=stderr).print(Text("\n").join(map(_text, lines)), soft_wrap=True)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[Line]], right: Iterable[int] = ()) -> None:
+    """Aligned columns. `right` has the numbers of those that hold figures."""
+    cells = [[_text((title, "dim")) for title in header]] if header else []
+    cells += [[_text(cell) for cell in row] for row in rows]
+    widths = [max(cell.cell_len for cell in column) for column in zip(*cells, strict=True)]
+    figures = set(right)
+    page = _text("")
+    for row in cells:
+        line = _text("")
+        for number, (cell, width) in enumerate(zip(row, widths, strict=True)):
+            gap = " " * (width - cell.cell_len)
+            line.append("  " + gap * (number in figures)).append_text(cell)
+            line.append(gap * (number not in figures))
+        line.rstrip()
+        page.append_text(line).append("\n")
+    console().print(page, soft_wrap=True, end="")
+
+
+def heading(title: str, note: str = "") -> None:
+    say("", [(title, "bold"), (f"  {note}" if note else "", "dim")])
+
+
+def command(text: str, indent: int = 4) -> list[Piece]:
+    return [(" " * indent + "$ ", "dim"), (text, "cyan")]
+
+
+def chain(
+    path: Sequence[tuple[str, int]], changes: Callable[[str], bool], most: int = 12
+) -> list[Piece]:
+    """A folded path, with its changing functions set apart."""
+    pieces: list[Piece] = []
+    for name, times in path[:most]:
+        pieces += [(" → ", "dim")] if pieces else []
+        pieces.append((name, "bold yellow" if changes(name) else ""))
+        pieces += [(f" ×{times}", "dim")] if times > 1 else []
+    if len(path) > most:
+        pieces.append((f" → … {len(path) - most} more", "dim"))
+    return pieces or [("no calls", "italic")]

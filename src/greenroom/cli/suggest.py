@@ -1,0 +1,78 @@
+"""`greenroom coverage suggest`."""
+
+from msgspec import structs
+
+from greenroom.app.commands import Commands
+from greenroom.app.context import Context
+from greenroom.app.keeping import Draft, KeepRequest, draft_cases, write_draft
+from greenroom.app.source import Selection, open_source
+from greenroom.app.suggesting import suggest_jobs
+from greenroom.cli import keep_text, output
+from greenroom.cli.output import Line
+from greenroom.cli.session import confirm
+from greenroom.core.figures import count, percent, points
+from greenroom.coverage.suggest import Suggestions
+from greenroom.reports.wording import failure_label, shortened
+
+
+def run(
+    context: Context, selection: Selection, *, keep: int, limit: int, yes: bool, as_json: bool
+) -> None:
+    source = open_source(context, selection)
+    output.warn(source.warnings)
+    found = suggest_jobs(context, source, keep or limit)
+    if not as_json:
+        _print(found)
+    chosen = found.suggestions[:keep]
+    drafts: list[Draft] = [draft_cases(context, source, KeepRequest(one.job)) for one in chosen]
+    if drafts and not yes:
+        for draft in drafts:
+            keep_text.print_draft(draft, stderr=as_json)
+        confirm(f"Write {count(len(drafts), 'file')} into the plugin's source?")
+    kept = [write_draft(context, draft) for draft in drafts]
+    cases = [case for one in kept for case in one.cases]
+    files = [file for one in kept for file in one.files]
+    if as_json:
+        written = {"kept": [one.job for one in chosen], "cases": cases, "files": files}
+        output.print_json({**structs.asdict(found), **written})
+    elif kept:
+        output.heading(f"Kept {count(len(kept), 'job')} as {count(len(cases), 'case')}")
+        output.say(*(f"  {context.folder.root / file}" for file in files))
+        output.say(
+            f"Coverage is now {percent(chosen[-1].score)}. The cases hold the conversations' text, "
+            "with placeholders for the secrets and personal details that were found. Read them "
+            "before you commit them."
+        )
+    elif found.suggestions:
+        words = ("coverage", "suggest", "--keep", str(len(found.suggestions)))
+        output.heading("To keep them all")
+        output.say(output.command(Commands(context, selection).on_selection(*words), indent=2))
+
+
+def _print(found: Suggestions) -> None:
+    if found.suggestions:
+        jobs, after = count(len(found.suggestions), "job"), found.suggestions[-1].score
+        output.say(
+            (
+                f"Keeping {jobs} takes coverage from {percent(found.score)} to {percent(after)}.",
+                "bold",
+            )
+        )
+    else:
+        output.say(f"Coverage is {percent(found.score)}, and keeping no good job would raise it.")
+    lines: list[Line] = []
+    for one in found.suggestions:
+        order = dict.fromkeys(one.sample.path if one.sample else one.tools)
+        chain = output.chain([(name, 1) for name in order], one.changing.__contains__, len(order))
+        closes = [f"{count(one.jobs, 'job')} more on tested paths"] if one.jobs else []
+        closes += [failure_label(kind).lower() for kind in one.failure_types]
+        lines += ["", [(f"{points(one.gain):>7}  ", "bold green"), *chain]]
+        lines.append((f"         {one.capability}: {'; '.join(closes)}", "dim"))
+        if one.sample and one.sample.request:
+            lines.append(f"         “{shortened(one.sample.request, 105)}”")
+        lines.append(output.command(one.command, indent=9))
+    if stuck := found.gaps_without_good_job:
+        text = f"No good job took {count(stuck, 'other untested path')}: `greenroom keep` asks "
+        lines += ["", (text + "what should have happened in those.", "dim")]
+    if lines:
+        output.say(*lines)

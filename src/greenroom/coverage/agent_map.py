@@ -1,0 +1,109 @@
+"""Which capability a job belongs to, and the failure types that depend on the map."""
+
+from collections.abc import Iterable, Sequence
+
+from greenroom.core.failure import FailureType, Flag
+from greenroom.core.job import Record
+from greenroom.core.names import looks_like_escalation, matches
+from greenroom.coverage.flags import flag, own_flags
+from greenroom.coverage.money import Field
+from greenroom.spec.catalog import Catalog
+from greenroom.spec.map import CapabilitySpec, Risk
+from greenroom.spec.plugin import Plugin
+
+LOOK_UPS = "Look-ups"
+CONVERSATION = "Conversation"
+RISK_WEIGHTS: dict[Risk, int] = {"high": 3, "medium": 2, "low": 1}
+_OWN_TYPES = {kind.value: kind for kind in FailureType}
+
+Path = frozenset[str]  # paths compare as sets
+
+
+class AgentMap:
+    def __init__(self, plugin: Plugin) -> None:
+        self.catalog = Catalog(plugin)
+        self.declared = {spec.name: spec for spec in plugin.map.capabilities}
+        self.detected = frozenset(plugin.map.failures.detect)
+        self._escalation_tools = plugin.map.failures.escalation_tools
+        self._specs = plugin.map.capabilities
+        self._inferred: dict[str, CapabilitySpec] = {}
+        self._claims: dict[str, tuple[tuple[int, int, str], CapabilitySpec]] = {}
+        self._escalates: dict[str, bool] = {}
+
+    def path(self, functions: Iterable[str]) -> Path:
+        return frozenset(map(self.catalog.name_of, functions))
+
+    def capability_of(self, path: Path) -> CapabilitySpec:
+        """The first capability of map.yaml with a function on the path; failing that, one named
+        after the gravest changing function; else Look-ups, or with no calls Conversation."""
+        if not path:
+            return self._named(CONVERSATION, [], "low")
+        return min(map(self._claim, path), key=lambda claim: claim[0])[1]
+
+    def _claim(self, name: str) -> tuple[tuple[int, int, str], CapabilitySpec]:
+        """The capability of a path of this one function, and how strong its claim is."""
+        if name not in self._claims:
+            gravity = self.catalog.function(name).function_class.gravity
+            listing = (i for i, spec in enumerate(self._specs) if self._lists(spec.tools, name))
+            position = next(listing, len(self._specs))
+            if position < len(self._specs):
+                spec = self._specs[position]
+            elif gravity:
+                spec = self._named(name, [name], "high" if gravity == 3 else "medium")
+            else:
+                spec = self._named(LOOK_UPS, [], "low")
+            self._claims[name] = (position, -gravity, name), spec
+        return self._claims[name]
+
+    def _named(self, name: str, tools: list[str], risk: Risk) -> CapabilitySpec:
+        if name not in self._inferred:
+            inferred = CapabilitySpec(name=name, tools=tools, risk=risk)
+            self._inferred[name] = self.declared.get(name, inferred)
+        return self._inferred[name]
+
+    def _lists(self, patterns: Sequence[str], name: str) -> bool:
+        return any(matches(self.catalog.name_of(pattern), name) for pattern in patterns)
+
+    def money_field(self, capability: CapabilitySpec) -> Field | None:
+        money = capability.money
+        return (self.catalog.name_of(money.tool), money.field) if money else None
+
+    def counts_as_money(self, field: Field) -> bool:
+        named = (self.catalog.name_of(field[0]), field[1])
+        return any(self.money_field(spec) == named for spec in self._specs)
+
+    def escalates(self, name: str) -> bool:
+        if name not in self._escalates:
+            tools = self._escalation_tools
+            guessed = tools is None and looks_like_escalation(name)
+            self._escalates[name] = guessed or self._lists(tools or (), name)
+        return self._escalates[name]
+
+    def failure_types(self, path: Path, marks: Iterable[str]) -> set[FailureType]:
+        """Every type that such a job has, whether or not map.yaml counts it."""
+        types = {_OWN_TYPES[mark] for mark in marks if mark in _OWN_TYPES}
+        if path:  # one turn's refusal, in a conversation that went on to call something
+            types.discard(FailureType.UNMATCHED_REQUEST)
+        if any(map(self.escalates, path)):
+            types.add(FailureType.ESCALATION)
+        if len(self._intents(path)) > 1:
+            types.add(FailureType.MULTI_INTENT)
+        return types
+
+    def _intents(self, path: Path) -> set[str]:
+        """The capabilities in which the path changes something, an escalation aside."""
+        changing = (n for n in path if self.catalog.changes(n) and not self.escalates(n))
+        return {self._claim(name)[1].name for name in changing}
+
+    def flags(self, records: Sequence[Record]) -> list[Flag]:
+        """The failure types of a job, or of one conversation's jobs, with their evidence."""
+        path = self.path(name for record in records for name in record.job.path)
+        found = [one for record in records for one in own_flags(record)]
+        types = self.failure_types(path, (one.type for one in found))
+        if FailureType.ESCALATION in types:
+            called = ", ".join(sorted(filter(self.escalates, path)))
+            found.append(flag(FailureType.ESCALATION, f"called {called}"))
+        if FailureType.MULTI_INTENT in types:
+            intents = " and ".join(sorted(self._intents(path)))
+            found.append(flag(FailureType.MULTI_INTENT, f"made changes in {intents}"))
+        return [one for one in found if one.type in types]

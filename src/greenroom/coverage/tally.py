@@ -1,0 +1,108 @@
+"""Traffic sorted into paths, capabilities and failure modes, before any case is looked at."""
+
+from dataclasses import dataclass, field
+
+from greenroom.core.failure import FailureType
+from greenroom.coverage.agent_map import RISK_WEIGHTS, AgentMap, Path
+from greenroom.coverage.paths import changing
+from greenroom.coverage.traffic import NO_CONTENT, UNFINISHED, Group, Traffic
+from greenroom.spec.map import CapabilitySpec
+
+# Jobs that `keep` would not take as the expectation without asking.
+_DOUBTFUL = frozenset({UNFINISHED, FailureType.LOW_SCORE})
+_DOUBTFUL_IF_CHANGING = frozenset({FailureType.PROMPT_INJECTION, FailureType.LOOP})
+
+
+@dataclass(slots=True, eq=False)
+class CapabilityTally:
+    spec: CapabilitySpec
+    paths: list["PathTally"] = field(default_factory=list)
+    jobs: int = 0
+    money: float = 0.0
+
+    @property
+    def stake(self) -> int:
+        return self.jobs * RISK_WEIGHTS[self.spec.risk]
+
+    def share(self, jobs: int, money: float) -> float:
+        """Of money where map.yaml names a field and some flowed, else of jobs."""
+        return money / self.money if self.money else jobs / self.jobs
+
+
+@dataclass(slots=True, eq=False)
+class PathTally:
+    """One agent's jobs with one set of functions."""
+
+    agent: str | None
+    path: Path
+    changes: Path
+    capability: CapabilityTally
+    example: Group
+    jobs: int = 0
+    money: float = 0.0
+
+    def is_good(self, group: Group) -> bool:
+        marks = group.signature.marks
+        is_doubtful = not _DOUBTFUL.isdisjoint(marks)
+        return not (is_doubtful or (self.changes and not _DOUBTFUL_IF_CHANGING.isdisjoint(marks)))
+
+    def merit(self, group: Group) -> tuple[bool, bool, int]:
+        """How well a group's job would serve as the example to keep."""
+        marks = group.signature.marks
+        return self.is_good(group), NO_CONTENT not in marks, -len(marks)
+
+
+@dataclass(slots=True, eq=False)
+class ModeTally:
+    capability: CapabilityTally
+    type: FailureType
+    example: tuple[PathTally, Group]
+    jobs: int = 0
+
+
+class Tally:
+    def __init__(self, traffic: Traffic, agent_map: AgentMap) -> None:
+        self.capabilities: dict[str, CapabilityTally] = {}
+        self.paths: dict[tuple[str | None, Path], PathTally] = {}
+        self.modes: dict[tuple[str, str], ModeTally] = {}
+        self.groups: list[tuple[PathTally, Group]] = []
+        self._map = agent_map
+        for group in traffic.groups:
+            self._add(group)
+        self.jobs = sum(one.jobs for one in self.capabilities.values())
+        self.stake = sum(one.stake for one in self.capabilities.values())
+
+    def _add(self, group: Group) -> None:
+        agent, functions, marks = group.signature
+        path = self._map.path(functions)
+        tally = self.paths.get((agent, path)) or self._new_path(agent, path, group)
+        if tally.example is not group and tally.merit(group) > tally.merit(tally.example):
+            tally.example = group
+        self.groups.append((tally, group))
+        capability = tally.capability
+        tally.jobs += group.jobs
+        capability.jobs += group.jobs
+        for (function, name), amount in group.money.items():
+            if (self._map.catalog.name_of(function), name) == self._map.money_field(
+                capability.spec
+            ):
+                tally.money += amount
+                capability.money += amount
+        for kind in self._map.failure_types(path, marks) & self._map.detected:
+            key = (capability.spec.name, kind)
+            mode = self.modes.get(key)
+            if mode is None:
+                mode = self.modes[key] = ModeTally(capability, kind, (tally, group))
+            elif tally.merit(group) > mode.example[0].merit(mode.example[1]):
+                mode.example = (tally, group)
+            mode.jobs += group.jobs
+
+    def _new_path(self, agent: str | None, path: Path, group: Group) -> PathTally:
+        spec = self._map.capability_of(path)
+        capability = self.capabilities.get(spec.name)
+        if capability is None:
+            capability = self.capabilities[spec.name] = CapabilityTally(spec)
+        tally = PathTally(agent, path, changing(path, self._map), capability, group)
+        capability.paths.append(tally)
+        self.paths[agent, path] = tally
+        return tally

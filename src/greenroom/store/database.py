@@ -1,0 +1,127 @@
+"""One tenant's database, and its transactions."""
+
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self, TypeVar
+
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc
+from sqlalchemy.pool import ConnectionPoolEntry, StaticPool
+
+from greenroom.core.errors import GreenroomError
+from greenroom.store import migrate
+from greenroom.store.schema import REVISION
+
+T = TypeVar("T")
+_BUSY_SECONDS = 60
+_FIXES = {
+    "SQLITE_BUSY": "another process has held it for a minute; try again",
+    "SQLITE_FULL": "free some disk space, then run the command again",
+    "SQLITE_NOTADB": "move that file away, or restore it from a backup",
+    "SQLITE_CORRUPT": "move that file away, or restore it from a backup",
+    "SQLITE_READONLY": "check that you may write to it and to its folder",
+    "SQLITE_CANTOPEN": "check that you may write to it and to its folder",
+    "SQLITE_IOERR": "check the disk and its free space",
+}
+
+
+class Store:
+    def __init__(self, engine: Engine, name: str) -> None:
+        self._engine = engine
+        self.name = name
+        with self.reading() as connection:
+            is_current = migrate.revision_of(connection) == REVISION
+        if not is_current:
+            with self.writing() as connection:
+                migrate.prepare(connection, name)
+
+    @classmethod
+    def open(cls, file: Path) -> Self:
+        url = URL.create("sqlite", database=str(file))
+        engine = create_engine(url, connect_args={"timeout": _BUSY_SECONDS})
+        event.listen(engine, "connect", _make_durable)
+        return cls(engine, str(file))
+
+    @classmethod
+    def scratch(cls) -> Self:
+        """A store with no name on disk, which is gone when it is closed or the process dies."""
+        engine = create_engine("sqlite://", creator=scratch_connection, poolclass=StaticPool)
+        return cls(engine, "the temporary store")
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """A consistent view, which never waits for a writer."""
+        with self._transaction("BEGIN") as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """The one write transaction: committed whole when the block ends, or not at all."""
+        with self._transaction("BEGIN IMMEDIATE") as connection:
+            yield connection
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        with explained(self.name), self._engine.begin() as connection:
+            connection.exec_driver_sql(begin)
+            yield connection
+
+
+@contextmanager
+def explained(name: str) -> Iterator[None]:
+    """Turns the failures of a database that a user can mend into messages."""
+    try:
+        yield
+    except (exc.DBAPIError, sqlite3.Error) as error:
+        cause = getattr(error, "orig", error)
+        code = "_".join(getattr(cause, "sqlite_errorname", "").split("_")[:2])
+        if code not in _FIXES:
+            raise
+        raise GreenroomError.of("store", f"cannot use {name}: {cause}", _FIXES[code]) from None
+
+
+def _make_durable(connection: sqlite3.Connection, _entry: ConnectionPoolEntry) -> None:
+    connection.isolation_level = None  # `Store` begins transactions itself
+    connection.execute("PRAGMA page_size = 16384")  # a job's content is often tens of kilobytes
+    connection.execute("PRAGMA cache_size = -32768")
+    connection.execute("PRAGMA synchronous = FULL")
+    _use_write_ahead_log(connection)
+
+
+def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
+    """Two processes that make a store at once can each block the other, with no time-out."""
+    for attempts_left in range(200, -1, -1):
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorname != "SQLITE_BUSY" or not attempts_left:
+                raise
+            time.sleep(0.02)
+        else:
+            return
+
+
+def scratch_connection() -> sqlite3.Connection:
+    connection = sqlite3.connect("", isolation_level=None)
+    connection.execute("PRAGMA page_size = 16384")
+    connection.execute("PRAGMA cache_size = -32768")
+    return connection
+
+
+def insert_rows(connection: Connection, table: Table, rows: list[tuple[object, ...]]) -> None:
+    """Rows with every column, in order. The driver does this three times as fast as Core."""
+    if rows:
+        statement = str(table.insert().compile(dialect=connection.dialect))
+        connection.exec_driver_sql(statement, rows)
+
+
+def in_chunks(values: Iterable[T]) -> Iterator[Sequence[T]]:
+    """Few enough values for one IN."""
+    listed = list(values)
+    for start in range(0, len(listed), 10_000):
+        yield listed[start : start + 10_000]

@@ -1,0 +1,55 @@
+"""Tables that give each distinct value a number."""
+
+from collections.abc import Hashable, Iterable
+from typing import Generic, TypeVar
+
+import msgspec
+from sqlalchemy import Connection, Table, func, select
+
+from greenroom.core.codec import digest
+from greenroom.coverage.money import Field
+from greenroom.coverage.traffic import Signature
+from greenroom.store import schema
+from greenroom.store.database import in_chunks, insert_rows
+
+V = TypeVar("V", bound=Hashable)
+
+
+def next_number(connection: Connection, table: Table) -> int:
+    """Safe because a store has one writer at a time."""
+    return (connection.scalar(select(func.max(table.c.number))) or 0) + 1
+
+
+class Interned(Generic[V]):
+    def __init__(self, table: Table, decoder: msgspec.json.Decoder[V]) -> None:
+        self._table = table
+        self._decode = decoder.decode
+
+    def numbers(self, connection: Connection, values: Iterable[V]) -> dict[V, int]:
+        """Each value's number; a new value is added."""
+        table = self._table
+        missing = {digest(value)[:32]: value for value in dict.fromkeys(values)}
+        found: dict[V, int] = {}
+        for chunk in in_chunks(missing):
+            query = select(table.c.digest, table.c.number).where(table.c.digest.in_(chunk))
+            found.update({missing.pop(key): number for key, number in connection.execute(query)})
+        if missing:
+            rows: list[tuple[object, ...]] = []
+            for number, (key, value) in enumerate(missing.items(), next_number(connection, table)):
+                found[value] = number
+                rows.append((number, key, msgspec.json.encode(value)))
+            insert_rows(connection, table, rows)
+        return found
+
+    def values(self, connection: Connection, numbers: Iterable[int] | None = None) -> dict[int, V]:
+        """The values with those numbers, or all."""
+        query = select(self._table.c.number, self._table.c.body)
+        queries = [query]
+        if numbers is not None:
+            queries = [query.where(self._table.c.number.in_(c)) for c in in_chunks(set(numbers))]
+        rows = (row for one in queries for row in connection.execute(one).all())
+        return {number: self._decode(body) for number, body in rows}
+
+
+SIGNATURES: Interned[Signature] = Interned(schema.signatures, msgspec.json.Decoder(Signature))
+FIELDS: Interned[Field] = Interned(schema.fields, msgspec.json.Decoder(Field))

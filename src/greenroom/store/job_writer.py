@@ -1,0 +1,86 @@
+"""Writes jobs whole: shape, content, and what coverage will need of them."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import Connection, delete, select
+
+from greenroom.core.codec import encoded
+from greenroom.core.job import Record
+from greenroom.coverage.money import Field, amounts_in
+from greenroom.coverage.traffic import Signature, signature_of
+from greenroom.store import conversations, schema
+from greenroom.store.database import in_chunks, insert_rows
+from greenroom.store.interned import FIELDS, SIGNATURES, next_number
+
+
+class Entry(Struct, gc=False):
+    """A job made ready to write, outside the transaction."""
+
+    record: Record
+    shape: bytes
+    body: bytes
+    signature: Signature
+    amounts: dict[Field, float]
+
+    @classmethod
+    def of(cls, record: Record) -> Self:
+        job, shape = encoded(record.job)
+        content, body = encoded(record.content)
+        record = Record(job, content)
+        return cls(record, shape, body, signature_of(record), amounts_in(record))
+
+
+def write_jobs(connection: Connection, entries: Sequence[Entry]) -> None:
+    """Adds the jobs, whose ids are distinct. One whose id is stored replaces that job."""
+    if not entries:
+        return
+    numbers = _numbers(connection, [entry.record.job.id for entry in entries])
+    unused = next_number(connection, schema.jobs)
+    stretches = _remove(connection, list(numbers.values()))
+    signatures = SIGNATURES.numbers(connection, (entry.signature for entry in entries))
+    fields = FIELDS.numbers(connection, (field for entry in entries for field in entry.amounts))
+    jobs: list[tuple[object, ...]] = []
+    contents: list[tuple[object, ...]] = []
+    amounts: list[tuple[object, ...]] = []
+    for entry in entries:
+        job, content = entry.record.job, entry.record.content
+        number = numbers.get(job.id)
+        if number is None:
+            number, unused = unused, unused + 1
+        signature = signatures[entry.signature]
+        labels = (job.id, job.agent, str(job.origin), str(job.status))
+        jobs.append((number, *labels, job.started_at, signature, entry.shape))
+        contents.append((number, content.subject, content.request, entry.body))
+        if job.origin.is_traffic:
+            stretches.append(conversations.stretch_of(job, number, signature))
+            amounts += [(fields[field], number, value) for field, value in entry.amounts.items()]
+    insert_rows(connection, schema.jobs, jobs)
+    insert_rows(connection, schema.contents, contents)
+    insert_rows(connection, schema.amounts, amounts)
+    conversations.add(connection, stretches)
+    _note_offered(connection, entries)
+
+
+def _numbers(connection: Connection, ids: list[str]) -> dict[str, int]:
+    query = select(schema.jobs.c.id, schema.jobs.c.number)
+    chunks = (connection.execute(query.where(schema.jobs.c.id.in_(c))) for c in in_chunks(ids))
+    return {job_id: number for rows in chunks for job_id, number in rows}
+
+
+def _remove(connection: Connection, numbers: list[int]) -> list[conversations.Stretch]:
+    for chunk in in_chunks(numbers):
+        connection.execute(delete(schema.jobs).where(schema.jobs.c.number.in_(chunk)))
+        for table in (schema.contents, schema.amounts):
+            connection.execute(delete(table).where(table.c.job.in_(chunk)))
+    return conversations.withdraw(connection, numbers)
+
+
+def _note_offered(connection: Connection, entries: Sequence[Entry]) -> None:
+    table = schema.offered_functions
+    tools = {tool.name: tool for entry in entries for tool in entry.record.content.tools}
+    for chunk in in_chunks(tools):
+        connection.execute(delete(table).where(table.c.name.in_(chunk)))
+    insert_rows(connection, table, [(name, msgspec.json.encode(t)) for name, t in tools.items()])

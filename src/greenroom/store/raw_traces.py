@@ -1,0 +1,65 @@
+"""Raw spans and log records, kept by trace."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+import msgspec
+from sqlalchemy import Connection, delete, select
+
+from greenroom.store.database import explained, in_chunks, insert_rows, scratch_connection
+from greenroom.store.schema import traces
+from greenroom.traces.span import Fragment
+
+decode_fragment = msgspec.json.Decoder(Fragment).decode
+
+
+def stored_traces(connection: Connection, ids: Iterable[str]) -> dict[str, bytes]:
+    chunks = (connection.execute(select(traces).where(traces.c.id.in_(c))) for c in in_chunks(ids))
+    return {trace_id: body for rows in chunks for trace_id, body in rows}
+
+
+def write_traces(connection: Connection, bodies: Mapping[str, bytes]) -> None:
+    for chunk in in_chunks(bodies):
+        connection.execute(delete(traces).where(traces.c.id.in_(chunk)))
+    insert_rows(connection, traces, list(bodies.items()))
+
+
+class Spool:
+    """Holds an import's fragments on disk until every file is read, since a trace's spans may be
+    anywhere in them. It dies with the process, so an interrupted import leaves no half job."""
+
+    _NAME = "the temporary file of spans"
+
+    def __init__(self) -> None:
+        self._connection = scratch_connection()
+        self._connection.execute("CREATE TABLE spool (trace TEXT, size INT, file TEXT, body BLOB)")
+        self._connection.execute("CREATE INDEX by_trace ON spool (trace, size)")
+        self._connection.execute("BEGIN")
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def add(self, rows: list[tuple[str, int, str, bytes]]) -> None:
+        """Rows of a trace's id, the body's length, the file and an encoded fragment."""
+        with explained(self._NAME):
+            self._connection.executemany("INSERT INTO spool VALUES (?, ?, ?, ?)", rows)
+
+    def count(self) -> int:
+        return int(
+            self._connection.execute("SELECT count(DISTINCT trace) FROM spool").fetchone()[0]
+        )
+
+    def traces(self) -> Iterator[tuple[str, int]]:
+        """Each trace and its size, in order of first appearance."""
+        query = "SELECT trace, sum(size) FROM spool GROUP BY trace ORDER BY min(rowid)"
+        with explained(self._NAME):
+            yield from self._connection.execute(query)
+
+    def file_of(self, trace_id: str) -> str:
+        query = "SELECT file FROM spool WHERE trace = ? ORDER BY rowid LIMIT 1"
+        return str(self._connection.execute(query, (trace_id,)).fetchone()[0])
+
+    def fragments(self, trace_id: str) -> tuple[str, list[bytes]]:
+        """The file that a trace first appeared in, and its fragments in order."""
+        query = "SELECT rowid, file, body FROM spool WHERE trace = ?"
+        rows = sorted(self._connection.execute(query, (trace_id,)))
+        return rows[0][1], [body for _, _, body in rows]

@@ -1,0 +1,91 @@
+"""Reads the traffic that coverage is measured on, from covering indexes alone."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from sqlalchemy import ColumnElement, Connection, Table, func, or_, select, true
+
+from greenroom.coverage.money import Field
+from greenroom.coverage.report import Unit
+from greenroom.coverage.traffic import Group, Signature, Traffic
+from greenroom.store.database import in_chunks
+from greenroom.store.interned import FIELDS, SIGNATURES
+from greenroom.store.schema import amounts, conversations, jobs, offered_functions, traffic
+
+
+def read_traffic(
+    connection: Connection,
+    *,
+    unit: Unit,
+    agent: str | None,
+    since: int | None,
+    is_money: Callable[[Field], bool],
+    kept_jobs: Iterable[str],
+) -> Traffic:
+    table = conversations if unit == "conversation" else traffic
+    window = (
+        true() if since is None else or_(table.c.started_at >= since, table.c.started_at.is_(None))
+    )
+    counted = (
+        select(
+            table.c.signature,
+            func.count().label("jobs"),
+            func.count(table.c.started_at).label("timed"),
+            (func.sum(table.c.size) if unit == "conversation" else func.count()).label("traces"),
+            func.max(table.c.job).label("latest"),
+        )
+        .where(window)
+        .group_by(table.c.signature)
+        .subquery()
+    )
+    query = select(counted, jobs.c.id).join(jobs, jobs.c.number == counted.c.latest)
+    signatures = SIGNATURES.values(connection)
+    groups: dict[int, Group] = {}
+    traces = untimed = 0
+    for number, count, timed, traced, _, example in connection.execute(query).all():
+        if agent is None or signatures[number].agent == agent:
+            groups[number] = Group(signatures[number], count, example, {})
+            traces += traced
+            untimed += count - timed
+    fields = FIELDS.values(connection)
+    for number, field in fields.items():
+        if is_money(field):
+            for signature, amount in _sums(connection, table, number, window):
+                if signature in groups:
+                    groups[signature].money[field] = amount
+    kept = {job_id: signatures[number] for job_id, number in _kept(connection, table, kept_jobs)}
+    called = {name for signature in signatures.values() for name in signature.functions}
+    offered = called.union(connection.scalars(select(offered_functions.c.name)))
+    ordered = sorted(groups.values(), key=lambda group: _order(group.signature))
+    return Traffic(unit, ordered, traces, untimed, kept, sorted(offered), list(fields.values()))
+
+
+def _order(signature: Signature) -> tuple[object, ...]:
+    return signature.agent or "", signature.functions, signature.marks
+
+
+def _sums(
+    connection: Connection, table: Table, field: int, window: ColumnElement[bool]
+) -> Iterable[tuple[int, float]]:
+    source = amounts.join(traffic, traffic.c.job == amounts.c.job)
+    if table is conversations:
+        source = source.join(conversations, conversations.c.job == traffic.c.conversation)
+    query = (
+        select(table.c.signature, func.sum(amounts.c.amount))
+        .select_from(source)
+        .where(amounts.c.field == field, window)
+        .group_by(table.c.signature)
+    )
+    return [(signature, amount) for signature, amount in connection.execute(query)]
+
+
+def _kept(connection: Connection, table: Table, ids: Iterable[str]) -> Iterator[tuple[str, int]]:
+    source = jobs.join(traffic, traffic.c.job == jobs.c.number)
+    if table is conversations:
+        source = source.join(conversations, conversations.c.job == traffic.c.conversation)
+    query = select(jobs.c.id, table.c.signature).select_from(source)
+    for chunk in in_chunks(set(ids)):
+        yield from connection.execute(query.where(jobs.c.id.in_(chunk)))
+
+
+def agents_in(connection: Connection) -> list[str]:
+    return sorted({one.agent for one in SIGNATURES.values(connection).values() if one.agent})

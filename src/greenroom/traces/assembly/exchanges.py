@@ -1,0 +1,86 @@
+"""What the model calls of a trace were sent and what they asked for."""
+
+from dataclasses import dataclass, field
+
+from greenroom.core.message import Call, Message
+from greenroom.traces.assembly.pool import MessagePool, joined
+from greenroom.traces.calls import OpenCalls
+from greenroom.traces.dialects.reading import Reading
+
+
+@dataclass(slots=True, eq=False)
+class Asked:
+    """A call that a model asked for."""
+
+    call: Call
+    by: "Exchange"
+    result: int | None = None  # the message that answered it
+    run: Reading | None = None  # its tool span
+
+
+@dataclass(slots=True, eq=False)
+class Exchange:
+    model: Reading
+    sent: list[int]
+    reply: int | None
+    asked: list[Asked] = field(default_factory=list)
+
+
+def read_exchanges(models: list[Reading], pool: MessagePool) -> list[Exchange]:
+    """`models` are in the order they began."""
+    exchanges: list[Exchange] = []
+    waiting: OpenCalls[Asked] = OpenCalls()
+    seen_calls: set[tuple[str | None, str]] = set()
+    for model in models:
+        sent = joined(model.sent)
+        if not any(message.role == "system" for message in sent):
+            sent = model.instructions + sent
+        replied = _one_reply(model.replied)
+        known = len(pool.messages)
+        indexes = pool.add(sent + replied)
+        turn_start = max((i for i, m in enumerate(sent) if m.role == "user"), default=-1)
+        for position, (message, index) in enumerate(zip(sent, indexes, strict=False)):
+            if message.role == "tool" and index >= known:
+                _answer(waiting, message, index)
+            elif message.calls and index >= known and exchanges and position > turn_start:
+                # A streamed reply is often not captured, and shows only in the next input.
+                unseen = [c for c in message.calls if not _was_seen(c, seen_calls, exchanges[-1])]
+                _ask(exchanges[-1], unseen, waiting, seen_calls)
+        exchange = Exchange(model, indexes[: len(sent)], indexes[len(sent)] if replied else None)
+        exchanges.append(exchange)
+        if replied:
+            _ask(exchange, list(replied[0].calls), waiting, seen_calls)
+            for message, index in zip(replied[1:], indexes[len(sent) + 1 :], strict=True):
+                _answer(waiting, message, index)
+    return exchanges
+
+
+def _one_reply(replied: list[Message]) -> list[Message]:
+    """The reply, then the results of any tools that the provider ran itself."""
+    replies = [
+        m for m in joined([m for m in replied if m.role == "assistant"]) if m.text or m.calls
+    ]
+    return replies[:1] + [m for m in replied if m.role == "tool"] if replies else []
+
+
+def _was_seen(call: Call, seen: set[tuple[str | None, str]], before: Exchange) -> bool:
+    """History may give a call an id that the reply did not have."""
+    has_reply_with_calls = before.reply is not None and bool(before.asked)
+    return (call.id, call.name) in seen or (None, call.name) in seen or has_reply_with_calls
+
+
+def _ask(
+    exchange: Exchange,
+    calls: list[Call],
+    waiting: OpenCalls[Asked],
+    seen: set[tuple[str | None, str]],
+) -> None:
+    asked = [Asked(call, exchange) for call in calls]
+    exchange.asked += asked
+    waiting.add((one.call, one) for one in asked)
+    seen.update((call.id, call.name) for call in calls)
+
+
+def _answer(waiting: OpenCalls[Asked], result: Message, index: int) -> None:
+    if asked := waiting.answer(result):
+        asked.result = index

@@ -1,0 +1,153 @@
+"""OTLP export requests in JSON: traces and logs, with keys in camel case or snake case."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import ClassVar, TypeAlias
+
+from greenroom.core.errors import BadRecordError
+from greenroom.core.message import Json
+from greenroom.traces.items import Item, Skip
+from greenroom.traces.json_stream import Document
+from greenroom.traces.span import SPAN_ID_BYTES, TRACE_ID_BYTES, Event, Fragments, Span, hex_id
+from greenroom.traces.times import time_of
+from greenroom.traces.values import (
+    first,
+    name_of,
+    object_of,
+    require_list,
+    require_object,
+    text_of,
+)
+
+_RESOURCES = ("resourceSpans", "resource_spans", "batches", "resourceLogs", "resource_logs")
+_SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "scopeLogs", "scope_logs")
+_LOGS = ("logRecords", "log_records")
+_ERROR_CODES = (2, "2", "STATUS_CODE_ERROR", "ERROR")
+_Add: TypeAlias = Callable[[Fragments, dict[str, Json]], None]
+
+
+class OtlpJson:
+    name: ClassVar[str] = "OTLP traces and logs (JSON, JSON Lines, protobuf)"
+    envelopes: ClassVar[frozenset[str]] = frozenset((*_RESOURCES, *_SCOPES, *_LOGS, "spans"))
+
+    def holds(self, value: Json) -> bool:
+        if type(value) is not dict:
+            return False
+        return any(key in value for key in (*_RESOURCES, "resourceMetrics"))
+
+    def read(self, document: Document) -> Iterator[Item]:
+        fragments = Fragments()
+        for trail, raw, add in _records(document.value):
+            try:
+                add(fragments, require_object(raw, "it"))
+            except BadRecordError as error:
+                where = document.where if document.is_piece else f"{document.where}, {trail}"
+                yield Skip(where, str(error))
+        yield from fragments.by_trace.values()
+
+
+def _records(request: dict[str, Json]) -> Iterator[tuple[str, Json, _Add]]:
+    """Each span and log record, with its place and the function that reads it."""
+    spans = logs = 0
+    for resource in _children(request, _RESOURCES):
+        about = _attributes(object_of(resource.get("resource")).get("attributes"))
+        add_span = partial(_add_span, service=name_of(about.get("service.name")))
+        for scope in _children(resource, _SCOPES):
+            for span in require_list(scope.get("spans"), "spans"):
+                spans += 1
+                yield f"span {spans}", span, add_span
+            for log in require_list(first(scope, *_LOGS), "logRecords"):
+                logs += 1
+                yield f"log record {logs}", log, _add_log
+
+
+def _children(parent: dict[str, Json], keys: tuple[str, ...]) -> Iterator[dict[str, Json]]:
+    for key in keys:
+        for child in require_list(parent.get(key), key):
+            yield require_object(child, f"an item of `{key}`")
+
+
+def _add_span(fragments: Fragments, raw: dict[str, Json], service: str | None) -> None:
+    trace_id = hex_id(first(raw, "traceId", "trace_id"), TRACE_ID_BYTES)
+    span_id = hex_id(first(raw, "spanId", "span_id"), SPAN_ID_BYTES)
+    if trace_id is None or span_id is None:
+        raise BadRecordError(f"it has no `{'traceId' if trace_id is None else 'spanId'}`")
+    status = object_of(raw.get("status"))
+    events = require_list(raw.get("events"), "events")
+    span = Span(
+        span_id,
+        name_of(raw.get("name")) or "",
+        _attributes(raw.get("attributes")),
+        parent_id=hex_id(first(raw, "parentSpanId", "parent_span_id"), SPAN_ID_BYTES),
+        started_at=_time(raw, "startTimeUnixNano", "start_time_unix_nano"),
+        ended_at=_time(raw, "endTimeUnixNano", "end_time_unix_nano"),
+        failed=status.get("code") in _ERROR_CODES,
+        status_message=text_of(status.get("message")) or None,
+        events=tuple(_event(require_object(event, "an event")) for event in events),
+        service=service,
+    )
+    fragments.add_span(trace_id, span)
+
+
+def _event(raw: dict[str, Json]) -> Event:
+    time = _time(raw, "timeUnixNano", "time_unix_nano")
+    return Event(name_of(raw.get("name")) or "", _attributes(raw.get("attributes")), time=time)
+
+
+def _add_log(fragments: Fragments, raw: dict[str, Json]) -> None:
+    attributes = _attributes(raw.get("attributes"))
+    name = name_of(first(raw, "eventName", "event_name")) or name_of(attributes.get("event.name"))
+    trace_id = hex_id(first(raw, "traceId", "trace_id"), TRACE_ID_BYTES)
+    if name is None or trace_id is None:
+        return  # an ordinary line of the application's log
+    try:
+        body = _value(raw.get("body"))
+    except (TypeError, KeyError, AttributeError, ValueError):
+        raise BadRecordError("its `body` is not an OTLP value") from None
+    time = _time(raw, "timeUnixNano", "time_unix_nano")
+    time = time or _time(raw, "observedTimeUnixNano", "observed_time_unix_nano")
+    span_id = hex_id(first(raw, "spanId", "span_id"), SPAN_ID_BYTES)
+    fragments.add_log(trace_id, Event(name, attributes, body, time, span_id))
+
+
+def _time(raw: dict[str, Json], key: str, other_key: str) -> int | None:
+    value = raw.get(key) or raw.get(other_key)
+    if type(value) is str and len(value) <= 19 and value.isascii() and value.isdigit():
+        value = int(value)
+    if type(value) is int and 0 <= value < 2**63:
+        return value or None
+    return time_of(value, key)
+
+
+def _attributes(pairs: Json) -> dict[str, Json]:
+    if type(pairs) is dict:
+        return pairs
+    try:
+        return _pairs(pairs or ())
+    except (TypeError, KeyError, AttributeError, ValueError):
+        raise BadRecordError("its `attributes` are not a list of {key, value}") from None
+
+
+def _pairs(pairs: Json) -> dict[str, Json]:
+    attributes = {}
+    for pair in pairs:
+        value = pair.get("value")
+        text = value.get("stringValue") if type(value) is dict else None
+        attributes[str(pair["key"])] = _value(value) if text is None else text
+    return attributes
+
+
+def _value(wrapped: Json) -> Json:
+    if type(wrapped) is not dict:
+        return wrapped
+    for kind, value in wrapped.items():
+        if value is None:
+            continue
+        if kind in ("intValue", "int_value"):
+            return int(value) if type(value) is str else value
+        if kind in ("arrayValue", "array_value"):
+            return [_value(item) for item in value.get("values") or ()]
+        if kind in ("kvlistValue", "kvlist_value"):
+            return _pairs(value.get("values") or ())
+        return value
+    return None

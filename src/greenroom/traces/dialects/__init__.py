@@ -1,0 +1,31 @@
+"""The conventions that give spans their meaning. A new one is a file here and a line below."""
+
+from collections.abc import Callable, Sequence
+
+from greenroom.traces.dialects import adk, genai, openinference, openllmetry, vercel
+from greenroom.traces.dialects.reading import Kind, Reading
+from greenroom.traces.span import Event, Span
+from greenroom.traces.values import name_of
+
+# The most particular first: the others borrow GenAI's attributes.
+_DIALECTS: tuple[Callable[[Reading], None], ...] = (
+    adk.read,
+    vercel.read,
+    openinference.read,
+    openllmetry.read,
+    genai.read,
+)
+_TOOL_SPAN_PREFIXES = ("execute_tool ", "tools/call ")
+
+
+def read_span(span: Span, logs: Sequence[Event] = ()) -> Reading:
+    reading = Reading(span, (*span.events, *logs))
+    for read in _DIALECTS:
+        read(reading)
+    reading.failed = reading.failed or span.failed or bool(span.attributes.get("error.type"))
+    reading.conversation = reading.conversation or name_of(span.attributes.get("session.id"))
+    if reading.kind is Kind.TOOL and reading.name is None:
+        reading.name = span.name.removesuffix(".tool") or "(unnamed)"
+        for prefix in _TOOL_SPAN_PREFIXES:
+            reading.name = reading.name.removeprefix(prefix)
+    return reading

@@ -1,0 +1,157 @@
+"""Messages of any provider (OpenAI chat and Responses, Anthropic, Gemini, Bedrock, Vercel,
+LangChain, OpenTelemetry's parts), told apart one by one, since logs mix them."""
+
+from greenroom.core.errors import BadRecordError
+from greenroom.core.message import Call, Json, Message, Role
+from greenroom.traces.parts import Parts, calls_of, result_of
+from greenroom.traces.values import arguments_of, first, name_of, object_of, require_object, text_of
+
+_ROLES: dict[str, Role] = {
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("user", "human", "customer"), "user"),
+    **dict.fromkeys(("assistant", "ai", "model", "agent", "bot", "tool-call"), "assistant"),
+    **dict.fromkeys(("tool", "function", "tool-response", "ipython"), "tool"),
+}
+_BOOKKEEPING_ITEMS = frozenset(
+    {"item_reference", "compaction", "mcp_list_tools"}
+    | {"mcp_approval_request", "mcp_approval_response"}
+)
+_CALLS_RUN_BY_THE_PROVIDER = frozenset(
+    {"mcp_call", "web_search_call", "file_search_call", "code_interpreter_call"}
+    | {"image_generation_call"}
+)
+
+
+def add_message(messages: list[Message], raw: Json, role: Role | None = None) -> None:
+    """Appends what one of a source's messages holds; `role` is for one that names none."""
+    if type(raw) is not dict:
+        raw = _as_object(raw, role)
+    named = raw.get("role")
+    if named is None:
+        raw = _without_langchain_wrapper(raw)
+        kind = raw.get("type")
+        if type(kind) is str and kind not in _ROLES and kind != "message":
+            _add_responses_item(messages, raw, kind)
+            return
+        named = kind if kind in ("human", "ai", "system", "tool", "function") else role
+    known = _ROLES.get(named.strip().lower()) if type(named) is str else None
+    if known is None:
+        problem = "no `role`" if named is None else f"the unknown role {str(named)[:40]!r}"
+        raise BadRecordError(f"it has {problem} (roles are system, user, assistant and tool)")
+    _add_with_role(messages, raw, known)
+
+
+def messages_of(raws: list[Json], role: Role | None = None) -> list[Message]:
+    """The messages that can be read. A span's others are often cut off by a size limit."""
+    messages: list[Message] = []
+    for raw in raws:
+        try:
+            add_message(messages, raw, role)
+        except BadRecordError:
+            continue
+    return messages
+
+
+def _as_object(raw: Json, role: Role | None) -> dict[str, Json]:
+    if type(raw) is list and len(raw) == 2 and type(raw[0]) is str:
+        return {"role": raw[0], "content": raw[1]}
+    if type(raw) is str and role is not None:
+        return {"content": raw}
+    return require_object(raw, "it")
+
+
+def _without_langchain_wrapper(raw: dict[str, Json]) -> dict[str, Json]:
+    if type(raw.get("kwargs")) is dict and type(raw.get("id")) is list and raw["id"]:
+        kind = str(raw["id"][-1]).removesuffix("Chunk").removesuffix("Message").lower()
+        return {**raw["kwargs"], "type": kind}
+    if type(raw.get("data")) is dict and "content" in raw["data"]:
+        return {**raw["data"], "type": raw.get("type")}
+    return raw
+
+
+def _add_with_role(messages: list[Message], raw: dict[str, Json], role: Role) -> None:
+    content = first(raw, "parts", "content", "refusal", "text")
+    if content is None or type(content) is str:
+        if role == "tool":
+            messages.append(result_of(raw, content))
+            return
+        message = Message(role, content or None)
+        results: list[Message] = []
+    else:
+        parts = Parts(content)
+        results = parts.results
+        if role == "tool":
+            messages.extend(results or [result_of(raw, content)])
+            return
+        message = _message_of(role, parts)
+    if role != "assistant":
+        messages.extend(results)
+        if message.text or message.attachments or not results:
+            messages.append(message)
+        return
+    if calls := calls_of(raw):
+        message.calls = tuple(calls)  # where parts hold calls too, they are the same ones
+    if reasoning := raw.get("reasoning_content") or raw.get("reasoning"):
+        message.reasoning = text_of(reasoning)
+    if raw.get("type") == "message" and messages and _is_only_reasoning(messages[-1]):
+        message.reasoning = messages.pop().reasoning
+    messages.append(message)
+    messages.extend(results)
+
+
+def _message_of(role: Role, parts: Parts) -> Message:
+    return Message(
+        role,
+        "\n".join(parts.texts) or None,
+        tuple(parts.calls),
+        reasoning="\n".join(parts.reasoning) or None,
+        attachments=tuple(parts.attachments),
+    )
+
+
+def _is_only_reasoning(message: Message) -> bool:
+    return message.role == "assistant" and not message.text and not message.calls
+
+
+def _add_responses_item(messages: list[Message], raw: dict[str, Json], kind: str) -> None:
+    if kind.endswith("_call_output"):
+        messages.append(result_of(raw, raw.get("output")))
+    elif kind.endswith("_call"):
+        name = name_of(raw.get("name")) or kind.removesuffix("_call")
+        arguments = first(raw, "arguments", "input", "action", "operation", "queries", "code")
+        call = Call(name, arguments_of(arguments), name_of(first(raw, "call_id", "id")))
+        _reply_in_progress(messages).calls += (call,)
+        if kind in _CALLS_RUN_BY_THE_PROVIDER:
+            result = result_of(raw, first(raw, "output", "outputs", "results", "error"))
+            result.failed = result.failed or raw.get("status") == "failed"
+            messages.append(result)
+    elif kind == "reasoning":
+        summary = "\n".join(Parts(raw.get("summary")).texts)
+        _reply_in_progress(messages).reasoning = summary or None
+    elif kind not in _BOOKKEEPING_ITEMS:
+        raise BadRecordError(f"it has no `role`, and its type {kind[:40]!r} is not known")
+
+
+def _reply_in_progress(messages: list[Message]) -> Message:
+    """The Responses API lists one reply as several items."""
+    if not messages or messages[-1].role != "assistant":
+        messages.append(Message("assistant"))
+    return messages[-1]
+
+
+def system_messages(instructions: Json) -> list[Message]:
+    """Instructions that are given beside the messages, as text or as parts."""
+    if type(instructions) is dict and "parts" in instructions:
+        instructions = instructions["parts"]
+    text = "\n".join(Parts(instructions).texts)
+    return [Message("system", text)] if text else []
+
+
+def reply_items(response: dict[str, Json]) -> list[Json]:
+    """The message or items in the body of a provider's response."""
+    choices = response.get("choices")
+    if type(choices) is list and choices:
+        return [object_of(choices[0]).get("message")]
+    if type(response.get("output")) is list:
+        return list(response["output"])
+    return [response] if response.get("role") == "assistant" else []

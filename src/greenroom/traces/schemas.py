@@ -1,0 +1,25 @@
+"""Tool definitions as OpenAI, Anthropic, Gemini, Bedrock, Vercel and MCP write them."""
+
+from greenroom.core.function import ToolSchema
+from greenroom.core.message import Json
+from greenroom.traces.values import first, loaded, name_of, object_of, text_of
+
+_PARAMETERS = ("parameters", "input_schema", "inputSchema", "parameters_json_schema", "params")
+
+
+def schemas_of(definitions: Json) -> list[ToolSchema]:
+    """The definitions that have a name, from a list or from an object keyed by name."""
+    definitions = loaded(definitions)
+    if type(definitions) is dict:
+        definitions = list(definitions.values())
+    schemas = []
+    for definition in map(object_of, definitions if type(definitions) is list else ()):
+        if group := first(definition, "function_declarations", "functionDeclarations"):
+            schemas.extend(schemas_of(group))
+            continue
+        inner = object_of(first(definition, "function", "toolSpec")) or definition
+        if name := name_of(inner.get("name")):
+            description = text_of(first(inner, "description", "doc"))
+            parameters = loaded(first(inner, *_PARAMETERS))
+            schemas.append(ToolSchema(name, description, parameters, inner.get("annotations")))
+    return schemas

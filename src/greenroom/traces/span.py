@@ -1,0 +1,113 @@
+"""Spans and log records, the same whichever container held them.
+
+The store keeps these as they are, so that later spans can complete a job: add fields with
+defaults, and rename none.
+"""
+
+import base64
+import binascii
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct, json
+
+from greenroom.core.message import Json
+
+TRACE_ID_BYTES = 16
+SPAN_ID_BYTES = 8
+_HEX = re.compile(r"(?:0x)?([0-9a-f]+)")
+
+
+class Event(Struct, omit_defaults=True, gc=False):
+    """A span's event, or a log record that names a span."""
+
+    name: str
+    attributes: dict[str, Json]
+    body: Json = None
+    time: int | None = None
+    span_id: str | None = None  # of a log record
+    ordinal: int = 0  # among a request's log records of one span and one instant
+
+
+class Span(Struct, omit_defaults=True, gc=False):
+    id: str
+    name: str
+    attributes: dict[str, Json]
+    parent_id: str | None = None
+    started_at: int | None = None
+    ended_at: int | None = None
+    failed: bool = False
+    status_message: str | None = None
+    events: tuple[Event, ...] = ()
+    service: str | None = None
+
+
+class Fragment(Struct, omit_defaults=True, gc=False):
+    """Some or all of one trace."""
+
+    trace_id: str
+    spans: list[Span]
+    logs: list[Event]
+    agent: str | None = None  # named at import, over what the spans say
+
+
+def merged(fragments: Sequence[Fragment]) -> Fragment:
+    """One trace's fragments as one, with whatever came twice there once."""
+    spans = {span.id: span for fragment in fragments for span in fragment.spans}
+    logs = {
+        (log.span_id, log.time, log.ordinal, log.name, json.encode(log.body, order="sorted")): log
+        for fragment in fragments
+        for log in fragment.logs
+    }
+    agent = next((fragment.agent for fragment in reversed(fragments) if fragment.agent), None)
+    return Fragment(fragments[0].trace_id, list(spans.values()), list(logs.values()), agent)
+
+
+class Fragments:
+    """Groups the spans and log records of one request by trace."""
+
+    def __init__(self) -> None:
+        self.by_trace: dict[str, Fragment] = {}
+        self._logs_at: dict[tuple[str | None, int | None], int] = {}
+
+    def add_span(self, trace_id: str, span: Span) -> None:
+        self._of(trace_id).spans.append(span)
+
+    def add_log(self, trace_id: str, log: Event) -> None:
+        instant = (log.span_id, log.time)
+        log.ordinal = self._logs_at[instant] = self._logs_at.get(instant, -1) + 1
+        self._of(trace_id).logs.append(log)
+
+    def _of(self, trace_id: str) -> Fragment:
+        fragment = self.by_trace.get(trace_id)
+        if fragment is None:
+            fragment = self.by_trace[trace_id] = Fragment(trace_id, [], [])
+        return fragment
+
+
+def hex_id(value: Json, size: int) -> str | None:
+    """An id of `size` bytes in lower-case hex, whether written in hex, base64 or as an integer.
+
+    An id of another form is kept as it is. Zero means none.
+    """
+    if type(value) is int:
+        value = f"{value % (1 << 8 * size):0{2 * size}x}"
+    if type(value) is not str:
+        return None
+    text = value.strip()
+    digits = _HEX.fullmatch(text.lower())
+    if digits and len(digits[1]) <= 2 * size:
+        text = digits[1].zfill(2 * size)
+    elif text.isascii() and text.isdigit() and len(text) <= 5 * size // 2:
+        text = f"{int(text):0{2 * size}x}"
+    else:
+        text = _from_base64(text, size) or text
+    return text if text.strip("0") else None
+
+
+def _from_base64(text: str, size: int) -> str | None:
+    try:
+        decoded = base64.b64decode(text + "=" * (-len(text) % 4), altchars=b"-_", validate=True)
+    except (binascii.Error, ValueError):
+        return None
+    return decoded.hex() if len(decoded) == size else None
