@@ -157,3 +157,9 @@ def test_the_map_joins_quiet_paths_and_loses_none_of_their_traffic():
     drawing = ElementTree.fromstring(path_map.draw(report))
     figures = [int(text.text) for text in drawing.findall(".//text[@class='figure']")]
     assert figures == [2] * 18 + [164]
+
+
+def test_the_map_names_every_path_when_all_fit():
+    paths = [made_up.untested_path(tools=[f"tool_{n}"]) for n in range(17)]
+    drawing = ElementTree.fromstring(path_map.draw(made_up.report(untested_paths=paths)))
+    assert len(drawing.findall(".//text[@class='functions']")) == 18

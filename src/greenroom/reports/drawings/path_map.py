@@ -11,7 +11,7 @@ from greenroom.reports.templating import markup
 from greenroom.reports.wording import shortened
 
 _MOST_CAPABILITIES = 12
-_NAMED_PATHS = 18  # shared evenly among the capabilities
+_NAMED_PATHS = 18  # when there are more, each capability gets an even share
 _FEWEST_NAMED = 2
 _LABEL_LENGTH = 66
 
@@ -81,7 +81,8 @@ def _strands_by_capability(report: Report, names: set[str]) -> dict[str, list[_S
     paths: list[TestedPath | UntestedPath] = [*report.tested_paths, *report.untested_paths]
     strands: dict[str, list[_Strand]] = defaultdict(list)
     quiet: dict[tuple[str, bool], list[TestedPath | UntestedPath]] = defaultdict(list)
-    room = max(_NAMED_PATHS // len(names), _FEWEST_NAMED)
+    all_fit = len(paths) <= _NAMED_PATHS
+    room = _NAMED_PATHS if all_fit else max(_NAMED_PATHS // len(names), _FEWEST_NAMED)
     for path in sorted((p for p in paths if p.capability in names), key=lambda p: -p.jobs):
         if len(strands[path.capability]) < room:
             strands[path.capability].append(_strand_of(path, functions))
@@ -91,7 +92,7 @@ def _strands_by_capability(report: Report, names: set[str]) -> dict[str, list[_S
         if len(rest) == 1:
             strands[name].append(_strand_of(rest[0], functions))
         else:
-            note = count(len(rest), "quieter tested path" if tested else "quieter untested path")
+            note = count(len(rest), "other tested path" if tested else "other untested path")
             strands[name].append(_Strand(sum(p.jobs for p in rest), tested, note, note=note))
     return strands
 
