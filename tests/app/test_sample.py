@@ -1,10 +1,13 @@
 import json
+import subprocess
+import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from ruamel.yaml import YAML
 
 from greenroom.app.sample import sample_files, sample_traces
+from greenroom.core.failure import FailureType
 from greenroom.coverage.phrases import find_injection, find_refusal
 from greenroom.spec.case import Case
 from greenroom.spec.tools import ToolsFile
@@ -84,3 +87,19 @@ def test_only_the_scenes_meant_to_be_flagged_are(records, find, role, jobs):
 
 def test_the_readme_says_that_the_sample_is_synthetic():
     assert "synthetic" in sample_files()["README.md"]
+
+
+def test_the_sample_is_half_covered_and_shows_every_kind_of_gap(records, tmp_path):
+    traces = "\n".join(map(json.dumps, records.values()))
+    for name, text in (sample_files() | {"traces.jsonl": traces}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    command = [sys.executable, "-m", "greenroom", "coverage", "traces.jsonl", "--json"]
+    report = json.loads(subprocess.check_output(command, cwd=tmp_path))
+    modes = report["failure_modes"]
+    assert 0.45 <= report["score"] <= 0.55
+    assert {mode["type"] for mode in modes} == set(FailureType)
+    assert {mode["status"] for mode in modes} == {"covered", "no_checks", "untested"}
+    assert [case["id"] for case in report["weak_cases"]] == ["address-change"]
+    assert [money["tool"] for money in report["money_suggestions"]] == ["credit.issue"]
+    assert report["warnings"] == []
