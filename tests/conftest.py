@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.command import Greenroom
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
@@ -26,3 +28,15 @@ def _clean_environment(monkeypatch):
     for name in list(os.environ):
         if name.startswith("GREENROOM_"):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def greenroom(tmp_path, monkeypatch):
+    """Runs the command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    return Greenroom(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def airline(shared):
+    return shared / "data/traces/tau-bench/gpt-4o-airline.json"

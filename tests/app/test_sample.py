@@ -4,7 +4,7 @@ import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from ruamel.yaml import YAML
+import yaml
 
 from greenroom.app.sample import sample_files, sample_traces
 from greenroom.core.failure import FailureType
@@ -21,7 +21,7 @@ def records():
 
 
 def parsed(name):
-    return YAML(typ="safe").load(sample_files()[name])
+    return yaml.safe_load(sample_files()[name])
 
 
 def cases():

@@ -3,7 +3,7 @@
 import shlex
 
 from greenroom.app.context import Context
-from greenroom.app.source import Selection
+from greenroom.app.selection import Selection
 from greenroom.store.location import DEFAULT_TENANT
 
 
@@ -11,7 +11,7 @@ class Commands:
     """Each repeats the options that say which plugin, store and jobs were meant."""
 
     def __init__(self, context: Context, selection: Selection) -> None:
-        where = [] if str(context.folder.root) == "." else _option("--plugin", context.folder.root)
+        where = [] if str(context.root) == "." else _option("--plugin", context.root)
         if context.tenant != DEFAULT_TENANT:
             where += _option("--tenant", context.tenant)
         self._where = where

@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from greenroom.app.progress import Progress, Silent
 from greenroom.core.diagnostic import Place
@@ -12,7 +12,9 @@ from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits, setting
 from greenroom.store.database import Store
 from greenroom.store.location import DEFAULT_TENANT, database_file, make_room_for
-from greenroom.store.plugin_folder import PluginFolder
+
+if TYPE_CHECKING:
+    from greenroom.store.plugin_folder import PluginFolder
 
 _DEEPEST_NESTING = 400  # Python's own stack allows little more
 
@@ -33,7 +35,7 @@ class Context:
             raise GreenroomError.of("no-plugin", "no such folder", fix, Place(str(plugin)))
         self.tenant = tenant
         self.limits = _limits_from(environment)
-        self.folder = PluginFolder(plugin, self.limits)
+        self.root = plugin
         self.progress = progress or Silent()
         self._file = database_file(plugin, tenant, environment.get("GREENROOM_DB"))
         self._store: Store | None = None
@@ -44,6 +46,12 @@ class Context:
 
     def __exit__(self, *_: object) -> None:
         self._open.close()
+
+    @property
+    def folder(self) -> "PluginFolder":
+        from greenroom.store.plugin_folder import PluginFolder  # an import never needs pydantic
+
+        return PluginFolder(self.root, self.limits)
 
     def store(self, *, create: bool = False) -> Store:
         """State is made on the first write: until then, a reader sees an empty store."""

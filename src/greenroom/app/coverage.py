@@ -8,7 +8,8 @@ from msgspec import Struct
 from greenroom.app.commands import Commands
 from greenroom.app.context import Context
 from greenroom.app.history import note_in_history
-from greenroom.app.source import Selection, Source, open_source, require_jobs
+from greenroom.app.selection import Selection
+from greenroom.app.source import Source, open_source, require_jobs
 from greenroom.core.diagnostic import Diagnostic, Place, did_you_mean, warning
 from greenroom.core.errors import GreenroomError
 from greenroom.coverage.agent_map import AgentMap
@@ -22,6 +23,7 @@ from greenroom.store.trace_files import head_of
 from greenroom.store.traffic_reader import agents_in
 
 _REQUEST_LENGTH = 240
+_PATHS_WITH_SAMPLES = 1000  # the rest name their example, for `job show`
 
 
 class Exported(Struct):
@@ -101,7 +103,10 @@ def samples(source: Source, agent_map: AgentMap, ids: Iterable[str]) -> dict[str
 
 
 def _add_examples(report: Report, source: Source, agent_map: AgentMap) -> None:
-    gaps: list[UntestedPath | FailureMode] = [*report.untested_paths, *report.failure_modes]
+    urgent = {gap.example for one in report.capabilities for gap in one.priorities}
+    paths = enumerate(report.untested_paths)
+    gaps: list[UntestedPath | FailureMode] = [*report.failure_modes]
+    gaps += [path for rank, path in paths if rank < _PATHS_WITH_SAMPLES or path.example in urgent]
     found = samples(source, agent_map, (gap.example for gap in gaps))
     for gap in gaps:
         gap.sample = found.get(gap.example)

@@ -4,7 +4,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from greenroom.app.context import Context
-from greenroom.app.source import Selection
+from greenroom.app.selection import Selection
 from greenroom.core.diagnostic import warning
 from greenroom.core.errors import GreenroomError
 from greenroom.core.figures import timestamp

@@ -7,7 +7,8 @@ from msgspec import Struct
 from sqlalchemy import Connection
 
 from greenroom.app.context import Context
-from greenroom.app.source import Selection, open_source
+from greenroom.app.selection import Selection
+from greenroom.app.source import open_source
 from greenroom.app.window import moment_of
 from greenroom.core.failure import FailureType, Flag
 from greenroom.core.figures import timestamp

@@ -4,7 +4,8 @@ from msgspec import Struct
 
 from greenroom.app.commands import Commands
 from greenroom.app.context import Context
-from greenroom.app.source import Selection, open_source, require_jobs
+from greenroom.app.selection import Selection
+from greenroom.app.source import open_source, require_jobs
 from greenroom.core.diagnostic import did_you_mean
 from greenroom.core.errors import GreenroomError, NotFoundError
 from greenroom.coverage import advice

@@ -3,17 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from msgspec import Struct
-
 from greenroom.app.context import Context
 from greenroom.app.importing import ImportRequest, import_traces
+from greenroom.app.selection import Selection
 from greenroom.app.window import moment_of
 from greenroom.core.diagnostic import Diagnostic, Place, warning
 from greenroom.core.errors import GreenroomError, NotFoundError
 from greenroom.core.figures import count
 from greenroom.core.job import Record
 from greenroom.coverage.agent_map import AgentMap
-from greenroom.coverage.report import Unit
 from greenroom.coverage.traffic import Traffic
 from greenroom.spec.plugin import Plugin
 from greenroom.store.database import Store
@@ -22,15 +20,6 @@ from greenroom.store.traffic_reader import read_traffic
 
 MOST_TURNS = 1000
 _SKIPS_SHOWN = 5
-
-
-class Selection(Struct, kw_only=True):
-    """Which jobs, and what counts as one."""
-
-    files: list[str] = []  # read in place of the store; nothing of them is stored
-    agent: str | None = None
-    since: str | None = None
-    by: Unit = "conversation"
 
 
 @dataclass

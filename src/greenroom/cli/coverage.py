@@ -9,7 +9,7 @@ from greenroom.app.commands import Commands
 from greenroom.app.context import Context
 from greenroom.app.coverage import export_profile, measure_coverage, measure_profile
 from greenroom.app.history import coverage_history
-from greenroom.app.source import Selection
+from greenroom.app.selection import Selection
 from greenroom.cli import coverage_text, output
 from greenroom.cli.options import (
     HERE,
@@ -102,7 +102,7 @@ def _write_page(
 
     history = coverage_history(context, selection).history if has_history else []
     names = [Path(name).name for name in selection.files[:3]]
-    title = ", ".join(names) or context.folder.root.resolve().name
+    title = ", ".join(names) or context.root.resolve().name
     page = coverage_page.render(
         measured, history, title=title, generated_at=timestamp(context.now())
     )

@@ -12,7 +12,7 @@ import typer
 from greenroom.app.commands import Commands
 from greenroom.app.coverage import measure_coverage
 from greenroom.app.demo import make_folder, set_up_demo
-from greenroom.app.source import Selection
+from greenroom.app.selection import Selection
 from greenroom.cli import coverage_text, output
 from greenroom.cli.options import TENANT, JsonOption, new_app
 from greenroom.cli.session import explaining_errors, session

@@ -7,7 +7,7 @@ import typer
 from greenroom.app.commands import Commands
 from greenroom.app.importing import ImportRequest, import_traces
 from greenroom.app.ingest import Imported
-from greenroom.app.source import Selection
+from greenroom.app.selection import Selection
 from greenroom.cli import output
 from greenroom.cli.options import HERE, TENANT, JsonOption, PluginOption, TenantOption, new_app
 from greenroom.cli.session import COULD_NOT_RUN, DOES_NOT_HOLD, session

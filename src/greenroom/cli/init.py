@@ -1,7 +1,7 @@
 """`greenroom init`."""
 
 from greenroom.app.mapping import initialise
-from greenroom.app.source import Selection
+from greenroom.app.selection import Selection
 from greenroom.cli import output
 from greenroom.cli.options import (
     HERE,

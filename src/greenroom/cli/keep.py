@@ -6,7 +6,8 @@ import typer
 
 from greenroom.app.commands import Commands
 from greenroom.app.keeping import Draft, KeepRequest, draft_cases, write_draft
-from greenroom.app.source import Selection, open_source
+from greenroom.app.selection import Selection
+from greenroom.app.source import open_source
 from greenroom.cli import keep_text, output
 from greenroom.cli.options import (
     HERE,
@@ -88,7 +89,7 @@ def keep(
             output.print_json(kept)
         else:
             again = Commands(context, selection).keep(draft.job)
-            keep_text.print_kept(draft, str(context.folder.root / draft.file), again)
+            keep_text.print_kept(draft, str(context.root / draft.file), again)
 
 
 def _ask_what_should_have_happened(draft: Draft, turn: int | None) -> Expectation:

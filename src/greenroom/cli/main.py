@@ -89,3 +89,5 @@ def main() -> None:
     except BrokenPipeError:  # as in `greenroom job list | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
+    finally:
+        gc.freeze()  # spares the interpreter a last walk over them all

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from greenroom.app.mapping import MapChange, MapRow, MapView, change_map, show_map
-from greenroom.app.source import Selection
+from greenroom.app.selection import Selection
 from greenroom.cli import output
 from greenroom.cli.options import (
     HERE,

@@ -5,7 +5,8 @@ from msgspec import structs
 from greenroom.app.commands import Commands
 from greenroom.app.context import Context
 from greenroom.app.keeping import Draft, KeepRequest, draft_cases, write_draft
-from greenroom.app.source import Selection, open_source
+from greenroom.app.selection import Selection
+from greenroom.app.source import open_source
 from greenroom.app.suggesting import suggest_jobs
 from greenroom.cli import keep_text, output
 from greenroom.cli.output import Line
@@ -37,7 +38,7 @@ def run(
         output.print_json({**structs.asdict(found), **written})
     elif kept:
         output.heading(f"Kept {count(len(kept), 'job')} as {count(len(cases), 'case')}")
-        output.say(*(f"  {context.folder.root / file}" for file in files))
+        output.say(*(f"  {context.root / file}" for file in files))
         output.say(
             f"Coverage is now {percent(chosen[-1].score)}. The cases hold the conversations' text, "
             "with placeholders for the secrets and personal details that were found. Read them "

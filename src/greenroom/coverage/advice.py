@@ -72,7 +72,7 @@ def numeric_fields(tool: str, agent_map: AgentMap, traffic: Traffic) -> list[str
 
 
 def _missing_money(plugin: Plugin, agent_map: AgentMap, traffic: Traffic) -> Iterator[Diagnostic]:
-    called = agent_map.path({name for g in traffic.groups for name in g.signature.functions})
+    called = agent_map.path(set().union(*(group.signature.functions for group in traffic.groups)))
     for index, capability in enumerate(plugin.map.capabilities):
         field = agent_map.money_field(capability)
         if field is None or field[0] not in called:

@@ -1,6 +1,8 @@
 """Which capability a job belongs to, and the failure types that depend on the map."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import NamedTuple
 
 from greenroom.core.failure import FailureType, Flag
 from greenroom.core.job import Record
@@ -19,6 +21,15 @@ _OWN_TYPES = {kind.value: kind for kind in FailureType}
 Path = frozenset[str]  # paths compare as sets
 
 
+class _Claim(NamedTuple):
+    """One function's claim on a job for its capability. The least wins."""
+
+    position: int  # in map.yaml
+    lightness: int
+    function: str
+    capability: CapabilitySpec
+
+
 class AgentMap:
     def __init__(self, plugin: Plugin) -> None:
         self.catalog = Catalog(plugin)
@@ -27,33 +38,31 @@ class AgentMap:
         self._escalation_tools = plugin.map.failures.escalation_tools
         self._specs = plugin.map.capabilities
         self._inferred: dict[str, CapabilitySpec] = {}
-        self._claims: dict[str, tuple[tuple[int, int, str], CapabilitySpec]] = {}
-        self._escalates: dict[str, bool] = {}
+        self._claim = cache(self._claim_of)
+        self._intents = cache(self._intents_of)
+        self.escalates: Callable[[str], bool] = cache(self._is_escalation)
 
     def path(self, functions: Iterable[str]) -> Path:
-        return frozenset(map(self.catalog.name_of, functions))
+        return self.catalog.names_of(functions)
 
     def capability_of(self, path: Path) -> CapabilitySpec:
         """The first capability of map.yaml with a function on the path; failing that, one named
         after the gravest changing function; else Look-ups, or with no calls Conversation."""
-        if not path:
-            return self._named(CONVERSATION, [], "low")
-        return min(map(self._claim, path), key=lambda claim: claim[0])[1]
+        return (
+            min(map(self._claim, path)).capability if path else self._named(CONVERSATION, [], "low")
+        )
 
-    def _claim(self, name: str) -> tuple[tuple[int, int, str], CapabilitySpec]:
-        """The capability of a path of this one function, and how strong its claim is."""
-        if name not in self._claims:
-            gravity = self.catalog.function(name).function_class.gravity
-            listing = (i for i, spec in enumerate(self._specs) if self._lists(spec.tools, name))
-            position = next(listing, len(self._specs))
-            if position < len(self._specs):
-                spec = self._specs[position]
-            elif gravity:
-                spec = self._named(name, [name], "high" if gravity == 3 else "medium")
-            else:
-                spec = self._named(LOOK_UPS, [], "low")
-            self._claims[name] = (position, -gravity, name), spec
-        return self._claims[name]
+    def _claim_of(self, name: str) -> _Claim:
+        gravity = self.catalog.function(name).function_class.gravity
+        listing = (i for i, spec in enumerate(self._specs) if self._lists(spec.tools, name))
+        position = next(listing, len(self._specs))
+        if position < len(self._specs):
+            spec = self._specs[position]
+        elif gravity:
+            spec = self._named(name, [name], "high" if gravity == 3 else "medium")
+        else:
+            spec = self._named(LOOK_UPS, [], "low")
+        return _Claim(position, -gravity, name, spec)
 
     def _named(self, name: str, tools: list[str], risk: Risk) -> CapabilitySpec:
         if name not in self._inferred:
@@ -72,12 +81,9 @@ class AgentMap:
         named = (self.catalog.name_of(field[0]), field[1])
         return any(self.money_field(spec) == named for spec in self._specs)
 
-    def escalates(self, name: str) -> bool:
-        if name not in self._escalates:
-            tools = self._escalation_tools
-            guessed = tools is None and looks_like_escalation(name)
-            self._escalates[name] = guessed or self._lists(tools or (), name)
-        return self._escalates[name]
+    def _is_escalation(self, name: str) -> bool:
+        tools = self._escalation_tools
+        return looks_like_escalation(name) if tools is None else self._lists(tools, name)
 
     def failure_types(self, path: Path, marks: Iterable[str]) -> set[FailureType]:
         """Every type that such a job has, whether or not map.yaml counts it."""
@@ -86,14 +92,16 @@ class AgentMap:
             types.discard(FailureType.UNMATCHED_REQUEST)
         if any(map(self.escalates, path)):
             types.add(FailureType.ESCALATION)
-        if len(self._intents(path)) > 1:
+        if len(self._intents(self.changing(path))) > 1:
             types.add(FailureType.MULTI_INTENT)
         return types
 
-    def _intents(self, path: Path) -> set[str]:
-        """The capabilities in which the path changes something, an escalation aside."""
-        changing = (n for n in path if self.catalog.changes(n) and not self.escalates(n))
-        return {self._claim(name)[1].name for name in changing}
+    def changing(self, path: Path) -> Path:
+        return frozenset(filter(self.catalog.changes, path))
+
+    def _intents_of(self, changing: Path) -> set[str]:
+        """The capabilities in which something is changed, an escalation aside."""
+        return {self._claim(name).capability.name for name in changing if not self.escalates(name)}
 
     def flags(self, records: Sequence[Record]) -> list[Flag]:
         """The failure types of a job, or of one conversation's jobs, with their evidence."""
@@ -104,6 +112,6 @@ class AgentMap:
             called = ", ".join(sorted(filter(self.escalates, path)))
             found.append(flag(FailureType.ESCALATION, f"called {called}"))
         if FailureType.MULTI_INTENT in types:
-            intents = " and ".join(sorted(self._intents(path)))
+            intents = " and ".join(sorted(self._intents(self.changing(path))))
             found.append(flag(FailureType.MULTI_INTENT, f"made changes in {intents}"))
         return [one for one in found if one.type in types]

@@ -2,8 +2,8 @@
 
 import heapq
 import math
-from collections import Counter
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 
 from greenroom.core.failure import HEURISTICS
 from greenroom.coverage import advice
@@ -48,7 +48,9 @@ def measure(
         verified = proven.score()
 
     untested, tested = _paths(board)
-    modes = [_mode(mode, board) for mode in tally.modes.values()]
+    origins = {case.id: case.kept_from.job for case in plugin.cases if case.kept_from}
+    at_hand = {case: job for case, job in origins.items() if job and job in traffic.kept}
+    modes = [_mode(mode, board, at_hand) for mode in tally.modes.values()]
     modes.sort(key=lambda mode: (mode.status == "covered", -mode.jobs, mode.capability, mode.type))
     priorities = _priorities(untested, modes)
     capabilities = [
@@ -125,23 +127,25 @@ def _money(paths: list[PathTally]) -> float:
     return round(math.fsum(path.money for path in paths), 9)
 
 
-def _mode(mode: ModeTally, board: Scoreboard) -> FailureMode:
+def _mode(mode: ModeTally, board: Scoreboard, kept_jobs: Mapping[str, str]) -> FailureMode:
+    """Where a case only lacks its checks, its own job is the example to go back to."""
     status: ModeStatus = "untested"
     if mode in board.mode_cases:
         status = "covered"
     elif mode in board.modes_without_checks:
         status = "no_checks"
-    path, group = mode.example
+    cases = board.mode_cases.get(mode) or board.modes_without_checks.get(mode, [])
+    unanswered = kept_jobs.get(cases[0]) if status == "no_checks" else None
     return FailureMode(
         capability=mode.capability.spec.name,
         type=mode.type.value,
         jobs=mode.jobs,
         status=status,
         heuristic=mode.type in HEURISTICS,
-        example=group.example,
-        cases=board.mode_cases.get(mode) or board.modes_without_checks.get(mode, []),
+        example=unanswered or mode.example.example,
+        cases=cases,
         gain=board.gain(modes=[mode]),
-        example_is_good=path.is_good(group),
+        example_is_good=mode.merit.is_good and not unanswered,
     )
 
 
@@ -192,7 +196,7 @@ def _capability(
 
 
 def _functions(tally: Tally, agent_map: AgentMap) -> list[FunctionRow]:
-    jobs: Counter[str] = Counter()
+    jobs: defaultdict[str, int] = defaultdict(int)
     for path in tally.paths.values():
         for name in path.path:
             jobs[name] += path.jobs

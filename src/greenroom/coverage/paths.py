@@ -43,8 +43,3 @@ def covers(claim: Claim, agent: str | None, path: Path, agent_map: AgentMap) -> 
 def counts_for(target: str | None, agent: str | None) -> bool:
     """A case that names no agent counts for all, and any case for a trace that names none."""
     return target is None or agent is None or target == agent
-
-
-def changing(path: Path, agent_map: AgentMap) -> Path:
-    """A case can cover only paths with the changing functions that it expects or was kept from."""
-    return frozenset(filter(agent_map.catalog.changes, path))

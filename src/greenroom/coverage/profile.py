@@ -9,8 +9,7 @@ from greenroom.core.diagnostic import Place
 from greenroom.core.errors import GreenroomError
 from greenroom.coverage.agent_map import AgentMap
 from greenroom.coverage.money import Field, money_rank
-from greenroom.coverage.report import Unit
-from greenroom.coverage.traffic import Group, Signature, Traffic
+from greenroom.coverage.traffic import Group, Signature, Traffic, Unit
 
 FORMAT = "greenroom.profile.v1"
 
@@ -68,7 +67,7 @@ def write_profile(
         for key, value in msgspec.structs.asdict(head).items()
         if key != "groups"
     ]
-    rows = b",\n".join(b"  " + msgspec.json.encode(_row(group)) for group in traffic.groups)
+    rows = b",\n".join(sorted(b"  " + msgspec.json.encode(_row(g)) for g in traffic.groups))
     return b"\n".join([b"{", *lines, b' "groups": [', rows, b" ]", b"}", b""])
 
 

@@ -9,9 +9,9 @@ from typing import Literal, TypeAlias
 from msgspec import Struct, field
 
 from greenroom.core.diagnostic import Diagnostic
+from greenroom.coverage.traffic import Unit
 from greenroom.spec.map import Risk
 
-Unit: TypeAlias = Literal["conversation", "trace"]
 ModeStatus: TypeAlias = Literal["covered", "no_checks", "untested"]
 
 
@@ -47,7 +47,7 @@ class UntestedPath(Struct):
     gain: float
     money: float | None
     example_is_good: bool  # False: keeping it asks what should have happened
-    sample: Example | None = None  # None from a profile
+    sample: Example | None = None  # None from a profile, and past the busiest 1,000
     command: str = ""  # closes the gap
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from greenroom.coverage.agent_map import AgentMap, Path
-from greenroom.coverage.paths import changing, claim_of, counts_for, covers
+from greenroom.coverage.paths import claim_of, counts_for, covers
 from greenroom.coverage.report import Part, Parts
 from greenroom.coverage.tally import CapabilityTally, ModeTally, PathTally, Tally
 from greenroom.coverage.traffic import Signature
@@ -121,9 +121,10 @@ class Scoreboard:
         job = self._kept.get(case.kept_from.job or "") if case.kept_from else None
         claim = claim_of(case, self._map, job_called_any=bool(job and job.functions))
         named = [claim.expected] if claim.kept_path is None else [claim.expected, claim.kept_path]
+        # It can cover only paths with the changing functions that it expects or was kept from.
         return [
             path
-            for changes in {changing(functions, self._map) for functions in named}
+            for changes in set(map(self._map.changing, named))
             for path in self.by_changes.get(changes, ())
             if covers(claim, path.agent, path.path, self._map)
         ]

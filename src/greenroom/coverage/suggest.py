@@ -9,7 +9,7 @@ from greenroom.coverage.agent_map import AgentMap
 from greenroom.coverage.report import Example
 from greenroom.coverage.score import Reach, Scoreboard
 from greenroom.coverage.tally import PathTally, Tally
-from greenroom.coverage.traffic import NO_CONTENT, Group, Traffic
+from greenroom.coverage.traffic import Group, Traffic
 from greenroom.spec.case import Case
 from greenroom.spec.plugin import Plugin
 
@@ -107,7 +107,7 @@ def _candidates(
             family_gain[path.changes] if path.changes else 0
         )
         if hope > 0 or family_gain[path.changes] > 0:
-            ranked.append(((hope, NO_CONTENT not in marks, -len(marks)), path, group))
+            ranked.append(((hope, path.merit(group)), path, group))
     return [
         (path, group) for _, path, group in heapq.nlargest(most, ranked, key=lambda row: row[0])
     ]

@@ -1,10 +1,12 @@
 """Traffic sorted into paths, capabilities and failure modes, before any case is looked at."""
 
 from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
 
 from greenroom.core.failure import FailureType
 from greenroom.coverage.agent_map import RISK_WEIGHTS, AgentMap, Path
-from greenroom.coverage.paths import changing
+from greenroom.coverage.money import Field
 from greenroom.coverage.traffic import NO_CONTENT, UNFINISHED, Group, Traffic
 from greenroom.spec.map import CapabilitySpec
 
@@ -13,9 +15,24 @@ _DOUBTFUL = frozenset({UNFINISHED, FailureType.LOW_SCORE})
 _DOUBTFUL_IF_CHANGING = frozenset({FailureType.PROMPT_INJECTION, FailureType.LOOP})
 
 
+class Merit(NamedTuple):
+    """How well a group's job would serve as the example to keep. The greatest wins."""
+
+    is_good: bool
+    has_content: bool
+    plainness: int
+
+
+@cache
+def _merit(marks: tuple[str, ...], changes: bool) -> Merit:
+    doubts = _DOUBTFUL | _DOUBTFUL_IF_CHANGING if changes else _DOUBTFUL
+    return Merit(doubts.isdisjoint(marks), NO_CONTENT not in marks, -len(marks))
+
+
 @dataclass(slots=True, eq=False)
 class CapabilityTally:
     spec: CapabilitySpec
+    money_field: Field | None
     paths: list["PathTally"] = field(default_factory=list)
     jobs: int = 0
     money: float = 0.0
@@ -41,22 +58,19 @@ class PathTally:
     jobs: int = 0
     money: float = 0.0
 
-    def is_good(self, group: Group) -> bool:
-        marks = group.signature.marks
-        is_doubtful = not _DOUBTFUL.isdisjoint(marks)
-        return not (is_doubtful or (self.changes and not _DOUBTFUL_IF_CHANGING.isdisjoint(marks)))
+    def merit(self, group: Group) -> Merit:
+        return _merit(group.signature.marks, bool(self.changes))
 
-    def merit(self, group: Group) -> tuple[bool, bool, int]:
-        """How well a group's job would serve as the example to keep."""
-        marks = group.signature.marks
-        return self.is_good(group), NO_CONTENT not in marks, -len(marks)
+    def is_good(self, group: Group) -> bool:
+        return self.merit(group).is_good
 
 
 @dataclass(slots=True, eq=False)
 class ModeTally:
     capability: CapabilityTally
     type: FailureType
-    example: tuple[PathTally, Group]
+    example: Group
+    merit: Merit
     jobs: int = 0
 
 
@@ -76,33 +90,34 @@ class Tally:
         agent, functions, marks = group.signature
         path = self._map.path(functions)
         tally = self.paths.get((agent, path)) or self._new_path(agent, path, group)
-        if tally.example is not group and tally.merit(group) > tally.merit(tally.example):
+        merit = tally.merit(group)
+        if tally.example is not group and merit > tally.merit(tally.example):
             tally.example = group
         self.groups.append((tally, group))
         capability = tally.capability
         tally.jobs += group.jobs
         capability.jobs += group.jobs
         for (function, name), amount in group.money.items():
-            if (self._map.catalog.name_of(function), name) == self._map.money_field(
-                capability.spec
-            ):
+            if (self._map.catalog.name_of(function), name) == capability.money_field:
                 tally.money += amount
                 capability.money += amount
         for kind in self._map.failure_types(path, marks) & self._map.detected:
             key = (capability.spec.name, kind)
             mode = self.modes.get(key)
             if mode is None:
-                mode = self.modes[key] = ModeTally(capability, kind, (tally, group))
-            elif tally.merit(group) > mode.example[0].merit(mode.example[1]):
-                mode.example = (tally, group)
+                mode = self.modes[key] = ModeTally(capability, kind, group, merit)
+            elif merit > mode.merit:
+                mode.example, mode.merit = group, merit
             mode.jobs += group.jobs
 
     def _new_path(self, agent: str | None, path: Path, group: Group) -> PathTally:
         spec = self._map.capability_of(path)
         capability = self.capabilities.get(spec.name)
         if capability is None:
-            capability = self.capabilities[spec.name] = CapabilityTally(spec)
-        tally = PathTally(agent, path, changing(path, self._map), capability, group)
+            capability = self.capabilities[spec.name] = CapabilityTally(
+                spec, self._map.money_field(spec)
+            )
+        tally = PathTally(agent, path, self._map.changing(path), capability, group)
         capability.paths.append(tally)
         self.paths[agent, path] = tally
         return tally

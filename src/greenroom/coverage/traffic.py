@@ -1,15 +1,15 @@
 """Production traffic with no content in it: all that coverage needs to know of the jobs."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from msgspec import Struct
 
 from greenroom.core.job import Record, Status
 from greenroom.coverage.flags import own_flags
 from greenroom.coverage.money import Field
-from greenroom.coverage.report import Unit
 
+Unit: TypeAlias = Literal["conversation", "trace"]
 CONVERSATION_GAP = 30 * 60 * 10**9
 NO_CONTENT = "no_content"
 UNFINISHED = "unfinished"
@@ -53,5 +53,5 @@ class Traffic(Struct):
     traces: int
     untimed: int
     kept: dict[str, Signature]  # the jobs that cases were kept from, whatever their time
-    offered: list[str]  # functions that models were offered, called or not
+    offered: list[str]  # every function that a model was offered or a job called, at any time
     numeric_fields: list[Field]

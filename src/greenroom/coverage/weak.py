@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator
 from greenroom.core.failure import FailureType
 from greenroom.core.names import matches
 from greenroom.coverage.agent_map import AgentMap
-from greenroom.coverage.paths import changing
 from greenroom.coverage.report import WeakCase
 from greenroom.spec.case import Calls, CallsInOrder, Case, Check, Contains, NeverCalls
 from greenroom.spec.plugin import Plugin
@@ -32,7 +31,7 @@ def weak_cases(plugin: Plugin, agent_map: AgentMap, known: Collection[str]) -> I
             yield WeakCase(case.id, reason, "check a call or a phrase that matters", where)
         elif case.kept_from and case.kept_from.path:
             named = named_for_job.get(case.kept_from.job or "") or _named(case)
-            changes = changing(agent_map.path(case.kept_from.path), agent_map)
+            changes = agent_map.changing(agent_map.path(case.kept_from.path))
             if unnamed := sorted(changes - agent_map.path(named)):
                 reason = f"it covers a path that calls {', '.join(unnamed)}, which no check names"
                 yield WeakCase(case.id, reason, f"add the check `calls: {unnamed[0]}`", where)

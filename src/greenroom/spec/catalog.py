@@ -1,5 +1,8 @@
 """The catalog: each function's one name, and its class."""
 
+from collections.abc import Callable, Iterable
+from functools import cache
+
 from greenroom.core.function import Function, FunctionClass
 from greenroom.core.message import Json
 from greenroom.core.names import guess_class
@@ -21,19 +24,17 @@ class Catalog:
         }
         for name, spec in self._specs.items():
             self._aliases.update(dict.fromkeys(spec.aliases, name))
-        self._functions: dict[str, Function] = {}
+        # Cached without a Python call in between: a report asks for each function of each path.
+        self.function: Callable[[str], Function] = cache(lambda n: self._classify(self.name_of(n)))
+        self.changes: Callable[[str], bool] = cache(lambda name: self.function(name).changes)
 
     def name_of(self, name: str) -> str:
         return self._aliases.get(name, name)
 
-    def function(self, name: str) -> Function:
-        found = self._functions.get(name)
-        if found is None:
-            found = self._functions[name] = self._classify(self.name_of(name))
-        return found
-
-    def changes(self, name: str) -> bool:
-        return self.function(name).changes
+    def names_of(self, names: Iterable[str]) -> frozenset[str]:
+        spelled = frozenset(names)
+        is_plain = self._aliases.keys().isdisjoint(spelled)
+        return spelled if is_plain else frozenset(map(self.name_of, spelled))
 
     def _classify(self, name: str) -> Function:
         spec = self._specs.get(name)

@@ -18,7 +18,7 @@ from sqlalchemy import (
 )
 
 from greenroom.core.job import Content, Job, Record, Status
-from greenroom.coverage.report import Unit
+from greenroom.coverage.traffic import Unit
 from greenroom.store.database import in_chunks
 from greenroom.store.schema import contents, jobs, traffic
 

@@ -40,12 +40,7 @@ contents = Table(
     Column("subject", Text),
     Column("request", Text),
     Column("body", LargeBinary, nullable=False),
-    Index(
-        "contents_by_subject",
-        "subject",
-        sqlite_where=text("subject IS NOT NULL"),
-        postgresql_where=text("subject IS NOT NULL"),
-    ),
+    Index("contents_by_subject", "subject", sqlite_where=text("subject IS NOT NULL")),
 )
 
 # Content too: each trace's raw spans and log records, so that later ones can complete its job.
@@ -111,12 +106,7 @@ conversations = Table(
     Column("size", Integer, nullable=False),
     Column("thread", Text),  # a digest of the agent and the conversation id
     Index("conversations_by_signature", "signature", "started_at", "size", "job"),
-    Index(
-        "conversations_by_thread",
-        "thread",
-        sqlite_where=text("thread IS NOT NULL"),
-        postgresql_where=text("thread IS NOT NULL"),
-    ),
+    Index("conversations_by_thread", "thread", sqlite_where=text("thread IS NOT NULL")),
 )
 
 # The functions that traces offered to a model, each with its latest schema.

@@ -79,16 +79,21 @@ class _Counted(io.RawIOBase):
 
 
 class _Unzipped(io.RawIOBase):
-    """Hands over all that a cut-off archive holds before it fails."""
+    """Hands over all that a damaged archive holds, and keeps the error for afterwards."""
 
     def __init__(self, source: io.BufferedReader) -> None:
         self._source = gzip.GzipFile(fileobj=source)
+        self.error: Exception | None = None
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
-        return self._source.readinto1(buffer)
+        try:
+            return 0 if self.error else self._source.readinto1(buffer)
+        except READ_ERRORS as error:
+            self.error = error
+            return 0
 
 
 @contextmanager
@@ -101,9 +106,13 @@ def open_file(file: TraceFile, advance: Callable[[int], None]) -> Iterator[io.Bu
             source = stack.enter_context(Path(file.name).open("rb"))
         assert isinstance(source, io.BufferedIOBase)
         stream: io.BufferedReader = io.BufferedReader(_Counted(source, advance), 1 << 16)
-        if stream.peek(2).startswith(b"\x1f\x8b"):
-            stream = io.BufferedReader(_Unzipped(stream), 1 << 16)
-        yield stream
+        if not stream.peek(2).startswith(b"\x1f\x8b"):
+            yield stream
+            return
+        archive = _Unzipped(stream)
+        yield io.BufferedReader(archive, 1 << 16)
+        if archive.error:
+            raise archive.error
 
 
 def head_of(name: str) -> str:

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from sqlalchemy import ColumnElement, Connection, Table, func, or_, select, true
 
 from greenroom.coverage.money import Field
-from greenroom.coverage.report import Unit
-from greenroom.coverage.traffic import Group, Signature, Traffic
+from greenroom.coverage.traffic import Group, Traffic, Unit
 from greenroom.store.database import in_chunks
 from greenroom.store.interned import FIELDS, SIGNATURES
 from greenroom.store.schema import amounts, conversations, jobs, offered_functions, traffic
@@ -53,14 +52,10 @@ def read_traffic(
                 if signature in groups:
                     groups[signature].money[field] = amount
     kept = {job_id: signatures[number] for job_id, number in _kept(connection, table, kept_jobs)}
-    called = {name for signature in signatures.values() for name in signature.functions}
-    offered = called.union(connection.scalars(select(offered_functions.c.name)))
-    ordered = sorted(groups.values(), key=lambda group: _order(group.signature))
-    return Traffic(unit, ordered, traces, untimed, kept, sorted(offered), list(fields.values()))
-
-
-def _order(signature: Signature) -> tuple[object, ...]:
-    return signature.agent or "", signature.functions, signature.marks
+    offered = set(connection.scalars(select(offered_functions.c.name)))
+    offered.update(*(signature.functions for signature in signatures.values()))
+    found = list(groups.values())
+    return Traffic(unit, found, traces, untimed, kept, sorted(offered), list(fields.values()))
 
 
 def _sums(

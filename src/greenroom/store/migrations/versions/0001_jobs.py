@@ -27,11 +27,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("job"),
     )
     op.create_index(
-        "contents_by_subject",
-        "contents",
-        ["subject"],
-        sqlite_where=sa.text("subject IS NOT NULL"),
-        postgresql_where=sa.text("subject IS NOT NULL"),
+        "contents_by_subject", "contents", ["subject"], sqlite_where=sa.text("subject IS NOT NULL")
     )
     op.create_table(
         "conversations",
@@ -52,7 +48,6 @@ def upgrade() -> None:
         "conversations",
         ["thread"],
         sqlite_where=sa.text("thread IS NOT NULL"),
-        postgresql_where=sa.text("thread IS NOT NULL"),
     )
     op.create_table(
         "coverage_history",

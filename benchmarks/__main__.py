@@ -1,0 +1,29 @@
+"""Prints one Markdown table. Give names to run only those: `python -m benchmarks coverage`."""
+
+import compileall
+import sys
+import tempfile
+from pathlib import Path
+
+import greenroom
+from benchmarks import first_answer
+
+BENCHMARKS = {
+    "start-up": first_answer.start_up,
+    "import": first_answer.importing,
+    "coverage": first_answer.coverage,
+}
+
+# Time what a user runs: an installed package has its bytecode.
+compileall.compile_dir(Path(greenroom.__file__).parent, quiet=1)
+print("| Work | Measured | Floor | Ratio | Target | Met |\n|---|---|---|---|---|---|")
+for name in sys.argv[1:] or BENCHMARKS:
+    with tempfile.TemporaryDirectory() as folder:
+        for figure in BENCHMARKS[name](Path(folder)):
+            cells = (
+                *figure[:3],
+                f"{figure.ratio:.1f}×",
+                figure.target,
+                "yes" if figure.is_met else "no",
+            )
+            print(f"| {' | '.join(cells)} |", flush=True)

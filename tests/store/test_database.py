@@ -1,0 +1,88 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import create_engine, text
+
+from greenroom.core.errors import GreenroomError
+from greenroom.core.job import Origin
+from greenroom.store import migrate
+from greenroom.store.database import Store
+from greenroom.store.job_reader import stored_jobs
+from greenroom.store.job_writer import Entry, write_jobs
+from greenroom.store.schema import REVISION, metadata
+from greenroom.store.traffic_reader import read_traffic
+from greenroom.traces.chat import read_chat_record
+from tests.support import chat
+
+
+@pytest.fixture
+def store(tmp_path):
+    with closing(Store.open(tmp_path / "jobs.db")) as opened:
+        yield opened
+
+
+def indexes(connection):
+    query = text("SELECT sql FROM sqlite_master WHERE type = 'index' AND sql IS NOT NULL")
+    return sorted(connection.scalars(query))
+
+
+def test_the_migrations_make_the_schema_that_a_new_store_has(store):
+    with create_engine("sqlite://").begin() as migrated, store.reading() as new:
+        migrate.upgrade(migrated, "test")
+        assert migrate.revision_of(migrated) == migrate.revision_of(new) == REVISION
+        assert compare_metadata(MigrationContext.configure(migrated), metadata) == []
+        assert indexes(migrated) == indexes(new)
+
+
+def test_a_job_comes_back_whole_with_its_content_in_no_table_of_shape(store):
+    record = read_chat_record(chat(("pay", {"to": "secret"}, "secret"), request="secret", id="j"))
+    with store.writing() as connection:
+        write_jobs(connection, [Entry.of(record)])
+        assert stored_jobs(connection, ["j"])["j"].record() == record
+        tables = metadata.tables.values()
+        holding = [t.name for t in tables if "secret" in str(connection.execute(t.select()).all())]
+    assert holding == ["contents"]
+
+
+@pytest.mark.parametrize("origin", Origin)
+def test_replays_trials_and_tests_are_never_traffic(store, origin):
+    record = read_chat_record(chat("pay"))
+    record.job.origin = origin
+    with store.writing() as connection:
+        write_jobs(connection, [Entry.of(record)])
+        filters = {"agent": None, "since": None, "is_money": bool, "kept_jobs": []}
+        traffic = read_traffic(connection, unit="conversation", **filters)
+    assert traffic.traces == (origin in ("imported", "live"))
+
+
+@pytest.mark.parametrize(
+    ("statement", "message"),
+    [
+        ("CREATE TABLE alembic_version AS SELECT '9999' AS version_num", "a newer Greenroom"),
+        ("CREATE TABLE invoices (total)", "another program's database"),
+    ],
+)
+def test_a_database_that_is_not_this_versions_is_refused(tmp_path, statement, message):
+    with closing(sqlite3.connect(tmp_path / "other.db")) as connection:
+        connection.execute(statement)
+    with pytest.raises(GreenroomError, match=message):
+        Store.open(tmp_path / "other.db")
+
+
+def test_a_file_that_is_no_database_is_refused_and_left_as_it_is(tmp_path):
+    (file := tmp_path / "notes.db").write_text("my notes " * 100)
+    with pytest.raises(GreenroomError, match="file is not a database"):
+        Store.open(file)
+    assert file.read_text() == "my notes " * 100
+
+
+def test_a_full_disk_is_a_message_and_undoes_the_batch(store):
+    record = read_chat_record(chat(request="long " * 100_000, id="j"))
+    with pytest.raises(GreenroomError, match="free some disk space"), store.writing() as connection:
+        connection.exec_driver_sql("PRAGMA max_page_count = 1")
+        write_jobs(connection, [Entry.of(record)])
+    with store.reading() as connection:
+        assert connection.scalar(text("SELECT count(*) FROM jobs")) == 0
