@@ -4,7 +4,7 @@ from greenroom.core.errors import BadRecordError
 from greenroom.core.job import Record
 from greenroom.core.limits import Limits, setting
 from greenroom.core.message import Json
-from greenroom.traces.json_stream import too_deep
+from greenroom.traces.json_cursor import too_deep
 
 
 def check_bounds(record: Record, limits: Limits) -> None:

@@ -5,7 +5,7 @@ from greenroom.core.errors import BadRecordError
 from greenroom.core.job import Content, Job, Record, Status, Step, StepContent, StepKind
 from greenroom.core.message import Call, Json, Message
 from greenroom.traces.calls import PSEUDO_TOOLS, OpenCalls, answer_in, total
-from greenroom.traces.messages import add_message, reply_items, system_messages
+from greenroom.traces.messages import MessageReader, reply_items, system_messages
 from greenroom.traces.schemas import schemas_of
 from greenroom.traces.times import time_of
 from greenroom.traces.values import (
@@ -23,22 +23,24 @@ _STATUSES = {
     **dict.fromkeys(("failed", "failure", "error", "errored"), Status.FAILED),
     **dict.fromkeys(("cancelled", "canceled"), Status.CANCELLED),
 }
+_NO_SCORE = frozenset({"", "nan", "n/a", "na", "none", "null"})
 
 
 class Transcript:
     """A record's messages, with what the source says beside each: usage, cost, time."""
 
     def __init__(self, raw: dict[str, Json]) -> None:
-        self.messages = system_messages(first(raw, "system", "instructions"))
+        reader = MessageReader(system_messages(first(raw, "system", "instructions")))
         self.beside: dict[int, dict[str, Json]] = {}
         for number, item in enumerate(_items(raw), 1):
-            before = len(self.messages)
+            before = len(reader.messages)
             try:
-                add_message(self.messages, item, "user" if type(item) is str else None)
+                reader.add(item, "user" if type(item) is str else None)
             except BadRecordError as error:
                 raise BadRecordError(f"message {number}: {error}") from None
             if type(item) is dict and ("usage" in item or "timestamp" in item or "model" in item):
                 self.beside[before] = item
+        self.messages = reader.finish()
 
 
 def read_chat_record(
@@ -47,7 +49,7 @@ def read_chat_record(
     """The job in a record. Its first `history` messages belong to earlier jobs."""
     transcript = transcript or Transcript(raw)
     messages = transcript.messages
-    error = text_of(raw.get("error") or object_of(raw.get("info")).get("error") or None)
+    error = _error(raw)
     if error is None and all(message.role == "system" for message in messages):
         raise BadRecordError("it has no messages")
     steps, contents = _steps(transcript, history, name_of(raw.get("model")) or "model")
@@ -66,7 +68,14 @@ def read_chat_record(
 
 
 def conversation_of(raw: dict[str, Json]) -> str | None:
-    return name_of(first(raw, "conversation", "conversation_id", "session_id", "thread_id"))
+    named = first(raw, "conversation", "conversation_id", "session_id", "thread_id")
+    return name_of(named.get("id") if type(named) is dict else named)
+
+
+def _error(raw: dict[str, Json]) -> str | None:
+    holders = (raw, object_of(raw.get("info")), object_of(raw.get("response")))
+    errors = (holder.get("error") for holder in holders)
+    return next((text_of(error) for error in errors if error and type(error) is not float), None)
 
 
 def _items(raw: dict[str, Json]) -> list[Json]:
@@ -171,7 +180,7 @@ def _job(raw: dict[str, Json], steps: list[Step], *, failed: bool) -> Job:
 
 
 def _score(value: Json) -> float | None:
-    if value is None or value == "" or value != value:  # pandas writes NaN for "none"
+    if value is None or str(value).strip().lower() in _NO_SCORE:
         return None
     score = float(value) if type(value) is bool else number_of(value)
     if score is None:

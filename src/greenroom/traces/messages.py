@@ -22,34 +22,87 @@ _CALLS_RUN_BY_THE_PROVIDER = frozenset(
 )
 
 
-def add_message(messages: list[Message], raw: Json, role: Role | None = None) -> None:
-    """Appends what one of a source's messages holds; `role` is for one that names none."""
-    if type(raw) is not dict:
-        raw = _as_object(raw, role)
-    named = raw.get("role")
-    if named is None:
-        raw = _without_langchain_wrapper(raw)
-        kind = raw.get("type")
-        if type(kind) is str and kind not in _ROLES and kind != "message":
-            _add_responses_item(messages, raw, kind)
-            return
-        named = kind if kind in ("human", "ai", "system", "tool", "function") else role
-    known = _ROLES.get(named.strip().lower()) if type(named) is str else None
-    if known is None:
-        problem = "no `role`" if named is None else f"the unknown role {str(named)[:40]!r}"
-        raise BadRecordError(f"it has {problem} (roles are system, user, assistant and tool)")
-    _add_with_role(messages, raw, known)
+class MessageReader:
+    """Collects a source's messages, of which one may give several here, or a part of one."""
+
+    def __init__(self, messages: list[Message]) -> None:
+        self.messages = messages
+        self._listed_calls: dict[int, list[Call]] = {}  # by the index of their reply
+
+    def add(self, raw: Json, role: Role | None = None) -> None:
+        """`role` is for a message that names none."""
+        if type(raw) is not dict:
+            raw = _as_object(raw, role)
+        named = raw.get("role")
+        if named is None:
+            raw = _without_langchain_wrapper(raw)
+            kind = raw.get("type")
+            if type(kind) is str and kind not in _ROLES and kind != "message":
+                self._add_responses_item(raw, kind)
+                return
+            named = role if kind in (None, "message") else kind
+        known = _ROLES.get(named.strip().lower()) if type(named) is str else None
+        if known is None:
+            problem = "no `role`" if named is None else f"the unknown role {str(named)[:40]!r}"
+            raise BadRecordError(f"it has {problem} (roles are system, user, assistant and tool)")
+        is_continued = known == "assistant" and raw.get("type") == "message" and self._is_thinking()
+        reasoning = self.messages.pop().reasoning if is_continued else None
+        at = len(self.messages)
+        _add_with_role(self.messages, raw, known)
+        if reasoning:
+            self.messages[at].reasoning = reasoning
+
+    def finish(self) -> list[Message]:
+        for index, calls in self._listed_calls.items():
+            self.messages[index].calls += tuple(calls)
+        return self.messages
+
+    def _is_thinking(self) -> bool:
+        """Whether the last message is the reasoning that opens a reply."""
+        if not self.messages or len(self.messages) - 1 in self._listed_calls:
+            return False
+        last = self.messages[-1]
+        return last.role == "assistant" and not last.text and not last.calls
+
+    def _add_responses_item(self, raw: dict[str, Json], kind: str) -> None:
+        if kind.endswith(("_call_output", "_call_result")) or kind == "tool_search_output":
+            self.messages.append(result_of(raw, first(raw, "output", "tools")))
+        elif kind.endswith("_call"):
+            name = name_of(raw.get("name")) or kind.removesuffix("_call")
+            if name == "function":
+                raise BadRecordError("a tool call has no name")
+            arguments = first(raw, "arguments", "input", "action", "operation", "queries", "code")
+            call_id = name_of(first(raw, "call_id", "callId", "id"))
+            calls = self._listed_calls.setdefault(self._reply_in_progress(), [])
+            calls.append(Call(name, arguments_of(arguments), call_id))
+            if kind in _CALLS_RUN_BY_THE_PROVIDER:
+                result = result_of(raw, first(raw, "output", "outputs", "results", "error"))
+                result.failed = result.failed or raw.get("status") == "failed"
+                self.messages.append(result)
+        elif kind == "reasoning":
+            summary = "\n".join(Parts(raw.get("summary")).texts)
+            self.messages[self._reply_in_progress()].reasoning = summary or None
+        elif kind not in _BOOKKEEPING_ITEMS:
+            raise BadRecordError(f"it has no `role`, and its type {kind[:40]!r} is not known")
+
+    def _reply_in_progress(self) -> int:
+        """The Responses API lists one reply as several items."""
+        if not self.messages or self.messages[-1].role != "assistant":
+            self.messages.append(Message("assistant"))
+        return len(self.messages) - 1
 
 
 def messages_of(raws: list[Json], role: Role | None = None) -> list[Message]:
     """The messages that can be read. A span's others are often cut off by a size limit."""
-    messages: list[Message] = []
+    if not raws:
+        return []
+    reader = MessageReader([])
     for raw in raws:
         try:
-            add_message(messages, raw, role)
+            reader.add(raw, role)
         except BadRecordError:
             continue
-    return messages
+    return reader.finish()
 
 
 def _as_object(raw: Json, role: Role | None) -> dict[str, Json]:
@@ -93,8 +146,11 @@ def _add_with_role(messages: list[Message], raw: dict[str, Json], role: Role) ->
         message.calls = tuple(calls)  # where parts hold calls too, they are the same ones
     if reasoning := raw.get("reasoning_content") or raw.get("reasoning"):
         message.reasoning = text_of(reasoning)
-    if raw.get("type") == "message" and messages and _is_only_reasoning(messages[-1]):
-        message.reasoning = messages.pop().reasoning
+    if message.text is None:
+        extras = raw.get("additional_kwargs")  # LangChain's
+        holder = extras if type(extras) is dict else raw
+        message.text = text_of(holder.get("refusal")) or None
+        message.calls = message.calls or tuple(calls_of(holder))
     messages.append(message)
     messages.extend(results)
 
@@ -107,36 +163,6 @@ def _message_of(role: Role, parts: Parts) -> Message:
         reasoning="\n".join(parts.reasoning) or None,
         attachments=tuple(parts.attachments),
     )
-
-
-def _is_only_reasoning(message: Message) -> bool:
-    return message.role == "assistant" and not message.text and not message.calls
-
-
-def _add_responses_item(messages: list[Message], raw: dict[str, Json], kind: str) -> None:
-    if kind.endswith("_call_output"):
-        messages.append(result_of(raw, raw.get("output")))
-    elif kind.endswith("_call"):
-        name = name_of(raw.get("name")) or kind.removesuffix("_call")
-        arguments = first(raw, "arguments", "input", "action", "operation", "queries", "code")
-        call = Call(name, arguments_of(arguments), name_of(first(raw, "call_id", "id")))
-        _reply_in_progress(messages).calls += (call,)
-        if kind in _CALLS_RUN_BY_THE_PROVIDER:
-            result = result_of(raw, first(raw, "output", "outputs", "results", "error"))
-            result.failed = result.failed or raw.get("status") == "failed"
-            messages.append(result)
-    elif kind == "reasoning":
-        summary = "\n".join(Parts(raw.get("summary")).texts)
-        _reply_in_progress(messages).reasoning = summary or None
-    elif kind not in _BOOKKEEPING_ITEMS:
-        raise BadRecordError(f"it has no `role`, and its type {kind[:40]!r} is not known")
-
-
-def _reply_in_progress(messages: list[Message]) -> Message:
-    """The Responses API lists one reply as several items."""
-    if not messages or messages[-1].role != "assistant":
-        messages.append(Message("assistant"))
-    return messages[-1]
 
 
 def system_messages(instructions: Json) -> list[Message]:
@@ -152,6 +178,9 @@ def reply_items(response: dict[str, Json]) -> list[Json]:
     choices = response.get("choices")
     if type(choices) is list and choices:
         return [object_of(choices[0]).get("message")]
+    generations = response.get("generations")  # LangChain's, for a batch of one
+    if type(generations) is list and generations and type(generations[0]) is list:
+        return [object_of(choice).get("message") for choice in generations[0][:1]]
     if type(response.get("output")) is list:
         return list(response["output"])
     return [response] if response.get("role") == "assistant" else []

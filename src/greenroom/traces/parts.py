@@ -20,6 +20,7 @@ _CALLS = frozenset(
     | {"tool-call", "function_call"}  # Vercel; Responses items that LangChain keeps as parts
 )
 _UNFLAGGED_RESULTS = frozenset({"tool_call_response", "server_tool_call_response"})
+_RESULT_IDS = ("tool_call_id", "tool_use_id", "call_id", "callId", "toolCallId", "toolUseId", "id")
 # Bedrock and Gemini name a part by its one key.
 _KEYED_CALLS = ("toolUse", "function_call", "functionCall")
 _KEYED_RESULTS = ("toolResult", "function_response", "functionResponse")
@@ -100,7 +101,7 @@ def result_of(raw: dict[str, Json], value: Json, *, flagged: bool = False) -> Me
         flag = raw["status"] == "error"
     if flag is None and not flagged:
         flag = text is not None and text.startswith("Error")
-    call_id = first(raw, "tool_call_id", "tool_use_id", "call_id", "toolCallId", "toolUseId", "id")
+    call_id = first(raw, *_RESULT_IDS)
     name = name_of(first(raw, "name", "toolName"))
     return Message("tool", text, call_id=name_of(call_id), name=name, failed=bool(flag))
 

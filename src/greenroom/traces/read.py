@@ -1,5 +1,6 @@
 """Reads one trace file, whose format is found from its content."""
 
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Protocol
@@ -17,7 +18,7 @@ from greenroom.traces.values import kind_of
 
 WHOLE_FILE = "the whole file"
 _PATIENCE = 1000  # records that may fail before a file counts as another format
-_ENVELOPES = frozenset().union(*(container.envelopes for container in JSON_CONTAINERS))
+_ENVELOPES = {key: inner for one in JSON_CONTAINERS for key, inner in one.envelopes.items()}
 _READS = "Greenroom reads " + "; ".join(container.name for container in JSON_CONTAINERS)
 _OTHER_BINARIES = {
     b"PK\x03\x04": "a zip archive or a spreadsheet",
@@ -36,10 +37,10 @@ class Peekable(Protocol):
 def read_traces(stream: Peekable, limits: Limits) -> Iterator[Item]:
     """Whole jobs, fragments of traces and skipped records, in the file's order."""
     head = stream.peek(256)[:256]
-    if encoding_of(head) != "utf-8" or not _is_binary(head):
+    framed = head[:1] < b"\x0a" and head[4:5] == b"\x0a"  # a length can look like UTF-16
+    if not _is_binary(head) or (encoding_of(head) != "utf-8" and not framed):
         return _read_json(_text_reader(stream, head), limits)
     other = next((name for mark, name in _OTHER_BINARIES.items() if head.startswith(mark)), None)
-    framed = head[:1] < b"\x0a" and head[4:5] == b"\x0a"
     if other or not (framed or head.startswith(b"\x0a")):
         return iter([Skip(WHOLE_FILE, f"it is {other or 'binary, and not OTLP'}. {_READS}")])
     from greenroom.traces.containers.otlp_proto import read_protobuf  # slow to import
@@ -51,7 +52,8 @@ def _is_binary(head: bytes) -> bool:
     """Protobuf starts with a newline's byte, and its tags soon bring other control bytes."""
     if head.startswith(tuple(_OTHER_BINARIES)):
         return True
-    return not head.startswith((b"{", b"[")) and any(b < 9 or 13 < b < 26 for b in head)
+    is_json = head.removeprefix(BOM_UTF8).startswith((b"{", b"["))
+    return not is_json and any(b < 9 or 13 < b < 26 for b in head)
 
 
 def _text_reader(stream: Peekable, head: bytes) -> Callable[[int], str]:
@@ -68,12 +70,16 @@ def _text_reader(stream: Peekable, head: bytes) -> Callable[[int], str]:
 
 def _read_json(read: Callable[[int], str], limits: Limits) -> Iterator[Item]:
     containers = [container() for container in JSON_CONTAINERS]
-    documents = iter(JsonStream(read, limits, _ENVELOPES, is_message))
+
+    def is_record(value: Json) -> bool:
+        return any(container.holds(value) for container in containers)
+
+    documents = iter(JsonStream(read, limits, _ENVELOPES, is_message, is_record))
     unread: list[Skip] = []
     for document in islice(documents, _PATIENCE):
         if isinstance(document, Skip):
             unread.append(document)
-        elif any(container.holds(document.value) for container in containers):
+        elif is_record(document.value):
             yield from unread
             yield from _read_document(document, containers, limits)
             break

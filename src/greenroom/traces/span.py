@@ -26,7 +26,6 @@ class Event(Struct, omit_defaults=True, gc=False):
     body: Json = None
     time: int | None = None
     span_id: str | None = None  # of a log record
-    ordinal: int = 0  # among a request's log records of one span and one instant
 
 
 class Span(Struct, omit_defaults=True, gc=False):
@@ -54,11 +53,13 @@ class Fragment(Struct, omit_defaults=True, gc=False):
 def merged(fragments: Sequence[Fragment]) -> Fragment:
     """One trace's fragments as one, with whatever came twice there once."""
     spans = {span.id: span for fragment in fragments for span in fragment.spans}
-    logs = {
-        (log.span_id, log.time, log.ordinal, log.name, json.encode(log.body, order="sorted")): log
-        for fragment in fragments
-        for log in fragment.logs
-    }
+    logs: dict[tuple[bytes, int], Event] = {}
+    for fragment in fragments:
+        copies: dict[bytes, int] = {}  # one request may say "yes" twice in one millisecond
+        for log in fragment.logs:
+            key = json.encode(log, order="sorted")
+            copies[key] = copies.get(key, 0) + 1
+            logs[key, copies[key]] = log
     agent = next((fragment.agent for fragment in reversed(fragments) if fragment.agent), None)
     return Fragment(fragments[0].trace_id, list(spans.values()), list(logs.values()), agent)
 
@@ -68,14 +69,11 @@ class Fragments:
 
     def __init__(self) -> None:
         self.by_trace: dict[str, Fragment] = {}
-        self._logs_at: dict[tuple[str | None, int | None], int] = {}
 
     def add_span(self, trace_id: str, span: Span) -> None:
         self._of(trace_id).spans.append(span)
 
     def add_log(self, trace_id: str, log: Event) -> None:
-        instant = (log.span_id, log.time)
-        log.ordinal = self._logs_at[instant] = self._logs_at.get(instant, -1) + 1
         self._of(trace_id).logs.append(log)
 
     def _of(self, trace_id: str) -> Fragment:

@@ -24,7 +24,7 @@ _TWELVE_HOURS = ("%Y-%m-%d %I:%M %p", "%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %H:%M")
 
 def time_of(value: Json, name: str) -> int | None:
     """A date in text, or a count since the epoch whose size shows its unit. No zone is UTC."""
-    if value is None or value == "":
+    if value is None or value == "" or value != value:  # pandas writes NaN for "none"
         return None
     if type(value) is str and not _NUMBER.fullmatch(value := value.strip()):
         moment = _from_text(value, name)

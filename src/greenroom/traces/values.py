@@ -67,11 +67,11 @@ def text_of(value: Json) -> str | None:
 
 def name_of(value: Json) -> str | None:
     """An id or a name, which a source may have written as a number."""
-    if type(value) is float and value.is_integer():
-        value = int(value)
-    if type(value) in (str, int, float):
-        return str(value).strip() or None
-    return None
+    if type(value) is str:
+        return value.strip() or None
+    if type(value) is float and math.isfinite(value):  # pandas writes NaN for "none"
+        return str(int(value) if value.is_integer() else value)
+    return str(value) if type(value) is int else None
 
 
 def number_of(value: Json) -> float | None:

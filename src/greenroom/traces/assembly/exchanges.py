@@ -31,6 +31,7 @@ def read_exchanges(models: list[Reading], pool: MessagePool) -> list[Exchange]:
     exchanges: list[Exchange] = []
     waiting: OpenCalls[Asked] = OpenCalls()
     seen_calls: set[tuple[str | None, str]] = set()
+    by_last_sent: dict[int, Exchange] = {}
     for model in models:
         sent = joined(model.sent)
         if not any(message.role == "system" for message in sent):
@@ -38,16 +39,22 @@ def read_exchanges(models: list[Reading], pool: MessagePool) -> list[Exchange]:
         replied = _one_reply(model.replied)
         known = len(pool.messages)
         indexes = pool.add(sent + replied)
-        turn_start = max((i for i, m in enumerate(sent) if m.role == "user"), default=-1)
+        last_of = {message.role: position for position, message in enumerate(sent)}
+        last_said = max(last_of.get("user", -1), last_of.get("assistant", -1))
         for position, (message, index) in enumerate(zip(sent, indexes, strict=False)):
-            if message.role == "tool" and index >= known:
-                _answer(waiting, message, index)
-            elif message.calls and index >= known and exchanges and position > turn_start:
-                # A streamed reply is often not captured, and shows only in the next input.
-                unseen = [c for c in message.calls if not _was_seen(c, seen_calls, exchanges[-1])]
-                _ask(exchanges[-1], unseen, waiting, seen_calls)
+            is_new = index >= known
+            if message.role == "tool":
+                if is_new or position > last_said:  # another run may have had the same result
+                    _answer(waiting, message, index)
+            elif message.calls and is_new and exchanges and position > last_of.get("user", -1):
+                # A streamed reply is often not captured, and shows only in a later input.
+                author = by_last_sent.get(indexes[position - 1], exchanges[-1])
+                unseen = [call for call in message.calls if not _was_seen(call, seen_calls, author)]
+                _ask(author, unseen, waiting, seen_calls)
         exchange = Exchange(model, indexes[: len(sent)], indexes[len(sent)] if replied else None)
         exchanges.append(exchange)
+        if sent:
+            by_last_sent[indexes[len(sent) - 1]] = exchange
         if replied:
             _ask(exchange, list(replied[0].calls), waiting, seen_calls)
             for message, index in zip(replied[1:], indexes[len(sent) + 1 :], strict=True):

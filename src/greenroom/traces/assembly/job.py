@@ -4,7 +4,7 @@ from greenroom.core.function import ToolSchema
 from greenroom.core.job import Content, Job, Record, Status, StepKind
 from greenroom.core.message import Json, Message
 from greenroom.traces.assembly.exchanges import Exchange, read_exchanges
-from greenroom.traces.assembly.matching import match_runs
+from greenroom.traces.assembly.matching import adopt_sub_agents, match_runs
 from greenroom.traces.assembly.pool import MessagePool
 from greenroom.traces.assembly.steps import Placed, place_steps
 from greenroom.traces.assembly.tree import began, read_tree
@@ -23,11 +23,13 @@ def assemble(fragment: Fragment) -> Record | None:
     pool = MessagePool()
     exchanges = read_exchanges([r for r in in_time if r.kind is Kind.MODEL], pool)
     unasked = match_runs([asked for one in exchanges for asked in one.asked], in_time)
-    placed = place_steps(exchanges, unasked, pool.messages)
+    adopt_sub_agents(exchanges, readings)
+    has_tool_spans = any(r.kind in (Kind.TOOL, Kind.HANDOFF) for r in readings)
+    placed = place_steps(exchanges, unasked, pool.messages, has_tool_spans=has_tool_spans)
 
     trace = _Trace(readings)
     own = [one for one in exchanges if trace.tool_around[one.model] is None] or exchanges
-    failure = trace.failure()
+    failure = trace.failure(own[-1].model if own else None)
     content = Content(
         [one.content for one in placed],
         pool.messages,
@@ -72,11 +74,20 @@ class _Trace:
         known = (name for name in services if name and not name.startswith("unknown_service"))
         return name_of(self.attribute("greenroom.agent")) or next(named, None) or next(known, None)
 
-    def failure(self) -> Reading | None:
-        """The root or the last outermost agent, if it failed. A tool's failure is not the job's."""
+    def failure(self, last_model: Reading | None) -> Reading | None:
+        """What ended the job in failure, if anything did. A tool's failure is not the job's."""
         roots = [r for r in self.readings if r.span.parent_id is None and r.kind is not Kind.TOOL]
         agents = [r for r in self.runs if r.kind is Kind.AGENT and r.inside is None]
-        return next((r for r in (*agents[-1:], *roots) if r.failed), None)
+        suspects = [*agents[-1:], *roots]
+        # Frameworks often mark only the innermost agent, or only the model call.
+        if last_model and self.tool_around[last_model] is None:
+            agent = last_model.inside
+            while agent:
+                suspects.append(agent)
+                agent = agent.inside
+            if not any(reply.text for run in self.runs[:1] for reply in run.replied):
+                suspects.append(last_model)
+        return next((suspect for suspect in suspects if suspect.failed), None)
 
 
 def _request(trace: _Trace, exchanges: list[Exchange], messages: list[Message]) -> str | None:
@@ -84,7 +95,8 @@ def _request(trace: _Trace, exchanges: list[Exchange], messages: list[Message]) 
     inputs = [run.sent for run in trace.runs if run.sent][:1]
     inputs += [[messages[index] for index in exchange.sent] for exchange in exchanges[:3]]
     said = (m.text for sent in inputs for m in reversed(sent) if m.role == "user" and m.text)
-    return next(said, None)
+    request = next(said, None)
+    return request and request.removeprefix("New task:\n")  # smolagents' wrapping
 
 
 def _answer(trace: _Trace, exchanges: list[Exchange], messages: list[Message]) -> str | None:

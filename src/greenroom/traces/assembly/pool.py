@@ -26,8 +26,10 @@ class MessagePool:
 
 
 def _key(message: Message) -> Hashable:
+    if message.role == "tool":
+        return (message.text, message.call_id or message.name, message.failed)
     calls = [(call.name, call.id, repr(call.arguments)) for call in message.calls]
-    return (message.role, message.text, message.call_id, repr(message.attachments), *calls)
+    return (message.role, message.text, repr(message.attachments), *calls)
 
 
 def runs(indexes: list[int]) -> tuple[tuple[int, int], ...]:
@@ -42,18 +44,23 @@ def runs(indexes: list[int]) -> tuple[tuple[int, int], ...]:
 
 def joined(messages: list[Message]) -> list[Message]:
     """Some instrumentations split one reply into a message for each call."""
-    result: list[Message] = []
+    replies: list[list[Message]] = []
+    has_calls = False
     for message in messages:
-        before = result[-1] if result else None
-        if (
-            before
-            and before.role == message.role == "assistant"
-            and (before.calls or message.calls)
-        ):
-            text = "\n".join(filter(None, (before.text, message.text))) or None
-            reasoning = before.reasoning or message.reasoning
-            calls = before.calls + message.calls
-            result[-1] = Message("assistant", text, calls, reasoning=reasoning)
+        goes_on = bool(replies) and replies[-1][0].role == message.role == "assistant"
+        if goes_on and (has_calls or message.calls):
+            replies[-1].append(message)
+            has_calls = True
         else:
-            result.append(message)
-    return result
+            replies.append([message])
+            has_calls = bool(message.calls)
+    return [parts[0] if len(parts) == 1 else _whole(parts) for parts in replies]
+
+
+def _whole(parts: list[Message]) -> Message:
+    return Message(
+        "assistant",
+        "\n".join(part.text for part in parts if part.text) or None,
+        tuple(call for part in parts for call in part.calls),
+        reasoning=next((part.reasoning for part in parts if part.reasoning), None),
+    )

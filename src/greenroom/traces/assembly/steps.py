@@ -20,11 +20,18 @@ class Placed:
 
 
 def place_steps(
-    exchanges: list[Exchange], unasked: list[Reading], messages: list[Message]
+    exchanges: list[Exchange],
+    unasked: list[Reading],
+    messages: list[Message],
+    *,
+    has_tool_spans: bool,
 ) -> list[Placed]:
+    """A model step is unanswered when it stopped to call tools that the trace does not name."""
     placed: list[Placed] = []
     for exchange in exchanges:
         placed.append(_model_step(exchange))
+        hides_calls = exchange.model.stopped_for_tools and not exchange.asked
+        placed[-1].step.unanswered = hides_calls and not has_tool_spans
         placed += _tool_steps(exchange, messages)
     placed += [_run_step(run) for run in unasked if run.name not in PSEUDO_TOOLS]
     placed.sort(key=lambda one: one.at)

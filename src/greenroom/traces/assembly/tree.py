@@ -2,9 +2,10 @@
 
 from greenroom.traces.dialects import read_span
 from greenroom.traces.dialects.reading import Kind, Reading
-from greenroom.traces.span import Event, Fragment
+from greenroom.traces.span import Event, Fragment, Span
 
-_NAME_SEPARATORS = ("__", ".", "/", ":", "_", "-")
+_QUALIFIERS = ("__", "/", ":")
+_PREFIX_ENDS = ("_", "-")  # as in `shop_refund`, but also in `process_refund`
 
 
 def read_tree(fragment: Fragment) -> list[Reading]:
@@ -14,6 +15,7 @@ def read_tree(fragment: Fragment) -> list[Reading]:
     _link_inside(readings)
     _fold_nested(readings)
     _fold_siblings(readings)
+    readings = _with_agent_calls(readings)
     _link_inside(readings)
     return readings
 
@@ -22,7 +24,10 @@ def _read(fragment: Fragment) -> list[Reading]:
     logs: dict[str | None, list[Event]] = {}
     for log in sorted(fragment.logs, key=lambda log: log.time or 0):
         logs.setdefault(log.span_id, []).append(log)
-    return [read_span(span, logs.get(span.id, ())) for span in fragment.spans]
+    spans: dict[str | None, Span] = {span.id: span for span in fragment.spans}
+    return [
+        read_span(span, logs.get(span.id, ()), spans.get(span.parent_id)) for span in fragment.spans
+    ]
 
 
 def _parents_first(readings: list[Reading]) -> list[Reading]:
@@ -46,8 +51,25 @@ def _parents_first(readings: list[Reading]) -> list[Reading]:
     return list(ordered)
 
 
-def began(reading: Reading) -> tuple[int, int]:
-    return reading.span.started_at or 0, reading.span.ended_at or 0
+def began(reading: Reading) -> tuple[int, int, int, str]:
+    """Where clocks tie, the longer history came later. Spans with no time keep their order."""
+    span = reading.span
+    if span.started_at is None:
+        return 0, span.ended_at or 0, 0, ""
+    return span.started_at, span.ended_at or 0, len(reading.sent), span.id
+
+
+def _with_agent_calls(readings: list[Reading]) -> list[Reading]:
+    """smolagents records a call to a managed agent only as that agent's run."""
+    found = []
+    for run in readings:
+        if run.callable_as and run.inside and run.inside.callable_as:
+            call = Reading(run.span, run.events, kind=Kind.TOOL, name=run.callable_as)
+            call.result = next((reply.text for reply in run.replied), None)
+            call.failed, call.parent, run.parent = run.failed, run.parent, call
+            found.append(call)
+        found.append(run)
+    return found
 
 
 def _link_inside(readings: list[Reading]) -> None:
@@ -76,20 +98,19 @@ def _fold_nested(readings: list[Reading]) -> None:
 
 def _is_same_call(outer: Reading, inner: Reading) -> bool:
     """An MCP call is often recorded by the framework, the client and the server."""
-    if not is_same_function(outer.name or "", inner.name or ""):
+    same_id = outer.call_id is not None and outer.call_id == inner.call_id
+    is_mcp = any(key.startswith("mcp.") for key in inner.span.attributes)
+    separators = _QUALIFIERS + _PREFIX_ENDS if same_id or is_mcp else _QUALIFIERS
+    if not is_same_function(outer.name or "", inner.name or "", separators):
         return False
-    if outer.call_id is not None and outer.call_id == inner.call_id:
-        return True
     comparable = type(outer.arguments) is dict and type(inner.arguments) is dict
-    return not comparable or outer.arguments.items() <= inner.arguments.items()
+    return same_id or not comparable or outer.arguments.items() <= inner.arguments.items()
 
 
-def is_same_function(one: str, other: str) -> bool:
+def is_same_function(one: str, other: str, separators: tuple[str, ...] = _QUALIFIERS) -> bool:
     """True of `mcp__shop__refund` and `refund`; not of `crm.search` and `docs.search`."""
-    short, long = sorted((one, other), key=len)
-    return short == long or (
-        long.endswith(short) and long[: -len(short)].endswith(_NAME_SEPARATORS)
-    )
+    short, long = sorted((one.replace(".", "__"), other.replace(".", "__")), key=len)
+    return short == long or (long.endswith(short) and long[: -len(short)].endswith(separators))
 
 
 def _fold_siblings(readings: list[Reading]) -> None:

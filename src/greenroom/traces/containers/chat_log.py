@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 from greenroom.core.message import Json, Message
 from greenroom.traces.chat import Transcript, conversation_of, read_chat_record
 from greenroom.traces.items import Item, WholeJob
-from greenroom.traces.json_stream import Document
+from greenroom.traces.json_stream import Document, Envelopes
 from greenroom.traces.values import name_of
 
 _REMEMBERED_CONVERSATIONS = 50_000
@@ -21,11 +21,12 @@ class _Logged(NamedTuple):
     id: str | None
     length: int
     fingerprint: int
+    history: int
 
 
 class ChatLog:
     name: ClassVar[str] = "chat logs (OpenAI chat, OpenAI Responses, Anthropic, τ-bench)"
-    envelopes: ClassVar[frozenset[str]] = frozenset()
+    envelopes: ClassVar[Envelopes] = {}
 
     def __init__(self) -> None:
         self._latest: OrderedDict[tuple[str | None, str], _Logged] = OrderedDict()
@@ -59,12 +60,17 @@ class ChatLog:
             return 0
         key = (name_of(raw.get("agent")), conversation)
         before = self._latest.pop(key, None)
-        now = self._latest[key] = _Logged(name_of(raw.get("id")), len(messages), _hash(messages))
+        job_id = name_of(raw.get("id"))
+        if before is None or _hash(messages[: before.length]) != before.fingerprint:
+            history = 0
+        elif before.length == len(messages) or (job_id and job_id == before.id):
+            history = before.history  # the same job, logged again
+        else:
+            history = before.length
+        self._latest[key] = _Logged(job_id, len(messages), _hash(messages), history)
         if len(self._latest) > _REMEMBERED_CONVERSATIONS:
             self._latest.popitem(last=False)
-        if before is None or before.length >= now.length or (now.id and now.id == before.id):
-            return 0
-        return before.length if _hash(messages[: before.length]) == before.fingerprint else 0
+        return history
 
 
 def _hash(messages: list[Message]) -> int:

@@ -1,17 +1,17 @@
 """OTLP export requests in JSON: traces and logs, with keys in camel case or snake case."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import ClassVar, TypeAlias
+from collections.abc import Iterator
+from typing import ClassVar
 
 from greenroom.core.errors import BadRecordError
 from greenroom.core.message import Json
 from greenroom.traces.items import Item, Skip
-from greenroom.traces.json_stream import Document
+from greenroom.traces.json_stream import Document, Envelopes
 from greenroom.traces.span import SPAN_ID_BYTES, TRACE_ID_BYTES, Event, Fragments, Span, hex_id
 from greenroom.traces.times import time_of
 from greenroom.traces.values import (
     first,
+    kind_of,
     name_of,
     object_of,
     require_list,
@@ -20,51 +20,82 @@ from greenroom.traces.values import (
 )
 
 _RESOURCES = ("resourceSpans", "resource_spans", "batches", "resourceLogs", "resource_logs")
-_SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "scopeLogs", "scope_logs")
+_SCOPES = (
+    *("scopeSpans", "scope_spans", "scopeLogs", "scope_logs"),
+    *("instrumentationLibrarySpans", "instrumentation_library_spans"),
+)
 _LOGS = ("logRecords", "log_records")
-_ERROR_CODES = (2, "2", "STATUS_CODE_ERROR", "ERROR")
-_Add: TypeAlias = Callable[[Fragments, dict[str, Json]], None]
+_ERROR_CODES = (2, "2", "STATUS_CODE_ERROR", "ERROR", "Error", "error")
 
 
 class OtlpJson:
     name: ClassVar[str] = "OTLP traces and logs (JSON, JSON Lines, protobuf)"
-    envelopes: ClassVar[frozenset[str]] = frozenset((*_RESOURCES, *_SCOPES, *_LOGS, "spans"))
+    envelopes: ClassVar[Envelopes] = {
+        resources: {scopes: {key: {} for key in ("spans", *_LOGS)} for scopes in _SCOPES}
+        for resources in _RESOURCES
+    }
 
     def holds(self, value: Json) -> bool:
-        if type(value) is not dict:
+        if type(value) is not dict or "messages" in value:
             return False
         return any(key in value for key in (*_RESOURCES, "resourceMetrics"))
 
     def read(self, document: Document) -> Iterator[Item]:
-        fragments = Fragments()
-        for trail, raw, add in _records(document.value):
+        request = _Request(document)
+        yield from request.skips
+        yield from request.fragments.by_trace.values()
+
+
+class _Request:
+    """Reads one export request. A bad part is named, and costs none of the others."""
+
+    def __init__(self, document: Document) -> None:
+        self.fragments = Fragments()
+        self.skips: list[Skip] = []
+        self._document = document
+        self._counts = {"resource": 0, "scope": 0, "span": 0, "log record": 0}
+        for resource in self._children(document.value, _RESOURCES, "resource"):
             try:
-                add(fragments, require_object(raw, "it"))
+                about = _attributes(object_of(resource.get("resource")).get("attributes"))
             except BadRecordError as error:
-                where = document.where if document.is_piece else f"{document.where}, {trail}"
-                yield Skip(where, str(error))
-        yield from fragments.by_trace.values()
+                self._skip("resource", error)
+                about = {}
+            for scope in self._children(resource, _SCOPES, "scope"):
+                self._read_scope(scope, name_of(about.get("service.name")))
 
+    def _read_scope(self, scope: dict[str, Json], service: str | None) -> None:
+        for span in self._children(scope, ("spans",), "span"):
+            try:
+                _add_span(self.fragments, span, service)
+            except BadRecordError as error:
+                self._skip("span", error)
+        for log in self._children(scope, _LOGS, "log record"):
+            try:
+                _add_log(self.fragments, log)
+            except BadRecordError as error:
+                self._skip("log record", error)
 
-def _records(request: dict[str, Json]) -> Iterator[tuple[str, Json, _Add]]:
-    """Each span and log record, with its place and the function that reads it."""
-    spans = logs = 0
-    for resource in _children(request, _RESOURCES):
-        about = _attributes(object_of(resource.get("resource")).get("attributes"))
-        add_span = partial(_add_span, service=name_of(about.get("service.name")))
-        for scope in _children(resource, _SCOPES):
-            for span in require_list(scope.get("spans"), "spans"):
-                spans += 1
-                yield f"span {spans}", span, add_span
-            for log in require_list(first(scope, *_LOGS), "logRecords"):
-                logs += 1
-                yield f"log record {logs}", log, _add_log
+    def _children(
+        self, parent: dict[str, Json], keys: tuple[str, ...], noun: str
+    ) -> Iterator[dict[str, Json]]:
+        for key in keys:
+            children = parent.get(key)
+            if type(children) is list:
+                for child in children:
+                    self._counts[noun] += 1
+                    if type(child) is dict:
+                        yield child
+                    else:
+                        self._skip(noun, f"it is {kind_of(child)}, not an object")
+            elif children is not None:
+                reason = f"`{key}` is {kind_of(children)}, not a list"
+                self.skips.append(Skip(self._document.where, reason))
 
-
-def _children(parent: dict[str, Json], keys: tuple[str, ...]) -> Iterator[dict[str, Json]]:
-    for key in keys:
-        for child in require_list(parent.get(key), key):
-            yield require_object(child, f"an item of `{key}`")
+    def _skip(self, noun: str, reason: BadRecordError | str) -> None:
+        where = self._document.where
+        if not self._document.is_piece:
+            where += f", {noun} {self._counts[noun]}"
+        self.skips.append(Skip(where, str(reason)))
 
 
 def _add_span(fragments: Fragments, raw: dict[str, Json], service: str | None) -> None:
@@ -114,6 +145,8 @@ def _time(raw: dict[str, Json], key: str, other_key: str) -> int | None:
     value = raw.get(key) or raw.get(other_key)
     if type(value) is str and len(value) <= 19 and value.isascii() and value.isdigit():
         value = int(value)
+    elif type(value) is dict and type(value.get("high")) is type(value.get("low")) is int:
+        value = value["high"] << 32 | value["low"] & 0xFFFFFFFF  # older JavaScript exporters
     if type(value) is int and 0 <= value < 2**63:
         return value or None
     return time_of(value, key)

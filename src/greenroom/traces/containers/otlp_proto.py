@@ -1,7 +1,9 @@
 """OTLP export requests in protobuf: traces or logs, bare or with the Collector's length prefix."""
 
 import base64
+import io
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 
 from google.protobuf.message import DecodeError
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
@@ -11,116 +13,96 @@ from opentelemetry.proto.trace.v1 import trace_pb2
 from greenroom.core.errors import BadRecordError
 from greenroom.core.limits import Limits
 from greenroom.core.message import Json
+from greenroom.traces.containers.wire import FIRST_FIELD, NOT_OTLP, CutOffError, Wire
 from greenroom.traces.items import Item, Skip
 from greenroom.traces.json_stream import WINDOW, too_long
 from greenroom.traces.span import SPAN_ID_BYTES, TRACE_ID_BYTES, Event, Fragments, Span
 from greenroom.traces.values import name_of
 
-_RESOURCE_TAG = b"\x0a"  # field 1 of a request, for traces and logs alike
-_LIST_TAG = b"\x12"  # field 2: a resource's scopes, and a scope's spans or log records
 _LATEST = 2**63
-
-
-class _Wire:
-    """Reads fields one at a time, so that no request has to fit in memory."""
-
-    def __init__(self, read: Callable[[int], bytes], limits: Limits) -> None:
-        self._read = read
-        self._limits = limits
-        self.offset = 0
-
-    def tag(self) -> bytes:
-        tag = self._read(1)
-        self.offset += len(tag)
-        return tag
-
-    def take(self, count: int) -> bytes:
-        if count > self._limits.record_bytes:
-            raise BadRecordError(too_long(self._limits))
-        data = self._read(count)
-        self.offset += len(data)
-        if len(data) < count:
-            raise BadRecordError("the file ends in the middle of it: it is cut off")
-        return data
-
-    def length(self) -> int:
-        value = 0
-        for shift in range(0, 64, 7):
-            byte = self.take(1)[0]
-            value |= (byte & 0x7F) << shift
-            if byte < 0x80:
-                return value
-        raise BadRecordError("it is not OTLP protobuf")
-
-    def pieces(self, length: int, levels: int) -> Iterator[bytes]:
-        """A message; if it is long, its list's items one by one, each with the other fields."""
-        if length <= WINDOW or levels == 0:
-            yield self.take(length)
-            return
-        end = self.offset + length
-        header = b""
-        while self.offset < end:
-            tag = self.take(1)
-            if tag == _LIST_TAG:
-                for piece in self.pieces(self.length(), levels - 1):
-                    yield header + _field(tag, piece)
-            elif tag == _RESOURCE_TAG:
-                header = _field(tag, self.take(self.length()))
-            else:
-                self.take(self.length())
-
-
-def _field(tag: bytes, payload: bytes) -> bytes:
-    length, digits = len(payload), bytearray()
-    while length >= 0x80:
-        digits.append(length & 0x7F | 0x80)
-        length >>= 7
-    return tag + digits + bytes([length]) + payload
+_UNREADABLE = "it is neither a span with a trace id and a span id, nor a log record"
 
 
 def read_protobuf(read: Callable[[int], bytes], limits: Limits, *, framed: bool) -> Iterator[Item]:
-    wire = _Wire(read, limits)
-    frame_end = 0
-    while True:
-        start = wire.offset
-        tag = wire.tag()
-        if not tag:
-            return
+    wire = Wire(read, limits.record_bytes)
+    frame_end = 0 if framed else None
+    while tag := wire.tag():
+        start = wire.offset - 1
         try:
-            if framed and start >= frame_end:
+            if frame_end is not None and start >= frame_end:
                 frame_end = int.from_bytes(tag + wire.take(3)) + wire.offset
-                continue
-            if tag != _RESOURCE_TAG:
-                raise BadRecordError("it is not OTLP protobuf, and nothing after it can be read")
-            for piece in wire.pieces(wire.length(), levels=2):
-                yield from _resource(piece, f"byte {start}")
-        except BadRecordError as error:
+            elif tag == FIRST_FIELD:
+                yield from _resource(wire, wire.field_end(frame_end), limits)
+            else:
+                raise BadRecordError(NOT_OTLP)
+        except CutOffError as error:
             yield Skip(f"byte {start}", str(error))
             return
+        except BadRecordError as error:
+            if frame_end is None:
+                yield Skip(f"byte {start}", f"{error}, and nothing after it can be read")
+                return
+            yield Skip(f"bytes {start} to {frame_end}", str(error))
+            try:
+                wire.skip_to(frame_end)
+            except CutOffError:
+                return
+    if frame_end is not None and wire.offset < frame_end:
+        yield Skip(f"byte {wire.offset}", str(CutOffError()))
 
 
-def _resource(payload: bytes, where: str) -> Iterable[Item]:
-    """The two signals share their outer fields; a span's ids tell them apart."""
-    fragments = Fragments()
+def _resource(wire: Wire, end: int, limits: Limits, window: int = WINDOW) -> Iterator[Item]:
     try:
+        for offset, piece in wire.pieces(end, window):
+            if piece is None:
+                yield Skip(f"byte {offset}", too_long(limits))
+            elif (fragments := _fragments(piece)) is not None:
+                yield from fragments.by_trace.values()
+            elif window:
+                yield from _one_by_one(piece, wire.offset, limits)
+            else:
+                yield Skip(f"byte {offset}", _UNREADABLE)
+    except CutOffError:
+        raise
+    except BadRecordError as error:
+        yield Skip(f"bytes {wire.offset} to {end}", str(error))
+        wire.skip_to(end)
+
+
+def _one_by_one(piece: bytes, end: int, limits: Limits) -> Iterator[Item]:
+    wire = Wire(io.BytesIO(piece).read, limits.record_bytes, end - len(piece))
+    try:
+        yield from _resource(wire, end, limits, window=0)
+    except CutOffError:
+        yield Skip(f"byte {wire.offset}", NOT_OTLP)
+
+
+def _fragments(payload: bytes) -> Fragments | None:
+    """None unless all of it is valid. The two signals share their outer fields."""
+    fragments = Fragments()
+    with suppress(DecodeError):
         traces = trace_pb2.ResourceSpans.FromString(payload)
         spans = [span for scope in traces.scope_spans for span in scope.spans]
-    except DecodeError:
-        spans = []
-    valid = [
-        s for s in spans if len(s.trace_id) == TRACE_ID_BYTES and len(s.span_id) == SPAN_ID_BYTES
-    ]
-    if valid:
-        service = name_of(_attributes(traces.resource.attributes).get("service.name"))
-        for span in valid:
-            fragments.add_span(span.trace_id.hex(), _span(span, service))
-        skips = [Skip(where, "a span has no trace id or no span id")] * (len(spans) - len(valid))
-        return [*skips, *fragments.by_trace.values()]
-    try:
+        if all(map(_has_ids, spans)):
+            service = name_of(_attributes(traces.resource.attributes).get("service.name"))
+            for span in spans:
+                fragments.add_span(span.trace_id.hex(), _span(span, service))
+            return fragments
+        if any(span.trace_id or span.span_id or span.start_time_unix_nano for span in spans):
+            return None  # a log record has none of these fields
+    with suppress(DecodeError):
         _add_logs(fragments, ResourceLogs.FromString(payload))
-    except DecodeError:
-        return [Skip(where, "it holds neither OTLP spans nor OTLP log records")]
-    return fragments.by_trace.values()
+        return fragments
+    return None
+
+
+def _has_ids(span: trace_pb2.Span) -> bool:
+    trace_id, span_id = span.trace_id, span.span_id
+    return (
+        (len(trace_id), len(span_id)) == (TRACE_ID_BYTES, SPAN_ID_BYTES)
+        and any(trace_id)
+        and any(span_id)
+    )
 
 
 def _span(raw: trace_pb2.Span, service: str | None) -> Span:

@@ -7,7 +7,7 @@ from greenroom.core.errors import BadRecordError
 from greenroom.core.message import Json
 from greenroom.traces.chat import read_chat_record
 from greenroom.traces.items import Item, Skip, WholeJob
-from greenroom.traces.json_stream import Document
+from greenroom.traces.json_stream import Document, Envelopes
 from greenroom.traces.values import object_of, require_list, require_object
 
 _NORMAL_ENDS = (None, "user_stop", "agent_stop")
@@ -15,7 +15,7 @@ _NORMAL_ENDS = (None, "user_stop", "agent_stop")
 
 class Tau2Results:
     name: ClassVar[str] = "τ²-bench results"
-    envelopes: ClassVar[frozenset[str]] = frozenset({"simulations"})
+    envelopes: ClassVar[Envelopes] = {"simulations": {}}
 
     def holds(self, value: Json) -> bool:
         return type(value) is dict and (

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from greenroom.traces.dialects import adk, genai, openinference, openllmetry, vercel
 from greenroom.traces.dialects.reading import Kind, Reading
 from greenroom.traces.span import Event, Span
-from greenroom.traces.values import name_of
+from greenroom.traces.values import first, name_of
 
 # The most particular first: the others borrow GenAI's attributes.
 _DIALECTS: tuple[Callable[[Reading], None], ...] = (
@@ -15,16 +15,24 @@ _DIALECTS: tuple[Callable[[Reading], None], ...] = (
     openllmetry.read,
     genai.read,
 )
+_FINISH_REASONS = (
+    "gen_ai.response.finish_reasons",
+    "gen_ai.completion.0.finish_reason",
+    "llm.finish_reason",
+)
 _TOOL_SPAN_PREFIXES = ("execute_tool ", "tools/call ")
 
 
-def read_span(span: Span, logs: Sequence[Event] = ()) -> Reading:
-    reading = Reading(span, (*span.events, *logs))
+def read_span(span: Span, logs: Sequence[Event] = (), parent: Span | None = None) -> Reading:
+    reading = Reading(span, (*span.events, *logs), parent)
     for read in _DIALECTS:
         read(reading)
     reading.failed = reading.failed or span.failed or bool(span.attributes.get("error.type"))
     reading.conversation = reading.conversation or name_of(span.attributes.get("session.id"))
-    if reading.kind is Kind.TOOL and reading.name is None:
+    if reading.kind is Kind.MODEL:
+        reason = str(first(span.attributes, *_FINISH_REASONS))
+        reading.stopped_for_tools = "tool" in reason or "function_call" in reason
+    elif reading.kind is Kind.TOOL and reading.name is None:
         reading.name = span.name.removesuffix(".tool") or "(unnamed)"
         for prefix in _TOOL_SPAN_PREFIXES:
             reading.name = reading.name.removeprefix(prefix)

@@ -94,6 +94,10 @@ def _read_messages(reading: Reading, attributes: dict[str, Json]) -> None:
         reading.replied = messages_of(choices, "assistant")
     if not reading.replied and (answer := attributes.get("final_result")):
         reading.replied = [Message("assistant", text_of(answer))]
+    if not reading.replied and (output := attributes.get("gen_ai.output")):  # any-agent's
+        calls = [call for call in list_of(output) if "tool.name" in object_of(call)]
+        reply = {"tool_calls": calls} if calls else {"content": text_of(output)}
+        reading.replied = messages_of([reply], "assistant")
     if not (reading.sent and reading.replied):
         _read_message_events(reading, attributes)
 
@@ -124,7 +128,7 @@ def _fields(event: Event) -> dict[str, Json]:
 
 def _message(fields: dict[str, Json], role: Role) -> list[Message]:
     content = fields.get("content")
-    if content == _WITHHELD:
+    if content == _WITHHELD or (content == "[]" and role == "assistant"):
         return []
     if type(content) is dict and "parts" in content:  # a whole Gemini message
         return messages_of([content], role)

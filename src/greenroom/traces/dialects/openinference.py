@@ -6,16 +6,17 @@ from greenroom.traces.dialects.payloads import read_run, read_tool_input, read_t
 from greenroom.traces.dialects.reading import Kind, Reading
 from greenroom.traces.messages import messages_of, reply_items
 from greenroom.traces.schemas import schemas_of
-from greenroom.traces.values import count_of, first, list_of, name_of, number_of, object_of
+from greenroom.traces.values import count_of, first, list_of, loaded, name_of, number_of, object_of
 
+_KIND = "openinference.span.kind"
 _KINDS = {"LLM": Kind.MODEL, "TOOL": Kind.TOOL, "AGENT": Kind.AGENT}
 # Graphs mark each node as an agent, and frameworks give their outermost span a fixed name.
-_NOT_AGENT_NAMES = frozenset({"Agent workflow", "Agent Workflow"})
+_NOT_AGENT_NAMES = frozenset({"Agent workflow", "Agent Workflow", "CodeAgent", "ToolCallingAgent"})
 
 
 def read(reading: Reading) -> None:
     attributes = reading.span.attributes
-    stated = attributes.get("openinference.span.kind")
+    stated = attributes.get(_KIND)
     if stated is None:
         return
     reading.kind = reading.kind or _KINDS.get(str(stated).upper(), Kind.OTHER)
@@ -24,15 +25,29 @@ def read(reading: Reading) -> None:
     elif reading.kind is Kind.TOOL:
         _read_tool(reading, attributes)
     else:
-        agent = name_of(first(attributes, "agent.name", "graph.node.id"))
-        if reading.kind is Kind.AGENT and agent not in _NOT_AGENT_NAMES:
-            reading.agent = reading.agent or agent
-        if reading.span.parent_id is None or reading.agent or "smolagents.max_steps" in attributes:
-            read_run(reading, attributes.get("input.value"), attributes.get("output.value"))
-    if reading.span.parent_id is None and "session.id" not in attributes:
+        _read_run(reading, attributes)
+    if _is_outermost(reading) and "session.id" not in attributes:
         metadata = object_of(attributes.get("metadata"))
         thread = first(metadata, "thread_id", "session_id", "conversation_id")
         reading.conversation = reading.conversation or name_of(thread)
+
+
+def _is_outermost(reading: Reading) -> bool:
+    """An application often puts a plain span of its own around the framework's."""
+    parent = reading.parent_span
+    return reading.span.parent_id is None if parent is None else _KIND not in parent.attributes
+
+
+def _read_run(reading: Reading, attributes: dict[str, Json]) -> None:
+    agent = name_of(first(attributes, "agent.name", "graph.node.id"))
+    is_smolagent = "smolagents.max_steps" in attributes
+    if is_smolagent:
+        reading.callable_as = reading.span.name.removesuffix(".run")
+        agent = agent or reading.callable_as
+    if reading.kind is Kind.AGENT and agent not in _NOT_AGENT_NAMES:
+        reading.agent = reading.agent or agent
+    if _is_outermost(reading) or reading.agent or is_smolagent:
+        read_run(reading, attributes.get("input.value"), attributes.get("output.value"))
 
 
 def _read_model(reading: Reading, attributes: dict[str, Json]) -> None:
@@ -57,8 +72,9 @@ def _read_model(reading: Reading, attributes: dict[str, Json]) -> None:
         if len(items) == 1 and type(items[0]) is list:  # LangChain's batch of one
             items = items[0]
         reading.sent = messages_of(items) or reading.sent
-    if not reading.replied:
-        reading.replied = messages_of(reply_items(object_of(attributes.get("output.value"))))
+    if not any(reply.text or reply.calls for reply in reading.replied):  # as for a refusal
+        body = loaded(attributes.get("output.value"))
+        reading.replied = messages_of(list_of(body) or reply_items(object_of(body)))
 
 
 def _messages(attributes: dict[str, Json], prefix: str, role: Role) -> list[Message]:

@@ -23,6 +23,7 @@ class Reading:
 
     span: Span
     events: Iterable[Event]  # the span's own, then its log records
+    parent_span: Span | None = None
     kind: Kind | None = None
     name: str | None = None  # of the model or the function
     agent: str | None = None
@@ -37,6 +38,8 @@ class Reading:
     output_tokens: int | None = None
     cost: float | None = None
     score: float | None = None
+    stopped_for_tools: bool = False
+    callable_as: str | None = None  # the function that this run is, if another agent started it
     # A tool call.
     call_id: str | None = None
     arguments: Json = None
@@ -52,6 +55,7 @@ class Reading:
             if getattr(self, name) is None or getattr(self, name) == []:
                 setattr(self, name, getattr(other, name))
         self.failed = self.failed or other.failed
+        self.stopped_for_tools = self.stopped_for_tools or other.stopped_for_tools
 
     def add_usage(self, input_tokens: int | None, output_tokens: int | None) -> None:
         if self.input_tokens is None:
