@@ -91,6 +91,8 @@ class Cursor:
             try:
                 value, end = _decode(self.text, start)
             except json.JSONDecodeError as error:
+                if error.pos - start > longest:
+                    raise TooLongError(too_long(self._limits)) from None
                 self._refuse_unless_incomplete(error)
             except RecursionError:
                 raise BrokenError(too_deep(self._limits)) from None

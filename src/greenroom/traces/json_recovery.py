@@ -75,7 +75,8 @@ def skip_element(
     The element ends where its brackets close, where a line is indented as it was, or where
     `at_record` sees a whole record, whichever comes first.
     """
-    if not inside and cursor.peek() not in "[{":
+    opening = "{" if inside else cursor.peek()
+    if opening not in "[{":
         cursor.skip(_STRAY_TEXT)
         return True
     brackets = _Brackets("{" if inside else "")
@@ -98,6 +99,6 @@ def skip_element(
         elif here is not None and here == indent:
             return True
         elif here == "":
-            return bracket == "{" and at_record is not None
+            return bracket in ("{", opening) and at_record is not None
         elif at_record is not None and at_record():
             return True

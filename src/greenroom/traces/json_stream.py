@@ -28,7 +28,7 @@ __all__ = ["WINDOW", "Document", "Envelopes", "JsonStream", "too_deep", "too_lon
 WINDOW = 2 * MB  # a longer document is yielded in pieces, if it has an envelope to split
 # The keys of the arrays by which a large object may be split, each with those of its items.
 Envelopes: TypeAlias = Mapping[str, "Envelopes"]
-_ARRAY_OPENING = re.compile(r"\[\s*")
+_ARRAY_OPENING = re.compile(r'(\[\s*)(?:\{\s*"(\w+))?')
 # Unlike a line of a log, such as `[INFO] started` or `[2026-03-01] started`.
 _ARRAY_OF_RECORDS = re.compile(r'\[(?:\r?\n|\s*(?:[\[\]{"]|null|[\w.-]+\s*,\s*\{|\Z))')
 _REMARKS = ("// ", "# ", "```")
@@ -113,14 +113,18 @@ class JsonStream:
                 yield Document(cursor.take(self._limits.record_bytes), where)
 
     def _starts_conversation(self) -> bool:
-        self._cursor.hold(1024)
-        opening = _ARRAY_OPENING.match(self._cursor.text, self._cursor.at)
+        cursor = self._cursor
+        cursor.hold(1024)
+        opening = _ARRAY_OPENING.match(cursor.text, cursor.at)
         assert opening is not None
-        return self._sees(self._is_message, ahead=len(opening[0]))
-
-    def _sees(self, wanted: Callable[[Json], bool], ahead: int = 0) -> bool:
         try:
-            return wanted(self._cursor.look(WINDOW, ahead)[0])
+            return self._is_message(cursor.look(WINDOW, ahead=len(opening[1]))[0])
+        except BrokenError:
+            return self._is_message({opening[2]: None})  # its first key is all there is to go by
+
+    def _at_record(self) -> bool:
+        try:
+            return self._is_record(self._cursor.look(WINDOW)[0])
         except BrokenError:
             return False
 
@@ -147,7 +151,9 @@ class JsonStream:
                 yield from self._elements(level.within(header, key))
                 last_allowed += cursor.offset - start
             else:
-                header[key] = cursor.take(last_allowed - cursor.offset - 1)
+                header[key] = cursor.take(last_allowed - cursor.offset)
+        if cursor.offset >= last_allowed:
+            raise TooLongError(too_long(self._limits))
         cursor.at += 1
         if not was_split:
             yield Document(level.wrap(header), where, is_piece=bool(level.trail))
@@ -163,6 +169,7 @@ class JsonStream:
         cursor.at += 1
         index = 0
         follows_comma = True
+        line_before = cursor.line
         while (first := cursor.peek()) != "]":
             if first == ",":
                 cursor.at += 1
@@ -174,11 +181,12 @@ class JsonStream:
                 yield Skip(where, "the file ends before its closing ']': it is cut off")
                 raise _LostError
             if level.trail and not follows_comma:
-                yield from self._end_if_cut_off(where)
+                yield from self._end_if_cut_off(f"line {line_before}, {item}")
             index += 1
             follows_comma = yield from self._element(
                 where, _Level(item, level.envelopes, level.wrap) if level.trail else level
             )
+            line_before = cursor.line
         cursor.at += 1
 
     def _element(self, where: str, level: _Level) -> Generator[Document | Skip, None, bool]:
@@ -189,7 +197,10 @@ class JsonStream:
         try:
             try:
                 yield Document(level.wrap(cursor.take(WINDOW)), where, is_piece=bool(level.trail))
-            except (TooLongError, CutOffError):
+            except BrokenError as error:
+                has_sound_items = bool(level.trail and level.envelopes)
+                if not (has_sound_items or isinstance(error, TooLongError | CutOffError)):
+                    raise
                 inside = cursor.peek() == "{"
                 if inside:
                     yield from self._pieces(where, level)
@@ -197,7 +208,7 @@ class JsonStream:
                     value = cursor.take(self._limits.record_bytes)
                     yield Document(level.wrap(value), where, is_piece=bool(level.trail))
         except BrokenError as error:
-            at_record = None if level.trail else lambda: self._sees(self._is_record)
+            at_record = None if level.trail else self._at_record
             goes_on = skip_element(cursor, indent, inside=inside, at_record=at_record)
             is_plain = goes_on or not level.trail or isinstance(error, CutOffError)
             rest = "" if is_plain else "; the rest of its document is skipped with it"
