@@ -140,6 +140,8 @@ def _model_step(
 
 def _usage(holder: dict[str, Json]) -> tuple[int | None, int | None, float | None]:
     usage = object_of(holder.get("usage"))
+    if not usage:
+        return None, None, number_of(holder.get("cost"))
     # Anthropic counts cached input apart; the others include it.
     inputs = (
         first(usage, "input_tokens", "prompt_tokens"),

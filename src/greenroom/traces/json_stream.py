@@ -32,7 +32,7 @@ _ARRAY_OPENING = re.compile(r'(\[\s*)(?:\{\s*"(\w+))?')
 # Unlike a line of a log, such as `[INFO] started` or `[2026-03-01] started`.
 _ARRAY_OF_RECORDS = re.compile(r'\[(?:\r?\n|\s*(?:[\[\]{"]|null|[\w.-]+\s*,\s*\{|\Z))')
 _REMARKS = ("// ", "# ", "```")
-_LINE_CUT_OFF = "its line ends in the middle of it: it is cut off"
+_LINE_CUT_OFF = "it is not valid JSON (its line ends in the middle of it: it is cut off)"
 
 
 class Document(Struct, gc=False):
@@ -105,8 +105,9 @@ class JsonStream:
             yield Document(cursor.take(WINDOW), where)
         except BrokenError as error:
             if not isinstance(error, TooLongError) and is_one_of_lines(cursor):
-                yield Skip(where, str(error))  # whole: a part of it could be half of a job
-                skip_line(cursor)
+                skip_line(cursor)  # all of it: a part could be half of a job
+                is_unfinished = isinstance(error, CutOffError) and cursor.peek()
+                yield Skip(where, _LINE_CUT_OFF if is_unfinished else str(error))
             elif cursor.peek() == "{":
                 yield from self._pieces(where, self._top)
             else:

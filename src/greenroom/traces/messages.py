@@ -146,11 +146,11 @@ def _add_with_role(messages: list[Message], raw: dict[str, Json], role: Role) ->
         message.calls = tuple(calls)  # where parts hold calls too, they are the same ones
     if reasoning := raw.get("reasoning_content") or raw.get("reasoning"):
         message.reasoning = text_of(reasoning)
-    if message.text is None:
+    if message.text is None and not message.calls:
         extras = raw.get("additional_kwargs")  # LangChain's
         holder = extras if type(extras) is dict else raw
         message.text = text_of(holder.get("refusal")) or None
-        message.calls = message.calls or tuple(calls_of(holder))
+        message.calls = tuple(calls_of(holder))
     messages.append(message)
     messages.extend(results)
 

@@ -16,6 +16,7 @@ from greenroom.core.message import Json
 TRACE_ID_BYTES = 16
 SPAN_ID_BYTES = 8
 _HEX = re.compile(r"(?:0x)?([0-9a-f]+)")
+_LOWER_HEX = re.compile(r"0*+[0-9a-f]+")  # and not zero
 
 
 class Event(Struct, omit_defaults=True, gc=False):
@@ -88,6 +89,8 @@ def hex_id(value: Json, size: int) -> str | None:
 
     An id of another form is kept as it is. Zero means none.
     """
+    if type(value) is str and len(value) == 2 * size and _LOWER_HEX.fullmatch(value):
+        return value
     if type(value) is int:
         value = f"{value % (1 << 8 * size):0{2 * size}x}"
     if type(value) is not str:

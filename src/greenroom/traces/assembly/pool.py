@@ -1,6 +1,5 @@
 """A job's messages, each kept once although every model call repeats the history."""
 
-from collections import Counter
 from collections.abc import Hashable
 
 from greenroom.core.message import Message
@@ -13,12 +12,12 @@ class MessagePool:
 
     def add(self, conversation: list[Message]) -> list[int]:
         """The index of each message. A second "yes" in one conversation is another message."""
-        seen: Counter[Hashable] = Counter()
+        seen: dict[Hashable, int] = {}
         indexes = []
         for message in conversation:
             key = _key(message)
-            seen[key] += 1
-            index = self._index.setdefault((key, seen[key]), len(self.messages))
+            nth = seen[key] = seen.get(key, 0) + 1
+            index = self._index.setdefault((key, nth), len(self.messages))
             if index == len(self.messages):
                 self.messages.append(message)
             indexes.append(index)
@@ -28,6 +27,8 @@ class MessagePool:
 def _key(message: Message) -> Hashable:
     if message.role == "tool":
         return (message.text, message.call_id or message.name, message.failed)
+    if not (message.calls or message.attachments):
+        return (message.role, message.text)
     calls = [(call.name, call.id, repr(call.arguments)) for call in message.calls]
     return (message.role, message.text, repr(message.attachments), *calls)
 
