@@ -216,3 +216,28 @@ def test_suggest_never_offers_a_bad_job_and_asks_before_it_keeps(greenroom):
     greenroom("coverage", "suggest", "--keep", 5, input="y\n")
     assert greenroom.score() == found["suggestions"][0]["score"]
     assert greenroom.json("coverage", "suggest")["suggestions"] == []
+
+
+@pytest.mark.parametrize("words", [["--html", "traces.jsonl"], ["export", "-o", "traces.jsonl"]])
+def test_an_output_never_replaces_a_file_of_another_kind(greenroom, words):
+    greenroom.load(chat(REFUND))
+    before = (greenroom.folder / "traces.jsonl").read_text()
+    assert "was left alone" in greenroom("coverage", *words, code=2).stderr
+    assert (greenroom.folder / "traces.jsonl").read_text() == before
+    for _ in range(2):
+        greenroom("coverage", *words[:-1], "its-own")
+
+
+def test_money_that_is_not_a_plain_number_is_left_out_with_a_warning(greenroom):
+    greenroom.load(chat(REFUND), chat(("stripe.refund", {"amount": "1,250.00"})))
+    greenroom.write("map.yaml", MONEY_MAP)
+    report = greenroom.json("coverage")
+    assert report["capabilities"][0]["money"] == 40
+    assert [warning["code"] for warning in report["warnings"]] == ["unread-money"]
+
+
+def test_options_may_come_before_a_subcommand_and_a_slip_gets_the_nearest(greenroom):
+    greenroom.load(chat(REFUND, agent="history"))
+    assert "history" in greenroom.json("coverage", "--agent", "desk", "history")
+    assert greenroom.json("coverage", "--agent", "history")["jobs"] == 1
+    assert "Did you mean 'suggest'?" in greenroom("coverage", "sugest", code=2).stderr

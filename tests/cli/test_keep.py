@@ -76,3 +76,13 @@ def test_one_turns_trace_keeps_its_whole_conversation(greenroom):
     assert (acts["input"], acts["history"][-1]["content"]) == ("Yes", "Sure?")
     assert acts["from"]["path"] == ["orders.lookup", "stripe.refund"]
     assert greenroom.score() == 1
+
+
+def test_redacting_more_rewrites_an_unedited_file_and_never_pretends_otherwise(greenroom):
+    greenroom.load(chat(REFUND, request="Refund the Zanzibar lamp from Oslo", id="j"))
+    file = greenroom.folder / greenroom.json("keep", "j", "--yes")["files"][0]
+    greenroom("keep", "j", "--yes", "--redact", "Zanzibar")
+    assert "Zanzibar" not in file.read_text()
+    file.write_text(file.read_text() + "# ours\n")
+    refusal = greenroom("keep", "j", "--yes", "--redact", "Oslo", code=2).stderr
+    assert "holds what you want redacted" in refusal

@@ -94,3 +94,10 @@ def test_a_mistake_is_refused_with_the_nearest_name(greenroom):
     for words, fix in mistakes.items():
         assert fix in greenroom("map", "set", *words, code=2).stderr
     assert not (greenroom.folder / "map.yaml").exists()
+
+
+def test_setting_an_inferred_capability_moves_no_job(greenroom):
+    greenroom.load(*JOBS)
+    before = rows(greenroom)
+    greenroom("map", "set", "refund_order", "--money", "amount")
+    assert rows(greenroom) == before

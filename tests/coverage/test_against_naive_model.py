@@ -8,14 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from greenroom.app.context import Context
-from greenroom.app.importing import ImportRequest, import_traces
-from greenroom.app.selection import Selection
-from greenroom.app.source import open_source
+from greenroom.app.importing import import_files
+from greenroom.app.opening import open_context
+from greenroom.app.sending import LocalSink
 from greenroom.coverage.measure import measure
 from greenroom.spec.case import Case
 from greenroom.spec.map import MapFile
 from greenroom.spec.plugin import Plugin
+from greenroom.store.traffic_reader import read_traffic
 from tests.support import chat, jsonl
 
 READS = {"get_a", "get_b"}
@@ -142,12 +142,15 @@ def test_any_traffic_in_any_batches_scores_as_the_rules_say(all_jobs, drawn_case
     # Some jobs first arrive with another time and score, so that conversations join and split.
     early = [{**job, "minute": job["minute"] and 45, "score": 1} for job in all_jobs[::3]]
     cut = data.draw(st.integers(0, len(all_jobs)))
-    with tempfile.TemporaryDirectory() as folder, Context(Path(folder)) as context:
+    with tempfile.TemporaryDirectory() as folder, open_context(Path(folder)) as context:
         for batch in filter(None, (early, all_jobs[cut:], all_jobs[:cut])):
             (file := Path(folder, "batch.jsonl")).write_bytes(jsonl(*map(as_record, batch)))
-            assert import_traces(context, ImportRequest([str(file)])).skipped == []
+            assert import_files(context, [str(file)], LocalSink(context)).skipped == []
         for by in ("conversation", "trace"):
-            report = measure(open_source(context, Selection(by=by)).traffic(plugin), plugin)
+            with context.store().reading() as connection:
+                filters = {"agent": None, "since": None, "kept_jobs": plugin.kept_jobs}
+                traffic = read_traffic(connection, unit=by, is_money=bool, **filters)
+            report = measure(traffic, plugin)
             assert (report.jobs, report.score) == pytest.approx(
                 naive_score(all_jobs, all_cases, by)
             )

@@ -25,7 +25,7 @@ def store(tmp_path):
 
 
 def indexes(connection):
-    query = text("SELECT sql FROM sqlite_master WHERE type = 'index' AND sql IS NOT NULL")
+    query = text("SELECT sql FROM sqlite_master WHERE type != 'table' AND sql IS NOT NULL")
     return sorted(connection.scalars(query))
 
 
@@ -40,7 +40,7 @@ def test_the_migrations_make_the_schema_that_a_new_store_has(store):
 def test_a_job_comes_back_whole_with_its_content_in_no_table_of_shape(store):
     record = read_chat_record(chat(("pay", {"to": "secret"}, "secret"), request="secret", id="j"))
     with store.writing() as connection:
-        write_jobs(connection, [Entry.of(record)])
+        write_jobs(connection, [Entry.of(record)], now=1)
         assert stored_jobs(connection, ["j"])["j"].record() == record
         tables = metadata.tables.values()
         holding = [t.name for t in tables if "secret" in str(connection.execute(t.select()).all())]
@@ -52,7 +52,7 @@ def test_replays_trials_and_tests_are_never_traffic(store, origin):
     record = read_chat_record(chat("pay"))
     record.job.origin = origin
     with store.writing() as connection:
-        write_jobs(connection, [Entry.of(record)])
+        write_jobs(connection, [Entry.of(record)], now=1)
         filters = {"agent": None, "since": None, "is_money": bool, "kept_jobs": []}
         traffic = read_traffic(connection, unit="conversation", **filters)
     assert traffic.traces == (origin in ("imported", "live"))
@@ -83,6 +83,6 @@ def test_a_full_disk_is_a_message_and_undoes_the_batch(store):
     record = read_chat_record(chat(request="long " * 100_000, id="j"))
     with pytest.raises(GreenroomError, match="free some disk space"), store.writing() as connection:
         connection.exec_driver_sql("PRAGMA max_page_count = 1")
-        write_jobs(connection, [Entry.of(record)])
+        write_jobs(connection, [Entry.of(record)], now=1)
     with store.reading() as connection:
         assert connection.scalar(text("SELECT count(*) FROM jobs")) == 0

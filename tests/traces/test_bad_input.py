@@ -3,11 +3,14 @@
 import copy
 import json
 import random
+from contextlib import closing
 
 import pytest
 
 from greenroom.app.context import Context
-from greenroom.app.importing import ImportRequest, import_traces
+from greenroom.app.importing import import_files
+from greenroom.app.sending import LocalSink
+from greenroom.app.tenant import Tenant, limits_from
 from tests.support import chat, jsonl
 from tests.traces import test_chat, test_dialects
 from tests.traces.spans import request, span, tool
@@ -23,8 +26,9 @@ def imported(folder, *files, **limits):
     for number, data in enumerate(files):
         (folder / f"{number}.json").write_bytes(data)
     environment = {f"GREENROOM_MAX_{name.upper()}": str(most) for name, most in limits.items()}
-    with Context(folder, environment=environment) as context:
-        return import_traces(context, ImportRequest([str(folder)]), context.scratch_store())
+    with closing(Tenant("default", folder, None, limits_from(environment))) as tenant:
+        context = Context(tenant)
+        return import_files(context, [str(folder)], LocalSink(context))
 
 
 def nested(levels):

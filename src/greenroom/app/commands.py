@@ -5,17 +5,22 @@ import shlex
 from greenroom.app.context import Context
 from greenroom.app.selection import Selection
 from greenroom.store.location import DEFAULT_TENANT
+from greenroom.store.trace_files import can_be_read_again
 
 
 class Commands:
     """Each repeats the options that say which plugin, store and jobs were meant."""
 
     def __init__(self, context: Context, selection: Selection) -> None:
-        where = [] if str(context.root) == "." else _option("--plugin", context.root)
-        if context.tenant != DEFAULT_TENANT:
-            where += _option("--tenant", context.tenant)
+        where = []
+        if not context.is_edge and str(context.root) != ".":
+            where += _option("--plugin", context.root)
+        if not context.is_edge and context.tenant.name != DEFAULT_TENANT:
+            where += _option("--tenant", context.tenant.name)
         self._where = where
-        self._jobs = [word for file in selection.files for word in _option("--from", file)]
+        # A pipe cannot be read again: such commands work once the traces are imported.
+        files = context.files if all(map(can_be_read_again, context.files)) else []
+        self._jobs = [word for file in files for word in _option("--from", file)]
         by = ["--by", "trace"] if selection.by == "trace" else []
         filters = (("--agent", selection.agent), ("--since", selection.since))
         self._filters = by + [word for pair in filters if pair[1] for word in _option(*pair)]

@@ -1,86 +1,81 @@
-"""Where an operation runs: the plugin, the tenant's store, and the limits."""
+"""Who runs an operation, and on whose jobs."""
 
 import time
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection
 
 from greenroom.app.progress import Progress, Silent
-from greenroom.core.diagnostic import Place
-from greenroom.core.errors import GreenroomError
-from greenroom.core.limits import Limits, setting
+from greenroom.app.tenant import Tenant
+from greenroom.core.access import OWNER, VIEW_CONTENT, Access, Person
+from greenroom.core.diagnostic import Diagnostic
+from greenroom.core.errors import ForbiddenError
+from greenroom.core.limits import Limits
+from greenroom.core.message import Json
+from greenroom.store.audit import append_entry
 from greenroom.store.database import Store
-from greenroom.store.location import DEFAULT_TENANT, database_file, make_room_for
 
 if TYPE_CHECKING:
     from greenroom.store.plugin_folder import PluginFolder
 
-_DEEPEST_NESTING = 400  # Python's own stack allows little more
+_MOST_IDS_AUDITED = 1000
 
 
+@dataclass
 class Context:
-    """Use it in a `with` block, which closes whatever was opened."""
+    tenant: Tenant
+    person: Person = OWNER
+    progress: Progress = field(default_factory=Silent)
+    is_edge: bool = False  # the caller is on the other side of a request
+    files: list[str] = field(default_factory=list)  # what stands in for the store, if anything
+    warnings: list[Diagnostic] = field(default_factory=list)  # from reading those
 
-    def __init__(
-        self,
-        plugin: Path,
-        tenant: str = DEFAULT_TENANT,
-        environment: Mapping[str, str] | None = None,
-        progress: Progress | None = None,
-    ) -> None:
-        environment = environment or {}
-        if not plugin.is_dir():
-            fix = "--plugin takes the folder that holds map.yaml and evals/"
-            raise GreenroomError.of("no-plugin", "no such folder", fix, Place(str(plugin)))
-        self.tenant = tenant
-        self.limits = _limits_from(environment)
-        self.root = plugin
-        self.progress = progress or Silent()
-        self._file = database_file(plugin, tenant, environment.get("GREENROOM_DB"))
-        self._store: Store | None = None
-        self._open = ExitStack()
+    @property
+    def limits(self) -> Limits:
+        return self.tenant.limits
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._open.close()
+    @property
+    def root(self) -> Path:
+        return self.tenant.root
 
     @property
     def folder(self) -> "PluginFolder":
-        from greenroom.store.plugin_folder import PluginFolder  # an import never needs pydantic
-
-        return PluginFolder(self.root, self.limits)
+        return self.tenant.folder
 
     def store(self, *, create: bool = False) -> Store:
-        """State is made on the first write: until then, a reader sees an empty store."""
-        if self._store is None:
-            if create:
-                make_room_for(self._file)
-            elif not self._file.exists():
-                return self.scratch_store()
-            self._store = Store.open(self._file)
-            self._open.callback(self._store.close)
-        return self._store
-
-    def scratch_store(self) -> Store:
-        store = Store.scratch()
-        self._open.callback(store.close)
-        return store
+        return self.tenant.store(create=create)
 
     def now(self) -> int:
         return time.time_ns()
 
+    def may(self, access: Access) -> bool:
+        return access.lacks(self.person) is None
 
-def _limits_from(environment: Mapping[str, str]) -> Limits:
-    given = {}
-    for limit in Limits.__struct_fields__:
-        text = environment.get(setting(limit), "").strip()
-        most = _DEEPEST_NESTING if limit == "nesting" else 2**40
-        if text and not (text.isascii() and text.isdigit() and 0 < int(text[:20]) <= most):
-            fix = f"give a whole number from 1 to {most:,}"
-            raise GreenroomError.of("bad-setting", f"{setting(limit)} is {text!r}", fix)
-        if text:
-            given[limit] = int(text)
-    return Limits(**given)
+    def require(self, access: Access, doing: str) -> None:
+        if lacking := access.lacks(self.person):
+            message = f"{doing} needs {lacking}"
+            raise ForbiddenError.of("forbidden", message, "ask an admin, or use another token")
+
+    def audit(
+        self, connection: Connection, action: str, target: str | None = None, **details: Json
+    ) -> None:
+        """Records a change in its own transaction. Names and ids only: never content."""
+        append_entry(connection, self.now(), self.person.name, action, target, details)
+
+    def record(self, action: str, target: str | None = None, **details: Json) -> None:
+        """Records what changes no table, if there is a store to record it in."""
+        if self.tenant.has_store:
+            with self.store().writing() as connection:
+                self.audit(connection, action, target, **details)
+
+    def look(self, route: str, jobs: Collection[str], **details: Json) -> None:
+        """Call this before content is shown: what cannot be recorded is not shown."""
+        self.require(VIEW_CONTENT, "seeing content")
+        if len(jobs) == 1:
+            self.record("content.view", next(iter(jobs)), route=route, **details)
+        elif jobs:
+            named = sorted(jobs)[:_MOST_IDS_AUDITED]
+            self.record("content.view", route=route, count=len(jobs), jobs=named, **details)

@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from greenroom.app.context import Context
-from greenroom.app.importing import ImportRequest, import_traces
+from greenroom.app.importing import import_files
 from greenroom.app.sample import sample_files, sample_traces
+from greenroom.app.sending import LocalSink
 from greenroom.core.diagnostic import Place
 from greenroom.core.errors import GreenroomError
 
@@ -34,4 +35,4 @@ def set_up_demo(context: Context) -> None:
     for name, text in sample_files().items():
         if not (folder.root / name).exists():
             folder.write_text(name, text)
-    import_traces(context, ImportRequest([str(folder.root / TRACES)]))
+    import_files(context, [str(folder.root / TRACES)], LocalSink(context))

@@ -1,18 +1,15 @@
-"""The operation that reads trace files into a store."""
+"""Reads trace files on this machine, and hands them to a store or an edge in batches."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 
-from msgspec import Struct
-
 from greenroom.app.context import Context
-from greenroom.app.ingest import Arrival, Imported, RawTrace, commit_jobs, commit_traces, prepare
+from greenroom.app.ingest import Arrival, Imported, RawTrace, prepare
+from greenroom.app.sending import Sink
 from greenroom.core.codec import encoded
 from greenroom.core.errors import BadRecordError
 from greenroom.core.figures import count
-from greenroom.core.job import Record, StepKind
-from greenroom.core.limits import MB
-from greenroom.store.database import Store
+from greenroom.core.limits import MB, Limits
 from greenroom.store.raw_traces import Spool
 from greenroom.store.trace_files import READ_ERRORS, TraceFile, find_files, open_file
 from greenroom.traces.items import Item, Skip, WholeJob
@@ -24,17 +21,14 @@ _BATCH_JOBS = 4000
 _REPEATS_ALLOWED = 3  # a trace's spans may be in several files, and count once against the limit
 
 
-class ImportRequest(Struct):
-    paths: list[str]  # files, folders, or `-`
-    agent: str | None = None  # the name to record, whatever the traces say
-
-
-def import_traces(context: Context, request: ImportRequest, into: Store | None = None) -> Imported:
-    """Reads the files into the tenant's store, or into another."""
-    files, passed_over = find_files(request.paths)
+def import_files(
+    context: Context, paths: Sequence[str], sink: Sink, agent: str | None = None
+) -> Imported:
+    """`paths` are files, folders, or `-`. `agent` is recorded whatever the traces say."""
+    files, passed_over = find_files(paths)
     sizes = [file.size for file in files]
     with closing(Spool()) as spool:
-        run = _Import(context, request.agent, spool, into)
+        run = _Import(context.limits, agent, spool, sink)
         total = None if None in sizes else sum(filter(None, sizes))
         with context.progress.stage("Reading traces", total) as advance:
             for file in files:
@@ -50,26 +44,20 @@ def import_traces(context: Context, request: ImportRequest, into: Store | None =
             "as not named like JSON or protobuf; name such a file itself to read it"
         )
     if not result.read_anything and not result.skipped_total:
-        result.skip(", ".join(request.paths), WHOLE_FILE, "it holds no traces")
+        result.skip(", ".join(paths), WHOLE_FILE, "it holds no traces")
     return result
 
 
 class _Import:
-    def __init__(
-        self, context: Context, agent: str | None, spool: Spool, into: Store | None
-    ) -> None:
+    def __init__(self, limits: Limits, agent: str | None, spool: Spool, sink: Sink) -> None:
         self.result = Imported()
-        self._context = context
-        self._limits = context.limits
+        self._limits = limits
         self._agent = agent
         self._spool = spool
-        self._into = into
+        self._sink = sink
         self._arrivals: list[Arrival] = []
         self._fragments: list[tuple[str, int, str, bytes]] = []
         self._held_bytes = 0
-
-    def _store(self) -> Store:
-        return self._into or self._context.store(create=True)
 
     def read(self, file: TraceFile, advance: Callable[[int], None]) -> None:
         try:
@@ -105,18 +93,17 @@ class _Import:
 
     def flush(self) -> None:
         if self._arrivals:
-            commit_jobs(self._store(), self._arrivals, self.result)
+            self.result.add(self._sink.jobs(self._arrivals))
         self._spool.add(self._fragments)
         self._arrivals, self._fragments, self._held_bytes = [], [], 0
 
     def assemble(self, advance: Callable[[int], None]) -> None:
-        jobs = lone_calls = 0
+        traces = 0
         for batch in self._batches():
-            records = commit_traces(self._store(), batch, self._limits, self.result)
-            jobs += len(records)
-            lone_calls += sum(_lone_model_calls(records))
+            self.result.add(self._sink.traces(batch))
+            traces += len(batch)
             advance(len(batch))
-        if lone_calls > jobs / 4:
+        if (lone_calls := self.result.lone_model_calls) > traces / 4:
             self.result.warnings.append(
                 f"{count(lone_calls, 'job')} ended at a model's call for a tool, with no result. "
                 "If each model call is a trace of its own, put one span around each request, or "
@@ -139,10 +126,3 @@ class _Import:
                 batch, held = [], 0
         if batch:
             yield batch
-
-
-def _lone_model_calls(records: Iterable[Record]) -> Iterator[bool]:
-    for job in (record.job for record in records):
-        has_one_model = sum(step.kind is StepKind.MODEL for step in job.steps) == 1
-        is_open = has_one_model and job.steps[-1].unanswered and job.steps[-1].started_at is None
-        yield is_open and job.conversation is None

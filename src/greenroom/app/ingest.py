@@ -1,4 +1,4 @@
-"""Commits jobs and traces in batches, each job whole or not at all."""
+"""Writes a batch of jobs or traces, and counts what became of each."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,9 +8,8 @@ from msgspec import Struct
 from sqlalchemy import Connection
 
 from greenroom.core.errors import BadRecordError
-from greenroom.core.job import Record
+from greenroom.core.job import Job, Record, StepKind
 from greenroom.core.limits import Limits
-from greenroom.store.database import Store
 from greenroom.store.job_reader import Stored, stored_jobs
 from greenroom.store.job_writer import Entry, write_jobs
 from greenroom.store.raw_traces import decode_fragment, stored_traces, write_traces
@@ -18,7 +17,8 @@ from greenroom.traces.assembly import assemble
 from greenroom.traces.bounds import check_bounds
 from greenroom.traces.json_stream import too_deep, too_long
 from greenroom.traces.reconcile import reconcile
-from greenroom.traces.span import merged
+from greenroom.traces.span import Fragment, merged
+from greenroom.traces.values import name_of
 
 MOST_SKIPS_NAMED = 10_000
 
@@ -36,12 +36,19 @@ class Imported(Struct):
     skipped_total: int = 0  # `skipped` names at most MOST_SKIPS_NAMED
     updated: int = 0  # known jobs that gained spans, messages or a score
     not_jobs: int = 0  # traces with no agent, model or tool span so far
+    lone_model_calls: int = 0  # jobs that are one model call, which asked for a tool
     warnings: list[str] = []
 
     def skip(self, file: str, where: str, reason: str) -> None:
         self.skipped_total += 1
         if len(self.skipped) < MOST_SKIPS_NAMED:
             self.skipped.append(Skipped(file, where, reason))
+
+    def add(self, other: "Imported") -> None:
+        for name in ("imported", "duplicates", "updated", "not_jobs", "lone_model_calls"):
+            setattr(self, name, getattr(self, name) + getattr(other, name))
+        self.skipped += other.skipped[: MOST_SKIPS_NAMED - len(self.skipped)]
+        self.skipped_total += other.skipped_total
 
     @property
     def read_anything(self) -> bool:
@@ -65,51 +72,58 @@ def prepare(record: Record, limits: Limits) -> Entry:
     return Entry.of(record)
 
 
-def commit_jobs(store: Store, arrivals: Sequence[Arrival], result: Imported) -> None:
-    with store.writing() as connection:
-        _write(connection, arrivals, result)
-
-
-def commit_traces(
-    store: Store, traces: Sequence[RawTrace], limits: Limits, result: Imported
-) -> list[Record]:
+def write_whole_traces(
+    connection: Connection, traces: Sequence[RawTrace], limits: Limits, result: Imported, now: int
+) -> None:
     """Joins each trace with its stored spans, and writes both them and the job."""
     arrivals = []
-    changed: dict[str, bytes] = {}
-    with store.writing() as connection:
-        known = stored_traces(connection, (trace.id for trace in traces))
-        for trace in traces:
-            where = f"trace {trace.id}"
-            try:
-                body, record = _assembled(known.get(trace.id), trace.fragments, limits)
-                if record is None:
-                    result.not_jobs += 1
-                else:
-                    arrivals.append(Arrival(prepare(record, limits), trace.file, where))
-            except BadRecordError as error:
-                result.skip(trace.file, where, str(error))
-            except RecursionError:
-                result.skip(trace.file, where, too_deep(limits))
+    changed: dict[str, tuple[str | None, bytes]] = {}
+    known = stored_traces(connection, (trace.id for trace in traces))
+    for trace in traces:
+        where = f"trace {trace.id}"
+        try:
+            whole, body = _joined(known.get(trace.id), trace.fragments, limits)
+            if record := assemble(whole):
+                arrivals.append(Arrival(prepare(record, limits), trace.file, where))
+                result.lone_model_calls += _is_lone_model_call(record.job)
             else:
-                if body != known.get(trace.id):
-                    changed[trace.id] = body
-        write_traces(connection, changed)
-        _write(connection, arrivals, result)
-    return [arrival.entry.record for arrival in arrivals]
+                result.not_jobs += 1
+        except BadRecordError as error:
+            result.skip(trace.file, where, str(error))
+        except RecursionError:
+            result.skip(trace.file, where, too_deep(limits))
+        else:
+            if body != known.get(trace.id):
+                changed[trace.id] = (_subject(whole), body)
+    write_traces(connection, now, changed)
+    write_whole_jobs(connection, arrivals, result, now)
 
 
-def _assembled(
-    stored: bytes | None, fragments: list[bytes], limits: Limits
-) -> tuple[bytes, Record | None]:
+def _subject(trace: Fragment) -> str | None:
+    named = (name_of(span.attributes.get("greenroom.subject")) for span in trace.spans)
+    return next(filter(None, named), None)
+
+
+def _is_lone_model_call(job: Job) -> bool:
+    """One model call that asked for a tool, and nothing more."""
+    if job.conversation or not job.steps or not job.steps[-1].unanswered:
+        return False
+    has_one_model = sum(step.kind is StepKind.MODEL for step in job.steps) == 1
+    return has_one_model and job.steps[-1].started_at is None
+
+
+def _joined(stored: bytes | None, fragments: list[bytes], limits: Limits) -> tuple[Fragment, bytes]:
     bodies = fragments if stored is None else [stored, *fragments]
     whole = merged([decode_fragment(body) for body in bodies])
     body = bodies[0] if len(bodies) == 1 else msgspec.json.encode(whole)
     if len(body) > limits.record_bytes:
         raise BadRecordError(too_long(limits))
-    return body, assemble(whole)
+    return whole, body
 
 
-def _write(connection: Connection, arrivals: Sequence[Arrival], result: Imported) -> None:
+def write_whole_jobs(
+    connection: Connection, arrivals: Sequence[Arrival], result: Imported, now: int
+) -> None:
     held = stored_jobs(connection, {arrival.entry.record.job.id for arrival in arrivals})
     to_write: dict[str, Entry] = {}
     for entry, file, where in arrivals:
@@ -132,4 +146,4 @@ def _write(connection: Connection, arrivals: Sequence[Arrival], result: Imported
             result.updated += 1
         held[job_id] = Stored(entry.shape, entry.body)
         to_write[job_id] = entry
-    write_jobs(connection, list(to_write.values()))
+    write_jobs(connection, list(to_write.values()), now)

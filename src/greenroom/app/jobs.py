@@ -1,36 +1,40 @@
-"""The operations that list and show jobs."""
+"""The operations that list jobs: one by one, and grouped by path."""
 
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Callable
 
 from msgspec import Struct
-from sqlalchemy import Connection
 
 from greenroom.app.context import Context
+from greenroom.app.operation import Count, Request, operation
 from greenroom.app.selection import Selection
-from greenroom.app.source import open_source
 from greenroom.app.window import moment_of
-from greenroom.core.failure import FailureType, Flag
+from greenroom.core.access import VIEW, VIEW_CONTENT
+from greenroom.core.failure import FailureType
 from greenroom.core.figures import timestamp
-from greenroom.core.function import ToolSchema
-from greenroom.core.job import Job, Record, Status, StepKind
-from greenroom.core.message import Json
+from greenroom.core.job import Status
 from greenroom.core.names import matches
-from greenroom.coverage.agent_map import AgentMap
+from greenroom.coverage.agent_map import AgentMap, Path
 from greenroom.coverage.traffic import Signature
 from greenroom.store.interned import SIGNATURES
-from greenroom.store.job_reader import JobFilter, Listed, find_jobs
+from greenroom.store.job_search import JobFilter, Listed, find_jobs
 
 
-class JobQuery(Struct, kw_only=True):
+class PathQuery(Request):
     agent: str | None = None
     functions: list[str] = []  # each must be on the path; `*` is any run of characters
-    status: Status | None = None
     flags: list[FailureType] = []
     since: str | None = None
+    limit: Count = 20  # 0: all
+    offset: Count = 0
+
+
+class JobQuery(PathQuery):
+    path: list[str] | None = None  # exactly these functions, in any order
+    status: Status | None = None
     until: str | None = None
-    text: str | None = None
-    limit: int = 20  # 0: all
+    conversation: str | None = None
+    text: str | None = None  # needs `content`
+    search_depth: Count = 0  # look for the text in only so many of the latest jobs; 0: in all
 
 
 class JobRow(Struct):
@@ -38,8 +42,9 @@ class JobRow(Struct):
     agent: str | None
     status: Status
     path: list[str]
-    request: str | None
+    request: str | None  # None without `content`
     started_at: str | None
+    seconds: float | None
     score: float | None
     conversation: str | None
     flags: list[FailureType]
@@ -48,171 +53,125 @@ class JobRow(Struct):
 class JobList(Struct):
     total: int
     jobs: list[JobRow]  # the last to arrive, oldest first
+    changing: list[str]  # the functions on those paths that do more than read
+    is_partial: bool = False  # the text was not looked for in every job
 
 
-class StepDetail(Struct):
-    kind: StepKind
-    name: str
-    input: Json  # a tool's arguments; the messages that were new to a model
-    output: Json  # a tool's result; a model's reply
-    failed: bool
-    unanswered: bool
-    error: str | None
-    call_id: str | None
-    started_at: str | None
-    ended_at: str | None
-    seconds: float | None
-    input_tokens: int | None
-    output_tokens: int | None
-    cost: float | None
-    agent: str | None
-    parent: int | None
-
-
-class JobDetail(Struct):
-    id: str
-    agent: str | None
-    status: Status
-    path: list[str]
-    request: str | None
-    answer: str | None
-    error: str | None
-    input_tokens: int | None
-    output_tokens: int | None
-    cost: float | None
-    score: float | None
-    case: str | None
-    conversation: str | None
-    subject: str | None
-    source: str | None
-    started_at: str | None
-    ended_at: str | None
+class PathRow(Struct):
+    tools: list[str]
+    jobs: int
     capability: str
-    changing: list[str]  # the functions of the path that do more than read
-    flags: list[Flag]
-    instructions: str | None
-    tools: tuple[ToolSchema, ...]
-    steps: list[StepDetail]
-    messages: list[dict[str, Json]]
+    is_tested: bool
+    example: str
 
 
+class PathList(Struct):
+    total: int
+    jobs: int
+    paths: list[PathRow]  # busiest first
+    changing: list[str]
+    agents: list[str]  # among the jobs in the window
+
+
+@operation("job.list", VIEW)
 def list_jobs(context: Context, query: JobQuery) -> JobList:
+    """The latest jobs to arrive that match the filters. Requests need `content`."""
+    if query.text:
+        context.require(VIEW_CONTENT, "searching text")
     agent_map = AgentMap(context.folder.load())
     wanted = JobFilter(
-        agent=query.agent,
         status=query.status,
         since=moment_of(query.since, "--since", context.now()),
         until=moment_of(query.until, "--until", context.now()),
+        conversation=query.conversation,
         text=query.text,
+        search_depth=query.search_depth or None,
     )
     with context.store().reading() as connection:
-        if query.functions or query.flags:
-            wanted.signatures = _signatures_matching(connection, query, agent_map)
-        total, found = find_jobs(connection, wanted, query.limit)
-        signatures = SIGNATURES.values(connection, (one.signature for one in found))
-    types = {number: _types(signature, agent_map) for number, signature in signatures.items()}
-    return JobList(total, [_row(one, types[one.signature]) for one in found])
+        if query.agent or query.functions or query.flags or query.path is not None:
+            known = context.tenant.signatures.all(connection)
+            fits = _filter(query, agent_map, query.path)
+            wanted.signatures = [number for number, one in known.items() if fits(one)]
+        found = find_jobs(connection, wanted, query.limit, query.offset)
+        signatures = SIGNATURES.values(connection, (one.signature for one in found.jobs))
+    if context.person.content:
+        context.look("job.list", [one.job.id for one in found.jobs])
+    if query.text:  # even "no job says that" tells something of content; the text is not recorded
+        context.record("content.search", matches=found.total)
+    types = {number: failure_types(one, agent_map) for number, one in signatures.items()}
+    rows = [_row(one, types[one.signature], context.person.content) for one in found.jobs]
+    changing = filter(agent_map.catalog.changes, {name for row in rows for name in row.path})
+    return JobList(found.total, rows, sorted(changing), found.is_partial)
 
 
-def _signatures_matching(connection: Connection, query: JobQuery, agent_map: AgentMap) -> list[int]:
-    patterns = agent_map.path(query.functions)
+@operation("job.paths", VIEW)
+def list_paths(context: Context, query: PathQuery) -> PathList:
+    """Jobs grouped by the functions that they called, each path tested or not."""
+    selection = Selection(since=query.since, by="trace")
+    measured, _ = context.tenant.measurements.of(selection, may_lag=True)
+    fits = _filter(query, measured.tally.map, None)
+    tested = measured.board.path_cases
+    rows: dict[tuple[Path, bool], PathRow] = {}
+    for tally, group in measured.tally.groups:
+        if fits(group.signature):
+            key = (tally.path, tally in tested)
+            row = rows.get(key)
+            if row is None:
+                row = rows[key] = PathRow([], 0, tally.capability.spec.name, key[1], group.example)
+            row.jobs += group.jobs
+    busiest = sorted(rows, key=lambda key: -rows[key].jobs)[query.offset :][: query.limit or None]
+    for key in busiest:
+        rows[key].tools = sorted(key[0])
+    changing = measured.tally.map.changing(frozenset().union(*(key[0] for key in busiest)))
+    agents = sorted({agent for agent, _ in measured.tally.paths if agent})
+    jobs = sum(row.jobs for row in rows.values())
+    return PathList(len(rows), jobs, [rows[key] for key in busiest], sorted(changing), agents)
+
+
+def _filter(
+    query: PathQuery, agent_map: AgentMap, exactly: list[str] | None
+) -> Callable[[Signature], bool]:
+    patterns, flags = agent_map.path(query.functions), set(query.flags)
+    whole = None if exactly is None else agent_map.path(exactly)
 
     def fits(signature: Signature) -> bool:
-        path = agent_map.path(signature.functions)
-        if not all(any(matches(pattern, name) for name in path) for pattern in patterns):
+        if query.agent and signature.agent != query.agent:
             return False
-        return set(query.flags) <= agent_map.failure_types(path, signature.marks)
+        if not (patterns or flags or whole is not None):
+            return True
+        path = agent_map.path(signature.functions)
+        for pattern in patterns - path:
+            if "*" not in pattern or not any(matches(pattern, name) for name in path):
+                return False
+        has_flags = not flags or flags <= agent_map.failure_types(path, signature.marks)
+        return has_flags and whole in (None, path)
 
-    return [number for number, one in SIGNATURES.values(connection).items() if fits(one)]
+    return fits
 
 
-def _types(signature: Signature, agent_map: AgentMap) -> list[FailureType]:
+def failure_types(signature: Signature, agent_map: AgentMap) -> list[FailureType]:
     return sorted(agent_map.failure_types(agent_map.path(signature.functions), signature.marks))
 
 
-def _row(listed: Listed, flags: list[FailureType]) -> JobRow:
+def _row(listed: Listed, flags: list[FailureType], with_content: bool) -> JobRow:
     job = listed.job
     return JobRow(
         id=job.id,
         agent=job.agent,
         status=job.status,
         path=job.path,
-        request=listed.request,
-        started_at=_time(job.started_at),
+        request=listed.request if with_content else None,
+        started_at=time_or_none(job.started_at),
+        seconds=seconds_between(job.started_at, job.ended_at),
         score=job.score,
         conversation=job.conversation,
         flags=flags,
     )
 
 
-def show_job(context: Context, job_id: str, files: list[str] | None = None) -> JobDetail:
-    """`job_id` may be the start of an id."""
-    agent_map = AgentMap(context.folder.load())
-    source = open_source(context, Selection(files=files or [], by="trace"))
-    (record,) = source.turns(source.resolve(job_id))
-    job, content = record.job, record.content
-    return JobDetail(
-        id=job.id,
-        agent=job.agent,
-        status=job.status,
-        path=job.path,
-        request=content.request,
-        answer=content.answer,
-        error=content.error,
-        input_tokens=job.input_tokens,
-        output_tokens=job.output_tokens,
-        cost=job.cost,
-        score=job.score,
-        case=job.case,
-        conversation=job.conversation,
-        subject=content.subject,
-        source=job.source,
-        started_at=_time(job.started_at),
-        ended_at=_time(job.ended_at),
-        capability=agent_map.capability_of(agent_map.path(job.path)).name,
-        changing=_changing(job, agent_map),
-        flags=agent_map.flags([record]),
-        instructions=content.instructions,
-        tools=content.tools,
-        steps=list(_steps(record)),
-        messages=[message.as_chat() for message in content.messages],
-    )
-
-
-def _changing(job: Job, agent_map: AgentMap) -> list[str]:
-    return sorted(filter(agent_map.catalog.changes, set(job.path)))
-
-
-def _steps(record: Record) -> Iterator[StepDetail]:
-    content = record.content
-    seen = 0  # messages are numbered in the order that models first met them
-    for step, inner in zip(record.job.steps, content.steps, strict=True):
-        given, returned = inner.input, content.output_of(inner)
-        if step.kind is StepKind.MODEL:
-            new = chain.from_iterable(range(max(start, seen), stop) for start, stop in inner.sent)
-            given = [content.messages[index].as_chat() for index in new]
-            returned = None if inner.message is None else content.messages[inner.message].as_chat()
-            seen = max(seen, (inner.message or -1) + 1, *(stop for _, stop in inner.sent))
-        took = step.started_at and step.ended_at and (step.ended_at - step.started_at) / 1e9
-        yield StepDetail(
-            kind=step.kind,
-            name=step.name,
-            input=given,
-            output=returned,
-            failed=step.failed,
-            unanswered=step.unanswered,
-            error=inner.error,
-            call_id=inner.call_id,
-            started_at=_time(step.started_at),
-            ended_at=_time(step.ended_at),
-            seconds=took,
-            input_tokens=step.input_tokens,
-            output_tokens=step.output_tokens,
-            cost=step.cost,
-            agent=step.agent,
-            parent=step.parent,
-        )
-
-
-def _time(nanoseconds: int | None) -> str | None:
+def time_or_none(nanoseconds: int | None) -> str | None:
     return None if nanoseconds is None else timestamp(nanoseconds)
+
+
+def seconds_between(start: int | None, end: int | None) -> float | None:
+    return None if start is None or end is None else (end - start) / 1e9

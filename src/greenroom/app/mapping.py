@@ -4,27 +4,31 @@ from msgspec import Struct
 
 from greenroom.app.commands import Commands
 from greenroom.app.context import Context
+from greenroom.app.operation import Name, Nothing, Request, operation
 from greenroom.app.selection import Selection
-from greenroom.app.source import open_source, require_jobs
+from greenroom.core.access import ADMINISTER, VIEW
 from greenroom.core.diagnostic import did_you_mean
 from greenroom.core.errors import GreenroomError, NotFoundError
 from greenroom.coverage import advice
-from greenroom.coverage.agent_map import CONVERSATION, LOOK_UPS, AgentMap
 from greenroom.coverage.report import MoneySource, MoneySuggestion
-from greenroom.coverage.tally import Tally
-from greenroom.coverage.traffic import Traffic
 from greenroom.spec.edit import set_capability
 from greenroom.spec.map import CapabilitySpec, MoneyField, Risk, is_money_path
 from greenroom.spec.starter import map_starter, tools_starter
+from greenroom.store.plugin_folder import PluginFolder
+
+
+class Starter(Struct):
+    tools: str  # the text of tools.yaml
+    map: str
+    functions: int
+    guessed: int
+    capabilities: int
+    money_suggestions: int
 
 
 class Initialised(Struct):
     written: list[str]
     left_alone: list[str]  # they exist already
-    functions: int
-    guessed: int
-    capabilities: int
-    money_suggestions: int
 
 
 class MapRow(Struct):
@@ -35,6 +39,7 @@ class MapRow(Struct):
     suggested_money: MoneySuggestion | None
     inferred: bool
     jobs: int
+    numeric_fields: list[MoneySource]  # of its functions: what could be confirmed as money
 
 
 class MapView(Struct):
@@ -43,12 +48,12 @@ class MapView(Struct):
     detect: list[str]
 
 
-class MapChange(Struct, kw_only=True):
-    capability: str
+class MapChange(Request):
+    capability: Name
     risk: Risk | None = None
     money: str | None = None  # `FUNCTION:FIELD`, or the field alone
     no_money: bool = False
-    tools: list[str] = []  # makes a new capability, or replaces a known one's functions
+    tools: list[Name] = []  # makes a new capability, or replaces a known one's functions
 
 
 class MapChanged(Struct):
@@ -59,12 +64,11 @@ class MapChanged(Struct):
 class _Survey:
     """The map as the jobs fill it out."""
 
-    def __init__(self, context: Context, selection: Selection) -> None:
-        self.plugin = context.folder.load()
-        self.map = AgentMap(self.plugin)
-        self.traffic: Traffic = open_source(context, selection).traffic(self.plugin)
-        self.tally = Tally(self.traffic, self.map)
-        self.called = sorted({name for path in self.tally.paths.values() for name in path.path})
+    def __init__(self, context: Context) -> None:
+        self.measured, _ = context.tenant.measurements.of(Selection(), may_lag=True)
+        self.plugin, self.traffic = self.measured.plugin, self.measured.traffic
+        self.tally, self.map = self.measured.tally, self.measured.tally.map
+        self.called = sorted(row.name for row in self.measured.report.functions)
         self.functions = sorted({*self.called, *self.map.path(self.traffic.offered)})
         self.money = advice.money_suggestions(self.tally, self.map, self.traffic)
 
@@ -76,36 +80,44 @@ class _Survey:
         found += [one.spec for one in self.tally.capabilities.values()]
         return list({**self.map.declared, **{spec.name: spec for spec in found}}.values())
 
+    def claiming(self) -> list[CapabilitySpec]:
+        return [spec for spec in self.capabilities() if spec.tools]
 
-def initialise(context: Context, selection: Selection) -> Initialised:
-    """Writes what Greenroom guesses, for people to correct. The number does not move."""
-    survey = _Survey(context, selection)
-    require_jobs(survey.traffic)
+    def map_text(self) -> str:
+        money = {one.capability: [MoneyField(tool=one.tool, field=one.field)] for one in self.money}
+        return map_starter(self.claiming(), money, list(filter(self.map.escalates, self.functions)))
+
+
+@operation("map.starter", VIEW)
+def starter_files(context: Context, _request: Nothing) -> Starter:
+    """The guessed classes and capabilities, as files to correct. They move no figure."""
+    survey = _Survey(context)
+    survey.measured.require_jobs()
     functions = [survey.map.catalog.function(name) for name in survey.functions]
-    capabilities = [c for c in survey.capabilities() if c.name not in (LOOK_UPS, CONVERSATION)]
-    money = {one.capability: [MoneyField(tool=one.tool, field=one.field)] for one in survey.money}
-    escalations = list(filter(survey.map.escalates, survey.functions))
-    texts = {
-        "tools": tools_starter(functions),
-        "map": map_starter(capabilities, money, escalations),
-    }
-    existing = {stem: context.folder.find(stem) for stem in texts}
-    written = [f"{stem}.yaml" for stem in texts if existing[stem] is None]
-    for file in written:
-        context.folder.write_text(file, texts[file.removesuffix(".yaml")], overwrite=False)
-    return Initialised(
-        written=written,
-        left_alone=[file for file in existing.values() if file],
+    return Starter(
+        tools=tools_starter(functions),
+        map=survey.map_text(),
         functions=len(functions),
         guessed=sum(function.guessed for function in functions),
-        capabilities=len(capabilities),
-        money_suggestions=len(money),
+        capabilities=len(survey.claiming()),
+        money_suggestions=len(survey.money),
     )
 
 
-def show_map(context: Context, selection: Selection) -> MapView:
-    survey = _Survey(context, selection)
-    commands = Commands(context, selection)
+def write_starter(folder: PluginFolder, starter: Starter) -> Initialised:
+    texts = {"tools": starter.tools, "map": starter.map}
+    existing = {stem: folder.find(stem) for stem in texts}
+    missing = [stem for stem in texts if existing[stem] is None]
+    for stem in missing:
+        folder.write_text(f"{stem}.yaml", texts[stem], overwrite=False)
+    return Initialised([f"{stem}.yaml" for stem in missing], list(filter(None, existing.values())))
+
+
+@operation("map.show", VIEW)
+def show_map(context: Context, _request: Nothing) -> MapView:
+    """Each capability's functions, risk and money field."""
+    survey = _Survey(context)
+    commands = Commands(context, Selection())
     for one in survey.money:
         one.command = commands.confirm_money(one.capability, one.tool, one.field)
     return MapView(
@@ -125,16 +137,24 @@ def _row(spec: CapabilitySpec, survey: _Survey) -> MapRow:
         suggested_money=next((one for one in survey.money if one.capability == spec.name), None),
         inferred=spec.name not in survey.map.declared,
         jobs=tally.jobs if tally else 0,
+        numeric_fields=[
+            MoneySource(name, path)
+            for function, path in sorted(survey.traffic.numeric_fields)
+            if is_money_path(path)
+            and survey.map.lists(spec.tools, name := survey.map.catalog.name_of(function))
+        ],
     )
 
 
-def change_map(context: Context, selection: Selection, change: MapChange) -> MapChanged:
+@operation("map.set", ADMINISTER)
+def change_map(context: Context, change: MapChange) -> MapChanged:
+    """Set a capability's risk, money field or functions in map.yaml, keeping its comments."""
     if not (change.risk or change.money or change.no_money or change.tools):
         fix = "give --risk, --money, --no-money or --tool"
         raise GreenroomError.of("no-change", "nothing to change", fix)
     if change.money and change.no_money:
         raise GreenroomError.of("no-change", "--money and --no-money conflict", "give one of them")
-    survey = _Survey(context, selection)
+    survey = _Survey(context)
     known = {spec.name: spec for spec in survey.capabilities()}
     if change.capability not in known and not (change.tools and change.capability.strip()):
         fix = did_you_mean(change.capability, known) or "see `greenroom map`, or add it with --tool"
@@ -148,12 +168,28 @@ def change_map(context: Context, selection: Selection, change: MapChange) -> Map
         risk=change.risk or old.risk,
         money=None if change.no_money else money,
     )
-    file = context.folder.find("map") or "map.yaml"
-    text = set_capability(context.folder.read_text(file), spec, file, context.limits)
-    context.folder.write_text(file, text)
+    with context.tenant.editing:
+        file = context.folder.find("map") or "map.yaml"
+        text = context.folder.read_text(file)
+        for earlier in () if change.tools else _inferred_before(spec, survey):
+            text = set_capability(text, earlier, file, context.limits)
+        context.folder.write_text(file, set_capability(text, spec, file, context.limits))
+    context.record(
+        "map.set", spec.name, risk=spec.risk, money=spec.money and spec.money.model_dump()
+    )
     row = _row(spec, survey)
     row.inferred, row.suggested_money = False, None if spec.money else row.suggested_money
     return MapChanged(file, row)
+
+
+def _inferred_before(spec: CapabilitySpec, survey: _Survey) -> list[CapabilitySpec]:
+    """A declared capability outranks every inferred one. So that no job moves, those that came
+    before it are declared with it."""
+    order = survey.claiming()
+    names = [one.name for one in order]
+    if spec.name in survey.map.declared or spec.name not in names:
+        return []
+    return [one for one in order[: names.index(spec.name)] if one.name not in survey.map.declared]
 
 
 def _money_field(written: str, tools: list[str], survey: _Survey) -> MoneyField:
@@ -169,7 +205,10 @@ def _money_field(written: str, tools: list[str], survey: _Survey) -> MoneyField:
             "bad-money", f"unknown function {tool!r}", did_you_mean(tool, known)
         )
     seen = advice.numeric_fields(tool, survey.map, survey.traffic)
-    if seen and field not in seen:
-        fix = did_you_mean(field, seen) or f"its numbers are in {', '.join(seen[:8])}"
+    if survey.map.catalog.name_of(tool) in survey.called and field not in seen:
+        listed = (
+            f"its numbers are in {', '.join(seen[:8])}" if seen else "it has no numeric argument"
+        )
+        fix = did_you_mean(field, seen) or listed
         raise GreenroomError.of("bad-money", f"no call of {tool} has a number in {field!r}", fix)
     return MoneyField(tool=tool, field=field)

@@ -1,14 +1,10 @@
 """Which jobs an operation is about."""
 
-from msgspec import Struct
-
+from greenroom.app.operation import Request
 from greenroom.coverage.traffic import Unit
 
 
-class Selection(Struct, kw_only=True):
-    """Which jobs, and what counts as one."""
-
-    files: list[str] = []  # read in place of the store; nothing of them is stored
+class Selection(Request):
     agent: str | None = None
-    since: str | None = None
-    by: Unit = "conversation"
+    since: str | None = None  # a length of time such as 7d, or a date
+    by: Unit = "conversation"  # what counts as one job

@@ -1,4 +1,4 @@
-"""The times that `--since` and `--until` name."""
+"""Times and lengths of time, as options give them."""
 
 import re
 
@@ -7,6 +7,19 @@ from greenroom.traces.times import time_of
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 _LENGTH = re.compile(r"([0-9]{1,9})([smhdw])")
+
+
+def length_of(text: str, option: str) -> int:
+    """Nanoseconds, up to a century."""
+    length = _LENGTH.fullmatch(text.strip())
+    if (
+        length is None
+        or not 0 < (seconds := int(length[1]) * _SECONDS[length[2]]) <= 36_500 * 86400
+    ):
+        raise GreenroomError.of(
+            "bad-time", f"{option} is {text!r}", "write a length such as 12h or 90d"
+        )
+    return seconds * 10**9
 
 
 def moment_of(text: str | None, option: str, now: int) -> int | None:

@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 
 from greenroom.app.commands import Commands
-from greenroom.app.context import Context
-from greenroom.app.coverage import export_profile, measure_coverage, measure_profile
-from greenroom.app.history import coverage_history
+from greenroom.app.coverage import CoverageRequest, export_profile, report_coverage, report_profile
+from greenroom.app.history import HistoryRequest, coverage_history
 from greenroom.app.selection import Selection
 from greenroom.cli import coverage_text, output
+from greenroom.cli.files import STANDARD_OUTPUT, write_output
 from greenroom.cli.options import (
     HERE,
     TENANT,
@@ -25,11 +25,12 @@ from greenroom.cli.options import (
     YesOption,
     new_app,
 )
-from greenroom.cli.session import DOES_NOT_HOLD, session
+from greenroom.cli.session import DOES_NOT_HOLD, Session, explaining_errors, session
 from greenroom.core.errors import GreenroomError
 from greenroom.core.figures import count, percent, timestamp
+from greenroom.coverage.profile import is_profile
 from greenroom.coverage.report import Report
-from greenroom.store.plugin_folder import PluginFolder
+from greenroom.store.trace_files import head_of
 
 app = new_app(
     "How much of the agent's behaviour the cases check, and the gaps.\n\n"
@@ -60,23 +61,29 @@ def report(
     as_json: JsonOption = False,
 ) -> None:
     """Show the score, its four parts and the gaps."""
-    selection = Selection(files=paths or [], agent=agent, since=since, by=by)
-    with session(plugin, tenant) as context:
+    request = CoverageRequest(
+        agent=agent, since=since, by=by, samples=1000 if as_json or html else top or 1000
+    )
+    if paths and len(paths) == 1 and not profile and is_profile(head_of(paths[0])):
+        profile, paths = paths[0], None
+    with explaining_errors():
         least = None if minimum is None else _percentage(minimum)
         if profile and paths:
             raise GreenroomError.of("usage", "--profile and paths conflict", "give one of them")
+    with session(plugin, tenant, paths) as run:
         if profile:
-            measured = measure_profile(context, profile, selection)
+            measured = report_profile(run.context, profile, request)
         else:
-            measured = measure_coverage(context, selection)
+            measured = run.call(report_coverage, request)
         if html:
-            _write_page(context, measured, selection, html, has_history=not (paths or profile))
+            _write_page(run, measured, request, html)
         if as_json:
             output.print_json(measured)
-        else:
-            commands = None if measured.from_profile else Commands(context, selection)
-            coverage_text.print_report(measured, commands, top or None)
-        output.warn(measured.warnings)
+        elif html != STANDARD_OUTPUT:
+            commands = None if profile else Commands(run.context, request)
+            has_tools = run.context.folder.find("tools") is not None
+            coverage_text.print_report(measured, commands, top or None, has_tools=has_tools)
+        output.warn(one for one in measured.warnings if one not in run.context.warnings)
         if html:
             output.complain("wrote", html)
     if least is not None and (measured.score is None or measured.score * 100 < least - 1e-9):
@@ -95,18 +102,17 @@ def _percentage(text: str) -> float:
     return value
 
 
-def _write_page(
-    context: Context, measured: Report, selection: Selection, file: str, *, has_history: bool
-) -> None:
+def _write_page(run: Session, measured: Report, selection: Selection, file: str) -> None:
     from greenroom.reports import coverage_page  # Jinja is slow to import
 
-    history = coverage_history(context, selection).history if has_history else []
-    names = [Path(name).name for name in selection.files[:3]]
-    title = ", ".join(names) or context.root.resolve().name
+    context = run.context
+    request = HistoryRequest(agent=selection.agent, since=selection.since, by=selection.by)
+    history = [] if measured.from_profile else run.call(coverage_history, request).history
+    title = ", ".join(Path(name).name for name in context.files[:3]) or context.root.resolve().name
     page = coverage_page.render(
         measured, history, title=title, generated_at=timestamp(context.now())
     )
-    PluginFolder(HERE, context.limits).write_text(file, page)
+    write_output(file, page, marks=["<!doctypehtml"])
 
 
 @app.command()
@@ -124,11 +130,13 @@ def suggest(
     as_json: JsonOption = False,
 ) -> None:
     """List the fewest good jobs to keep that raise the score most."""
-    from greenroom.cli import suggest as suggesting  # redaction's patterns are slow to compile
+    # Redaction's patterns are slow to compile.
+    from greenroom.app.review import SuggestRequest
+    from greenroom.cli import suggest as suggesting
 
-    selection = Selection(files=[*(paths or ()), *(files or ())], agent=agent, since=since, by=by)
-    with session(plugin, tenant) as context:
-        suggesting.run(context, selection, keep=keep, limit=limit, yes=yes, as_json=as_json)
+    request = SuggestRequest(agent=agent, since=since, by=by, limit=keep or limit)
+    with session(plugin, tenant, [*(paths or ()), *(files or ())]) as run:
+        suggesting.suggest(run, request, keep=keep > 0, yes=yes, as_json=as_json)
 
 
 @app.command()
@@ -142,8 +150,10 @@ def history(
     as_json: JsonOption = False,
 ) -> None:
     """Show the score over time, as it was measured with these options."""
-    with session(plugin, tenant) as context:
-        found = coverage_history(context, Selection(agent=agent, since=since, by=by), limit)
+    with session(plugin, tenant) as run:
+        found = run.call(
+            coverage_history, HistoryRequest(agent=agent, since=since, by=by, limit=limit)
+        )
     if as_json:
         output.print_json(found)
     else:
@@ -166,17 +176,14 @@ def export(
     as_json: JsonOption = False,
 ) -> None:
     """Write a profile with no content, from which CI computes the same score."""
-    selection = Selection(files=[*(paths or ()), *(files or ())], agent=agent, since=since, by=by)
     file = out or str(plugin / PROFILE)
-    with session(plugin, tenant) as context:
-        exported = export_profile(context, selection)
-        output.warn(exported.warnings)
-        if file == "-":
-            typer.echo(exported.text.encode(), nl=False)
-            return
-        PluginFolder(HERE, context.limits).write_text(file, exported.text)
-        least = str(int((exported.score or 0) * 100))
-        check = Commands(context, Selection()).here("coverage", "--profile", file, "--min", least)
+    with session(plugin, tenant, [*(paths or ()), *(files or ())]) as run:
+        exported = run.call(export_profile, Selection(agent=agent, since=since, by=by))
+        write_output(file, exported.text, marks=['{"format":"greenroom.profile'])
+    if file == STANDARD_OUTPUT:
+        return
+    least = str(int((exported.score or 0) * 100))
+    check = Commands(run.context, Selection()).here("coverage", "--profile", file, "--min", least)
     if as_json:
         output.print_json({"file": file, "jobs": exported.jobs, "score": exported.score})
     else:

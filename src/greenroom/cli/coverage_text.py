@@ -6,15 +6,16 @@ from greenroom.app.commands import Commands
 from greenroom.cli import output
 from greenroom.cli.output import Line, Piece
 from greenroom.core.figures import amount, count, percent, points
-from greenroom.coverage.report import Example, FailureMode, Report, Snapshot
+from greenroom.coverage.report import Example, FailureMode, Priority, Report, Snapshot, UntestedPath
 from greenroom.reports import wording
 
 _BAR_WIDTH = 20
 _STATUS_STYLES = {"covered": "green", "no_checks": "yellow", "untested": "red"}
-_ASKS = "  # asks what should have happened"
 
 
-def print_report(report: Report, commands: Commands | None, top: int | None) -> None:
+def print_report(
+    report: Report, commands: Commands | None, top: int | None, *, has_tools: bool = True
+) -> None:
     """Each list shows its `top` rows, or all. Without `commands`, no next step is offered."""
     if not report.jobs:
         _print_empty(report)
@@ -25,7 +26,7 @@ def print_report(report: Report, commands: Commands | None, top: int | None) -> 
     _print_capabilities(report, top)
     _print_priorities(report, top)
     _print_cases(report, top)
-    _print_guesses(report, commands, top)
+    _print_guesses(report, None if has_tools else commands, top)
     if commands and report.untested_paths:
         output.heading("Next", "the fewest good jobs to keep that raise the score most")
         output.say(output.command(commands.on_selection("coverage", "suggest"), indent=2))
@@ -78,6 +79,11 @@ def _chain(report: Report, tools: list[str], sample: Example | None) -> list[Pie
     return output.chain([(name, 1) for name in order], changing.__contains__, most=len(order))
 
 
+def _closing(gap: UntestedPath | FailureMode | Priority) -> Line:
+    asks = "" if gap.example_is_good else "  # asks what should have happened"
+    return [*output.command(gap.command), (asks, "dim")]
+
+
 def _print_paths(report: Report, top: int | None) -> None:
     if not report.untested_paths:
         return
@@ -90,9 +96,7 @@ def _print_paths(report: Report, top: int | None) -> None:
         lines.append([f"  {count(path.jobs, 'job')}  ", *chain, (about, "dim")])
         if path.sample and path.sample.request:
             lines.append(f"    “{wording.shortened(path.sample.request, 110)}”")
-        lines.append(
-            [*output.command(path.command), ("" if path.example_is_good else _ASKS, "dim")]
-        )
+        lines.append(_closing(path))
     output.say(*lines)
 
 
@@ -117,7 +121,7 @@ def _mode(mode: FailureMode) -> Iterator[Line]:
         return
     if mode.evidence:
         yield f"    {wording.shortened(mode.evidence, 110)}"
-    yield [*output.command(mode.command), ("" if mode.example_is_good else _ASKS, "dim")]
+    yield _closing(mode)
 
 
 def _print_capabilities(report: Report, top: int | None) -> None:
@@ -156,7 +160,7 @@ def _print_priorities(report: Report, top: int | None) -> None:
             about = f"  {count(gap.jobs, 'job')}, {points(gap.gain)} points"
             lines += [
                 [f"  {capability.name}: ", *what, (about, "dim")],
-                output.command(gap.command),
+                _closing(gap),
             ]
     output.say(*lines)
 
@@ -183,11 +187,9 @@ def _print_guesses(report: Report, commands: Commands | None, top: int | None) -
             [kind, wording.shortened(", ".join(names), 300)] for kind, names in by_class.items()
         ]
         output.table((), sorted(rows))
+        output.say("  Confirm or correct them in tools.yaml.")
         if commands:
-            output.say(
-                "  Confirm or correct them in tools.yaml. If you have none yet:",
-                output.command(commands.here("init", on_jobs=True)),
-            )
+            output.say(output.command(commands.here("init", on_jobs=True)))
     if report.money_suggestions:
         output.heading("Fields that look like money", "they count only once confirmed")
         for money in report.money_suggestions[:top]:

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from greenroom.app.commands import Commands
-from greenroom.app.coverage import measure_coverage
+from greenroom.app.coverage import CoverageRequest, report_coverage
 from greenroom.app.demo import make_folder, set_up_demo
 from greenroom.app.selection import Selection
 from greenroom.cli import coverage_text, output
@@ -32,13 +32,13 @@ def demo(
     folder = plugin or folder
     with explaining_errors():
         make_folder(folder)
-    # Synthetic jobs must never reach a real store, so GREENROOM_DB is not heeded.
-    with session(folder, TENANT, environment={}) as context:
-        set_up_demo(context)
-        report = measure_coverage(context, Selection())
-        commands = Commands(context, Selection())
-    if os.environ.get("GREENROOM_DB"):
-        output.complain("warning", "the demo has a store of its own; unset GREENROOM_DB to use it")
+    # Synthetic jobs must never reach a real store, so the environment is not heeded.
+    with session(folder, TENANT, environment={}) as run:
+        set_up_demo(run.context)
+        report = run.call(report_coverage, CoverageRequest())
+        commands = Commands(run.context, Selection())
+    for name in filter(os.environ.get, ("GREENROOM_DB", "GREENROOM_URL", "GREENROOM_TOKEN")):
+        output.complain("warning", f"the demo has a store of its own; unset {name} to use it")
     if as_json:
         output.print_json(report)
         return

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from greenroom.app.commands import Commands
-from greenroom.app.importing import ImportRequest, import_traces
+from greenroom.app.importing import import_files
 from greenroom.app.ingest import Imported
 from greenroom.app.selection import Selection
 from greenroom.cli import output
@@ -36,8 +36,8 @@ def import_(
     OTLP (JSON, JSON Lines, protobuf). Importing twice changes nothing. Exits with 1 when a record
     was skipped, and with 2 when nothing could be read.
     """
-    with session(plugin, tenant) as context:
-        result = import_traces(context, ImportRequest(paths, agent))
+    with session(plugin, tenant) as run:
+        result = import_files(run.context, paths, run.sink(), agent)
         for one in result.skipped[:_SKIPS_SHOWN]:
             output.complain("skipped", f"{one.file}: {one.where}: {one.reason}")
         if result.skipped_total > _SKIPS_SHOWN:
@@ -49,7 +49,9 @@ def import_(
         else:
             output.say(_summary(result))
             if result.imported or result.updated:
-                output.say(["Next: ", (Commands(context, Selection()).here("coverage"), "cyan")])
+                output.say(
+                    ["Next: ", (Commands(run.context, Selection()).here("coverage"), "cyan")]
+                )
     if not result.read_anything:
         raise typer.Exit(COULD_NOT_RUN)
     if result.skipped_total:

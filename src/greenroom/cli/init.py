@@ -1,7 +1,7 @@
 """`greenroom init`."""
 
-from greenroom.app.mapping import initialise
-from greenroom.app.selection import Selection
+from greenroom.app.mapping import starter_files, write_starter
+from greenroom.app.operation import Nothing
 from greenroom.cli import output
 from greenroom.cli.options import (
     HERE,
@@ -31,21 +31,23 @@ def init(
 
     A file that exists is left alone.
     """
-    with session(plugin, tenant) as context:
-        done = initialise(context, Selection(files=[*(paths or ()), *(files or ())]))
+    with session(plugin, tenant, [*(paths or ()), *(files or ())]) as run:
+        starter = run.call(starter_files, Nothing())
+        done = write_starter(run.context.folder, starter)
     if as_json:
         output.print_json(done)
         return
     if "tools.yaml" in done.written:
         output.say(
-            f"Wrote {plugin / 'tools.yaml'}: {count(done.functions, 'function')}. "
-            f"Check the {done.guessed:,} marked `guessed`, and remove the mark."
+            f"Wrote {plugin / 'tools.yaml'}: {count(starter.functions, 'function')}. "
+            f"Check the {starter.guessed:,} marked `guessed`, and remove the mark."
         )
     if "map.yaml" in done.written:
-        money = count(done.money_suggestions, "suggested money field")
+        capabilities = count(starter.capabilities, "capability", "capabilities")
+        money = count(starter.money_suggestions, "suggested money field")
         output.say(
-            f"Wrote {plugin / 'map.yaml'}: {count(done.capabilities, 'capability', 'capabilities')}"
-            f", {money}. Name them, merge what belongs together, and set each one's risk."
+            f"Wrote {plugin / 'map.yaml'}: {capabilities}, {money}. "
+            "Name them, merge what belongs together, and set each one's risk."
         )
     for file in done.left_alone:
         output.say(f"Left {plugin / file} alone: it exists.")

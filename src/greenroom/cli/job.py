@@ -1,10 +1,13 @@
 """`greenroom job`."""
 
+import sys
 from typing import Annotated
 
 import typer
 
-from greenroom.app.jobs import JobQuery, list_jobs, show_job
+from greenroom.app.erasing import EraseRequest, erase_jobs
+from greenroom.app.job_detail import JobRequest, show_job
+from greenroom.app.jobs import JobQuery, list_jobs
 from greenroom.cli import job_text, output
 from greenroom.cli.options import (
     HERE,
@@ -15,13 +18,15 @@ from greenroom.cli.options import (
     PluginOption,
     SinceOption,
     TenantOption,
+    YesOption,
     new_app,
 )
-from greenroom.cli.session import session
+from greenroom.cli.session import confirm, session
 from greenroom.core.failure import FailureType
+from greenroom.core.figures import count
 from greenroom.core.job import Status
 
-app = new_app("List and show jobs.")
+app = new_app("List, show and erase jobs.")
 
 
 @app.command("list")
@@ -61,8 +66,8 @@ def list_(
         text=text,
         limit=limit,
     )
-    with session(plugin, tenant) as context:
-        found = list_jobs(context, query)
+    with session(plugin, tenant) as run:
+        found = run.call(list_jobs, query)
     if as_json:
         output.print_json(found)
     else:
@@ -79,9 +84,40 @@ def show(
     as_json: JsonOption = False,
 ) -> None:
     """Show a job's steps, with their input and output."""
-    with session(plugin, tenant) as context:
-        detail = show_job(context, job, files)
+    with session(plugin, tenant, files) as run:
+        detail = run.call(show_job, JobRequest(job=job))
     if as_json:
         output.print_json(detail)
     else:
         job_text.print_job(detail, full=full)
+
+
+@app.command()
+def erase(
+    jobs: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Jobs' ids.")] = None,
+    subject: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Every job of this data subject.")
+    ] = None,
+    yes: YesOption = False,
+    plugin: PluginOption = HERE,
+    tenant: TenantOption = TENANT,
+    as_json: JsonOption = False,
+) -> None:
+    """Erase jobs for good, with their child jobs and raw spans."""
+    with session(plugin, tenant) as run:
+        if not yes and sys.stdin.isatty():
+            found = run.call(
+                erase_jobs, EraseRequest(jobs=jobs or [], subject=subject, dry_run=True)
+            )
+            confirm(f"Erase {count(len(found.jobs), 'job')} for good?")
+        done = run.call(erase_jobs, EraseRequest(jobs=jobs or [], subject=subject))
+    if done.cases:
+        output.complain(
+            "warning", f"cases kept from them stay in the plugin: {', '.join(done.cases)}"
+        )
+    if not done.is_overwritten:
+        output.complain("warning", "a long read holds old copies in the store's log until it ends")
+    if as_json:
+        output.print_json(done)
+    else:
+        output.say(f"Erased {count(done.erased, 'job')}.")

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from greenroom.app.jobs import JobDetail, JobList, StepDetail
+from greenroom.app.job_detail import JobDetail, StepDetail
+from greenroom.app.jobs import JobList
 from greenroom.cli import output
 from greenroom.cli.output import Line
 from greenroom.core.figures import count
@@ -39,6 +40,7 @@ def print_job(job: JobDetail, *, full: bool) -> None:
     tokens = None
     if job.input_tokens is not None or job.output_tokens is not None:
         tokens = f"{_figure(job.input_tokens)} in, {_figure(job.output_tokens)} out"
+    absent = "not recorded" if job.has_content else "needs the `content` permission"
     facts: dict[str, Line | None] = {
         "Status": (str(job.status), "" if job.status is Status.COMPLETED else "red"),
         "Error": job.error and _shown(job.error, full),
@@ -50,7 +52,7 @@ def print_job(job: JobDetail, *, full: bool) -> None:
         "Score": None if job.score is None else f"{job.score:g}",
         "Tokens": tokens,
         "Cost": None if job.cost is None else f"{job.cost:.6f}".rstrip("0").rstrip("."),
-        "Request": _shown(job.request, full) if job.request else ("not recorded", "dim"),
+        "Request": _shown(job.request, full) if job.request else (absent, "dim"),
         "Answer": job.answer and _shown(job.answer, full),
     }
     output.say((f"Job {job.id}", "bold"))
@@ -78,7 +80,7 @@ def _step(number: int, step: StepDetail, job: JobDetail, full: bool) -> Iterator
         ("".join(f" · {fact}" for fact in facts if fact), "dim"),
     ]
     if step.kind is StepKind.MODEL:
-        said = [(m["role"], m.get("content")) for m in step.input if m["role"] != "tool"]
+        said = [(m["role"], m.get("content")) for m in step.input or () if m["role"] != "tool"]
         said.append(("reply", step.output.get("content") if step.output else step.error))
     else:
         said = [("with", step.input), ("gave", step.output)]

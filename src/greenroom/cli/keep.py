@@ -1,13 +1,14 @@
 """`greenroom keep`."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from greenroom.app.commands import Commands
-from greenroom.app.keeping import Draft, KeepRequest, draft_cases, write_draft
+from greenroom.app.drafts import Draft, draft_cases, write_draft
+from greenroom.app.keeping import JobToKeep, records_to_keep
 from greenroom.app.selection import Selection
-from greenroom.app.source import open_source
 from greenroom.cli import keep_text, output
 from greenroom.cli.options import (
     HERE,
@@ -73,22 +74,22 @@ def keep(
         as_recorded=as_recorded,
         turn=turn,
     )
-    selection = Selection(files=files or [], by=by)
-    with session(plugin, tenant) as context:
-        source = open_source(context, selection)
-        draft = draft_cases(context, source, KeepRequest(job, expectation, redact or []))
+    with session(plugin, tenant, files) as run:
+        context = run.context
+        source = run.call(records_to_keep, JobToKeep(job=job, by=by))
+        plan = partial(draft_cases, context.folder, source.job, source.records, redact=redact or [])
+        draft = plan(expectation)
         if draft.doubt and not draft.has_checks and not yes:
-            expectation = _ask_what_should_have_happened(draft, turn)
-            draft = draft_cases(context, source, KeepRequest(job, expectation, redact or []))
+            draft = plan(_ask_what_should_have_happened(draft, turn))
         if not draft.already_kept:
             keep_text.print_draft(draft, stderr=as_json)
             if not yes:
                 confirm("Write it into the plugin's source?")
-        kept = write_draft(context, draft)
+        kept = write_draft(context.folder, draft)
         if as_json:
             output.print_json(kept)
         else:
-            again = Commands(context, selection).keep(draft.job)
+            again = Commands(context, Selection(by=by)).keep(draft.job)
             keep_text.print_kept(draft, str(context.root / draft.file), again)
 
 

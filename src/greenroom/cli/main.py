@@ -1,9 +1,11 @@
 """The `greenroom` command. A command's module is imported only when that command is called."""
 
+import errno
 import gc
 import os
 import sys
 from importlib import import_module
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -17,8 +19,9 @@ COMMANDS = {
     "demo": ("demo", "Make a sample plugin with synthetic traces, and show its coverage."),
     "coverage": ("coverage", "How much of the agent's behaviour the cases check, and the gaps."),
     "import": ("importing", "Read trace files into the store."),
-    "job": ("job", "List and show jobs."),
+    "job": ("job", "List, show and erase jobs."),
     "keep": ("keep", "Keep a job as test cases."),
+    "case": ("case", "List cases, import other tools' tests, and export."),
     "init": ("init", "Write the guessed classes and capabilities as files to correct."),
     "map": ("map", "Show the capabilities, and set their risk and money fields."),
 }
@@ -82,12 +85,17 @@ def greenroom(
 
 def main() -> None:
     gc.set_threshold(200_000)  # bulk work makes millions of objects and few cycles
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # the caller closed it
+            setattr(sys, name, Path(os.devnull).open("r" if name == "stdin" else "w"))  # noqa: SIM115
+        getattr(sys, name).reconfigure(errors="replace")
     try:
         app(prog_name="greenroom")
-    except BrokenPipeError:  # as in `greenroom job list | head`
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(1)
+        sys.stderr.write(f"error: cannot write the output: {error.strerror}\n")
+        sys.exit(2)
     finally:
         gc.freeze()  # spares the interpreter a last walk over them all

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from greenroom.app.mapping import MapChange, MapRow, MapView, change_map, show_map
-from greenroom.app.selection import Selection
+from greenroom.app.operation import Nothing
 from greenroom.cli import output
 from greenroom.cli.options import (
     HERE,
@@ -34,8 +34,8 @@ def show(
     as_json: JsonOption = False,
 ) -> None:
     """Show each capability's functions, risk and money field."""
-    with session(plugin, tenant) as context:
-        view = show_map(context, Selection(files=files or []))
+    with session(plugin, tenant, files) as run:
+        view = run.call(show_map, Nothing())
     if as_json:
         output.print_json(view)
     else:
@@ -65,8 +65,8 @@ def set_(
     change = MapChange(
         capability=capability, risk=risk, money=money, no_money=no_money, tools=tool or []
     )
-    with session(plugin, tenant) as context:
-        changed = change_map(context, Selection(files=files or []), change)
+    with session(plugin, tenant, files) as run:
+        changed = run.call(change_map, change)
     row = changed.capability
     if as_json:
         output.print_json(changed)

@@ -1,11 +1,12 @@
 """What all commands share: options, and how a command group is made."""
 
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 from typer import _click
-from typer.core import TyperGroup
+from typer.core import TyperGroup, TyperOption
 
 PluginOption = Annotated[
     Path, typer.Option("--plugin", metavar="DIR", help="The plugin's folder.", show_default=False)
@@ -42,8 +43,21 @@ class _FirstIsDefault(TyperGroup):
     """A group whose first command runs when no other is named."""
 
     def parse_args(self, ctx: _click.Context, args: list[str]) -> list[str]:
-        if not args or args[0] not in (*self.commands, *ctx.help_option_names):
-            args = [next(iter(self.commands)), *args]
+        default = next(iter(self.commands))
+        parameters = [one for command in self.commands.values() for one in command.params]
+        options = [one for one in parameters if isinstance(one, TyperOption) and not one.is_flag]
+        takes_a_value = {name for option in options for name in option.opts}
+        at = 0
+        while at < len(args) and args[at].startswith("-") and args[at] not in ("-", "--"):
+            at += 2 if args[at] in takes_a_value else 1
+        if at < len(args) and args[at] in self.commands:
+            args = [args[at], *args[:at], *args[at + 1 :]]
+        elif not args or args[0] not in ctx.help_option_names:
+            is_path = at >= len(args) or not args[at].isalpha() or Path(args[at][:200]).exists()
+            if is_path or not get_close_matches(args[at], self.commands):
+                args = [default, *args]
+            else:  # a mistyped command, for which the group offers the nearest
+                args = args[at:]
         return super().parse_args(ctx, args)
 
     def format_options(self, ctx: _click.Context, formatter: _click.HelpFormatter) -> None:

@@ -1,19 +1,60 @@
-"""Runs a command's body: opens its context, and turns errors into messages and exit codes."""
+"""Runs a command's body: here or on an edge, with errors turned into messages and exit codes."""
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+import msgspec
 import typer
 
 from greenroom.app.context import Context
+from greenroom.app.opening import open_context, tenant_to_use
+from greenroom.app.operation import Operation, Q, R
+from greenroom.app.sending import LocalSink, RemoteSink, Sink, import_batch
+from greenroom.app.tenant import Tenant, limits_from
 from greenroom.cli import output
 from greenroom.core.errors import GreenroomError
 
+if TYPE_CHECKING:
+    from greenroom.connectors.edge import EdgeClient
+
 DOES_NOT_HOLD = 1
 COULD_NOT_RUN = 2
+
+
+@dataclass
+class Session:
+    context: Context  # with an edge, only its folder is used
+    edge: "EdgeClient | None" = None
+
+    def call(self, operation: Operation[Q, R], request: Q) -> R:
+        if self.edge is None:
+            return operation(self.context, _checked(request))
+        result: R = self.edge.call(operation.name, request, operation.result_type)
+        return result
+
+    def sink(self) -> Sink:
+        if self.edge is None:
+            return LocalSink(self.context)
+        return RemoteSink(lambda batch: self.call(import_batch, batch))
+
+    def here_only(self, command: str) -> Context:
+        if self.edge is not None:
+            message = f"`greenroom {command}` works on the store's own files, not through an edge"
+            raise GreenroomError.of("local-only", message, "run it there, with GREENROOM_URL unset")
+        return self.context
+
+
+def _checked(request: Q) -> Q:
+    """The bounds that the edge would hold the request to."""
+    try:
+        return msgspec.convert(msgspec.to_builtins(request), type(request))
+    except msgspec.ValidationError as error:
+        raise GreenroomError.of("usage", str(error).replace("`$.", "`")) from None
 
 
 @contextmanager
@@ -33,11 +74,27 @@ def explaining_errors() -> Iterator[None]:
 
 @contextmanager
 def session(
-    plugin: Path, tenant: str, environment: Mapping[str, str] = os.environ
-) -> Iterator[Context]:
+    plugin: Path,
+    tenant: str,
+    files: Sequence[str] | None = None,
+    environment: Mapping[str, str] = os.environ,
+) -> Iterator[Session]:
+    """Files are read here, in place of any store. Otherwise GREENROOM_URL names the edge."""
     progress = _Bars() if sys.stderr.isatty() else None
-    with explaining_errors(), Context(plugin, tenant, environment, progress) as context:
-        yield context
+    url = None if files else environment.get("GREENROOM_URL", "").strip()
+    with explaining_errors():
+        if url:
+            from greenroom.connectors.edge import EdgeClient
+
+            token = environment.get("GREENROOM_TOKEN", "").strip()
+            tenant_to_use(tenant, token)
+            context = Context(Tenant("default", plugin, None, limits_from(environment)))
+            context.progress = progress or context.progress
+            yield Session(context, EdgeClient(url, token))
+            return
+        with open_context(plugin, tenant, environment, progress, files or ()) as context:
+            output.warn(context.warnings)
+            yield Session(context)
 
 
 class _Bars:
@@ -64,8 +121,8 @@ def confirm(question: str) -> None:
     """Returns on a yes, and ends the command otherwise."""
     answer = ask(f"{question} [y/N]")
     if answer is None:
-        message = "nothing was written, as no answer came"
-        raise GreenroomError.of("unconfirmed", message, "pass --yes to write without asking")
+        message = "nothing was changed, as no answer came"
+        raise GreenroomError.of("unconfirmed", message, "pass --yes to go ahead without asking")
     if answer.lower() not in ("y", "yes"):
-        output.say("Nothing was written.", stderr=True)
+        output.say("Nothing was changed.", stderr=True)
         raise typer.Exit(DOES_NOT_HOLD)

@@ -3,34 +3,31 @@
 from msgspec import structs
 
 from greenroom.app.commands import Commands
-from greenroom.app.context import Context
-from greenroom.app.keeping import Draft, KeepRequest, draft_cases, write_draft
-from greenroom.app.selection import Selection
-from greenroom.app.source import open_source
-from greenroom.app.suggesting import suggest_jobs
+from greenroom.app.drafts import draft_cases, write_draft
+from greenroom.app.keeping import JobToKeep, records_to_keep
+from greenroom.app.review import SuggestRequest, suggest_jobs
 from greenroom.cli import keep_text, output
 from greenroom.cli.output import Line
-from greenroom.cli.session import confirm
+from greenroom.cli.session import Session, confirm
 from greenroom.core.figures import count, percent, points
 from greenroom.coverage.suggest import Suggestions
+from greenroom.evals.keep import Expectation
 from greenroom.reports.wording import failure_label, shortened
 
 
-def run(
-    context: Context, selection: Selection, *, keep: int, limit: int, yes: bool, as_json: bool
-) -> None:
-    source = open_source(context, selection)
-    output.warn(source.warnings)
-    found = suggest_jobs(context, source, keep or limit)
+def suggest(run: Session, request: SuggestRequest, *, keep: bool, yes: bool, as_json: bool) -> None:
+    context = run.context
+    found = run.call(suggest_jobs, request)
     if not as_json:
         _print(found)
-    chosen = found.suggestions[:keep]
-    drafts: list[Draft] = [draft_cases(context, source, KeepRequest(one.job)) for one in chosen]
+    chosen = found.suggestions if keep else []
+    sources = (run.call(records_to_keep, JobToKeep(job=one.job, by=request.by)) for one in chosen)
+    drafts = [draft_cases(context.folder, s.job, s.records, Expectation(), []) for s in sources]
     if drafts and not yes:
         for draft in drafts:
             keep_text.print_draft(draft, stderr=as_json)
         confirm(f"Write {count(len(drafts), 'file')} into the plugin's source?")
-    kept = [write_draft(context, draft) for draft in drafts]
+    kept = [write_draft(context.folder, draft) for draft in drafts]
     cases = [case for one in kept for case in one.cases]
     files = [file for one in kept for file in one.files]
     if as_json:
@@ -40,14 +37,14 @@ def run(
         output.heading(f"Kept {count(len(kept), 'job')} as {count(len(cases), 'case')}")
         output.say(*(f"  {context.root / file}" for file in files))
         output.say(
-            f"Coverage is now {percent(chosen[-1].score)}. The cases hold the conversations' text, "
-            "with placeholders for the secrets and personal details that were found. Read them "
-            "before you commit them."
+            f"With them coverage is {percent(chosen[-1].score)}. They hold the conversations' "
+            "text, with placeholders for the secrets and personal details that were found. Read "
+            "them before you commit them."
         )
     elif found.suggestions:
         words = ("coverage", "suggest", "--keep", str(len(found.suggestions)))
         output.heading("To keep them all")
-        output.say(output.command(Commands(context, selection).on_selection(*words), indent=2))
+        output.say(output.command(Commands(context, request).on_selection(*words), indent=2))
 
 
 def _print(found: Suggestions) -> None:

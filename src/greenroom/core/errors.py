@@ -2,7 +2,15 @@
 
 from typing import Self
 
+from msgspec import Struct
+
 from greenroom.core.diagnostic import Diagnostic, Place
+
+
+class Problem(Struct):
+    """An error as the edge sends it."""
+
+    errors: list[Diagnostic]
 
 
 class GreenroomError(Exception):
@@ -19,6 +27,26 @@ class GreenroomError(Exception):
 
 class NotFoundError(GreenroomError):
     """What the request names does not exist."""
+
+
+class ConflictError(GreenroomError):
+    """What the request would change is no longer as the caller last saw it, or exists already."""
+
+
+class UnauthenticatedError(GreenroomError):
+    """No token, or one that is not valid."""
+
+
+class ForbiddenError(GreenroomError):
+    """The person's role or permissions do not allow it."""
+
+
+class TooLargeError(GreenroomError):
+    """A request's body is past the limit."""
+
+
+class UnavailableError(GreenroomError):
+    """The store or the edge cannot serve the request now; later it may."""
 
 
 class BadRecordError(ValueError):

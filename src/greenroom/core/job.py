@@ -57,6 +57,7 @@ class Step(Struct, omit_defaults=True, gc=False):
     cost: float | None = None
     agent: str | None = None  # only where it is not the job's own
     parent: int | None = None  # the index of the tool step that this ran inside
+    child: str | None = None  # the id of the job that this step started
 
 
 class Job(Struct, omit_defaults=True, gc=False):
@@ -76,6 +77,7 @@ class Job(Struct, omit_defaults=True, gc=False):
     score: float | None = None
     case: str | None = None
     conversation: str | None = None
+    parent: str | None = None  # the id of the job that started this one, whose path holds its calls
 
     @property
     def path(self) -> list[str]:

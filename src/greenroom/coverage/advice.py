@@ -6,10 +6,10 @@ from greenroom.core.diagnostic import Diagnostic, Place, did_you_mean, warning
 from greenroom.core.figures import count
 from greenroom.core.names import matches
 from greenroom.coverage.agent_map import AgentMap
-from greenroom.coverage.money import money_rank
+from greenroom.coverage.money import Field, money_rank
 from greenroom.coverage.report import MoneySuggestion
 from greenroom.coverage.tally import Tally
-from greenroom.coverage.traffic import NO_CONTENT, Traffic
+from greenroom.coverage.traffic import NO_CONTENT, UNREAD_NUMBER, Traffic
 from greenroom.spec.map import is_money_path
 from greenroom.spec.plugin import Plugin
 
@@ -78,7 +78,15 @@ def _missing_money(plugin: Plugin, agent_map: AgentMap, traffic: Traffic) -> Ite
         if field is None or field[0] not in called:
             continue
         seen = numeric_fields(field[0], agent_map, traffic)
-        if field[1] not in seen:
+        if unread := sum(jobs for mark, jobs in _unread(traffic, agent_map) if mark == field):
+            yield warning(
+                "unread-money",
+                f"{field[1]!r} of {field[0]} has a currency or separators in "
+                f"{count(unread, 'job')}, whose money {capability.name} leaves out",
+                plugin.map_lines.place("capabilities", index, "money"),
+                "have the tool take a plain number, or measure it in jobs: `map set --no-money`",
+            )
+        elif field[1] not in seen:
             yield warning(
                 "no-money",
                 f"no call of {field[0]} that succeeded has a number in {field[1]!r}, "
@@ -87,6 +95,14 @@ def _missing_money(plugin: Plugin, agent_map: AgentMap, traffic: Traffic) -> Ite
                 did_you_mean(field[1], seen)
                 or (f"its numbers are in {', '.join(seen[:8])}" if seen else None),
             )
+
+
+def _unread(traffic: Traffic, agent_map: AgentMap) -> Iterator[tuple[Field, int]]:
+    for group in traffic.groups:
+        for mark in group.signature.marks:
+            if mark.startswith(UNREAD_NUMBER):
+                function, _, path = mark.removeprefix(UNREAD_NUMBER).rpartition(":")
+                yield (agent_map.catalog.name_of(function), path), group.jobs
 
 
 def money_suggestions(tally: Tally, agent_map: AgentMap, traffic: Traffic) -> list[MoneySuggestion]:

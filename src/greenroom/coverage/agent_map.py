@@ -54,7 +54,7 @@ class AgentMap:
 
     def _claim_of(self, name: str) -> _Claim:
         gravity = self.catalog.function(name).function_class.gravity
-        listing = (i for i, spec in enumerate(self._specs) if self._lists(spec.tools, name))
+        listing = (i for i, spec in enumerate(self._specs) if self.lists(spec.tools, name))
         position = next(listing, len(self._specs))
         if position < len(self._specs):
             spec = self._specs[position]
@@ -70,7 +70,7 @@ class AgentMap:
             self._inferred[name] = self.declared.get(name, inferred)
         return self._inferred[name]
 
-    def _lists(self, patterns: Sequence[str], name: str) -> bool:
+    def lists(self, patterns: Sequence[str], name: str) -> bool:
         return any(matches(self.catalog.name_of(pattern), name) for pattern in patterns)
 
     def money_field(self, capability: CapabilitySpec) -> Field | None:
@@ -83,7 +83,7 @@ class AgentMap:
 
     def _is_escalation(self, name: str) -> bool:
         tools = self._escalation_tools
-        return looks_like_escalation(name) if tools is None else self._lists(tools, name)
+        return looks_like_escalation(name) if tools is None else self.lists(tools, name)
 
     def failure_types(self, path: Path, marks: Iterable[str]) -> set[FailureType]:
         """Every type that such a job has, whether or not map.yaml counts it."""

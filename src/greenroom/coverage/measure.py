@@ -34,16 +34,17 @@ def measure(
     *,
     agent: str | None = None,
     passed: Collection[str] | None = None,
+    tally: Tally | None = None,
 ) -> Report:
     """`agent` is the filter that the traffic was read with. `passed` has the cases that passed
     their last test and are not stale; without it, `verified` is not measured."""
-    agent_map = AgentMap(plugin)
-    tally = Tally(traffic, agent_map)
-    board = Scoreboard(tally, agent_map, traffic.kept, agent)
+    tally = tally or Tally(traffic, AgentMap(plugin))
+    agent_map = tally.map
+    board = Scoreboard(tally, traffic.kept, agent)
     board.add(plugin.cases)
     verified = None
     if passed is not None:
-        proven = Scoreboard(tally, agent_map, traffic.kept, agent)
+        proven = Scoreboard(tally, traffic.kept, agent)
         proven.add(case for case in plugin.cases if case.id in passed)
         verified = proven.score()
 
@@ -165,9 +166,10 @@ def _gain(gap: UntestedPath | FailureMode) -> float:
 
 
 def _priority(gap: UntestedPath | FailureMode) -> Priority:
+    figures = (gap.jobs, gap.gain, gap.example)
     if isinstance(gap, UntestedPath):
-        return Priority("path", gap.tools, None, gap.jobs, gap.gain, gap.example)
-    return Priority("failure", [], gap.type, gap.jobs, gap.gain, gap.example)
+        return Priority("path", gap.tools, None, *figures, example_is_good=gap.example_is_good)
+    return Priority("failure", [], gap.type, *figures, example_is_good=gap.example_is_good)
 
 
 def _capability(

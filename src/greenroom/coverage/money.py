@@ -1,6 +1,5 @@
 """Amounts in a job's arguments, and the fields that look like money."""
 
-import math
 import re
 from typing import TypeAlias
 
@@ -10,43 +9,48 @@ from greenroom.core.names import words_of
 
 Field: TypeAlias = tuple[str, str]  # a function, and a path such as `payment_methods[].amount`
 
-_DECIMAL = re.compile(r"\s*[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?\s*", re.ASCII)
+_CURRENCY = r"(?:[$€£¥₹]|USD|EUR|GBP|CHF|JPY)"
+_NEAR_A_NUMBER = re.compile(
+    r"\s*(?:([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
+    rf"|-?{_CURRENCY} ?-?\d[\d.,' ]*|-?\d[\d.,' ]* ?{_CURRENCY}|-?\d[\d.]*,[\d.,]+)\s*",
+    re.ASCII,
+)
 _LARGEST = 1e18  # beyond any payment, and sums of such stay finite
 _MONEY_WORDS = ("amount", "total", "price", "cost", "fee", "refund", "credit", "charge", "payment")
 _CURRENCY_WORDS = frozenset({"cents", "dollars", "usd", "eur", "gbp", "value", "sum"})
 
 
-def amounts_in(record: Record) -> dict[Field, float]:
+class Amounts:
     """For each numeric field, the sum of its absolute values over the calls that did not fail.
 
     Every field is summed at import, so that naming one in map.yaml reads no content again.
     """
-    amounts: dict[Field, float] = {}
-    for step, content in record.calls():
-        if not step.failed and type(content.input) is dict:
-            for key, value in content.input.items():
-                _add(amounts, step.name, key, value)
-    return amounts
 
+    __slots__ = ("sums", "unread")
 
-def _add(amounts: dict[Field, float], function: str, path: str, value: Json) -> None:
-    kind = type(value)
-    if kind is str:
-        if len(value) > 32 or not _DECIMAL.fullmatch(value):
-            return
-        value = float(value)
-    elif kind is dict:
-        for key, inner in value.items():
-            _add(amounts, function, f"{path}.{key}", inner)
-        return
-    elif kind is list:
-        for inner in value:
-            _add(amounts, function, f"{path}[]", inner)
-        return
-    elif kind is not int and kind is not float:
-        return
-    if abs(value) < _LARGEST and math.isfinite(value):
-        amounts[function, path] = amounts.get((function, path), 0.0) + abs(value)
+    def __init__(self, record: Record) -> None:
+        self.sums: dict[Field, float] = {}
+        self.unread: set[Field] = set()  # with a currency or separators: no guess is made
+        for step, content in record.calls():
+            if not step.failed and type(content.input) is dict:
+                for key, value in content.input.items():
+                    self._add(step.name, key, value)
+
+    def _add(self, function: str, path: str, value: Json) -> None:
+        kind = type(value)
+        if kind is str and len(value) <= 32 and (near := _NEAR_A_NUMBER.fullmatch(value)):
+            if near[1] is None:
+                self.unread.add((function, path))
+                return
+            kind, value = float, float(value)
+        if kind is dict:
+            for key, inner in value.items():
+                self._add(function, f"{path}.{key}", inner)
+        elif kind is list:
+            for inner in value:
+                self._add(function, f"{path}[]", inner)
+        elif (kind is int or kind is float) and abs(value) < _LARGEST:  # which NaN is not
+            self.sums[function, path] = self.sums.get((function, path), 0.0) + abs(value)
 
 
 def money_rank(path: str) -> int | None:

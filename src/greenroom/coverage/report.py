@@ -85,6 +85,7 @@ class Priority(Struct):
     gain: float
     example: str
     command: str = ""
+    example_is_good: bool = True
 
 
 class MoneySource(Struct):
@@ -168,3 +169,4 @@ class Report(Struct):
     agent: str | None = None  # the filters
     since: str | None = None
     from_profile: bool = False
+    lags: bool = False  # the newest jobs are still being counted

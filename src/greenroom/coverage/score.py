@@ -1,10 +1,11 @@
 """The four parts and the headline, as cases are added to a tally."""
 
+import copy
 import math
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from greenroom.coverage.agent_map import AgentMap, Path
+from greenroom.coverage.agent_map import Path
 from greenroom.coverage.paths import claim_of, counts_for, covers
 from greenroom.coverage.report import Part, Parts
 from greenroom.coverage.tally import CapabilityTally, ModeTally, PathTally, Tally
@@ -22,16 +23,14 @@ class Reach(NamedTuple):
 
 
 class Scoreboard:
-    def __init__(
-        self, tally: Tally, agent_map: AgentMap, kept: Mapping[str, Signature], agent: str | None
-    ) -> None:
+    def __init__(self, tally: Tally, kept: Mapping[str, Signature], agent: str | None) -> None:
         """`kept` has the jobs that cases were kept from; `agent` is the report's filter."""
         self.tally = tally
         self.path_cases: dict[PathTally, list[str]] = {}
         self.mode_cases: dict[ModeTally, list[str]] = {}
         self.modes_without_checks: dict[ModeTally, list[str]] = {}
         self._tested: set[CapabilityTally] = set()
-        self._map = agent_map
+        self._map = tally.map
         self._kept = kept
         self._agent = agent
         self.by_changes: dict[Path, list[PathTally]] = {}
@@ -62,10 +61,20 @@ class Scoreboard:
                 self.path_cases.setdefault(path, []).append(case.id)
                 self._tested.add(path.capability)
 
-    def reach(self, cases: Iterable[Case]) -> Reach:
-        checked = [case for case in cases if case.checks]
-        paths = {path for case in checked for path in self._paths_of(case)}
-        return Reach(paths, {mode for case in checked for mode in self._modes_of(case)})
+    def copy(self) -> Self:
+        """A board to try more cases on."""
+        other = copy.copy(self)
+        other.path_cases, other.mode_cases = dict(self.path_cases), dict(self.mode_cases)
+        other._tested = set(self._tested)
+        return other
+
+    def cover(self, reach: Reach, by: str) -> None:
+        self.path_cases.update({path: [by] for path in reach.paths})
+        self.mode_cases.update({mode: [by] for mode in reach.modes})
+        self._tested.update(path.capability for path in reach.paths)
+
+    def paths_of(self, cases: Iterable[Case]) -> set[PathTally]:
+        return {path for case in cases for path in self._paths_of(case)}
 
     def gain(self, paths: Iterable[PathTally] = (), modes: Iterable[ModeTally] = ()) -> float:
         """How much the score would rise if these were covered too."""

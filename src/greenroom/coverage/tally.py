@@ -1,13 +1,13 @@
 """Traffic sorted into paths, capabilities and failure modes, before any case is looked at."""
 
 from dataclasses import dataclass, field
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from greenroom.core.failure import FailureType
 from greenroom.coverage.agent_map import RISK_WEIGHTS, AgentMap, Path
 from greenroom.coverage.money import Field
-from greenroom.coverage.traffic import NO_CONTENT, UNFINISHED, Group, Traffic
+from greenroom.coverage.traffic import NEVER_SUCCEEDED, NO_CONTENT, UNFINISHED, Group, Traffic
 from greenroom.spec.map import CapabilitySpec
 
 # Jobs that `keep` would not take as the expectation without asking.
@@ -23,9 +23,10 @@ class Merit(NamedTuple):
     plainness: int
 
 
-@cache
-def _merit(marks: tuple[str, ...], changes: bool) -> Merit:
+@lru_cache(maxsize=1 << 14)
+def _merit(marks: tuple[str, ...], changes: Path) -> Merit:
     doubts = _DOUBTFUL | _DOUBTFUL_IF_CHANGING if changes else _DOUBTFUL
+    doubts |= {NEVER_SUCCEEDED + name for name in changes}
     return Merit(doubts.isdisjoint(marks), NO_CONTENT not in marks, -len(marks))
 
 
@@ -59,7 +60,7 @@ class PathTally:
     money: float = 0.0
 
     def merit(self, group: Group) -> Merit:
-        return _merit(group.signature.marks, bool(self.changes))
+        return _merit(group.signature.marks, self.changes)
 
     def is_good(self, group: Group) -> bool:
         return self.merit(group).is_good
@@ -80,7 +81,7 @@ class Tally:
         self.paths: dict[tuple[str | None, Path], PathTally] = {}
         self.modes: dict[tuple[str, str], ModeTally] = {}
         self.groups: list[tuple[PathTally, Group]] = []
-        self._map = agent_map
+        self.map = agent_map
         for group in traffic.groups:
             self._add(group)
         self.jobs = sum(one.jobs for one in self.capabilities.values())
@@ -88,7 +89,7 @@ class Tally:
 
     def _add(self, group: Group) -> None:
         agent, functions, marks = group.signature
-        path = self._map.path(functions)
+        path = self.map.path(functions)
         tally = self.paths.get((agent, path)) or self._new_path(agent, path, group)
         merit = tally.merit(group)
         if tally.example is not group and merit > tally.merit(tally.example):
@@ -98,10 +99,10 @@ class Tally:
         tally.jobs += group.jobs
         capability.jobs += group.jobs
         for (function, name), amount in group.money.items():
-            if (self._map.catalog.name_of(function), name) == capability.money_field:
+            if (self.map.catalog.name_of(function), name) == capability.money_field:
                 tally.money += amount
                 capability.money += amount
-        for kind in self._map.failure_types(path, marks) & self._map.detected:
+        for kind in self.map.failure_types(path, marks) & self.map.detected:
             key = (capability.spec.name, kind)
             mode = self.modes.get(key)
             if mode is None:
@@ -111,13 +112,13 @@ class Tally:
             mode.jobs += group.jobs
 
     def _new_path(self, agent: str | None, path: Path, group: Group) -> PathTally:
-        spec = self._map.capability_of(path)
+        spec = self.map.capability_of(path)
         capability = self.capabilities.get(spec.name)
         if capability is None:
             capability = self.capabilities[spec.name] = CapabilityTally(
-                spec, self._map.money_field(spec)
+                spec, self.map.money_field(spec)
             )
-        tally = PathTally(agent, path, self._map.changing(path), capability, group)
+        tally = PathTally(agent, path, self.map.changing(path), capability, group)
         capability.paths.append(tally)
         self.paths[agent, path] = tally
         return tally

@@ -5,14 +5,17 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from msgspec import Struct
 
+from greenroom.core.failure import FailureType
 from greenroom.core.job import Record, Status
-from greenroom.coverage.flags import own_flags
+from greenroom.coverage.flags import LOW_SCORE, own_flags
 from greenroom.coverage.money import Field
 
 Unit: TypeAlias = Literal["conversation", "trace"]
 CONVERSATION_GAP = 30 * 60 * 10**9
 NO_CONTENT = "no_content"
 UNFINISHED = "unfinished"
+NEVER_SUCCEEDED = "never_succeeded:"  # and a function, unless a score says that the job went well
+UNREAD_NUMBER = "unread_number:"  # and FUNCTION:FIELD, whose text is near a number, as "$1,250" is
 
 
 class Signature(NamedTuple):
@@ -20,11 +23,15 @@ class Signature(NamedTuple):
 
     agent: str | None
     functions: tuple[str, ...]  # sorted
-    marks: tuple[str, ...]  # sorted: the job's own failure types, NO_CONTENT and UNFINISHED
+    marks: tuple[str, ...]  # sorted: the job's own failure types, and the marks above
 
 
-def signature_of(record: Record) -> Signature:
+def signature_of(record: Record, unread: Iterable[Field] = ()) -> Signature:
     marks: list[str] = [found.type.value for found in own_flags(record)]
+    if FailureType.TOOL_ERROR in marks and (record.job.score or 0) < LOW_SCORE:
+        succeeded = {step.name for step, _ in record.calls() if not step.failed}
+        marks += [NEVER_SUCCEEDED + name for name in set(record.job.path) - succeeded]
+    marks += [f"{UNREAD_NUMBER}{function}:{path}" for function, path in unread]
     if record.content.request is None and not record.content.messages:
         marks.append(NO_CONTENT)
     if record.job.status is not Status.COMPLETED:

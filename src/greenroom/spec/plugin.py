@@ -38,3 +38,8 @@ class Plugin:
     listed: tuple[ToolSchema, ...] = ()  # from `listing` sources, named <source>.<name>
     map_lines: Lines = field(default_factory=lambda: Lines("map.yaml"))
     case_places: Mapping[str, Place] = field(default_factory=dict)  # by case id
+
+    @property
+    def kept_jobs(self) -> set[str]:
+        """The ids of the jobs that cases were kept from."""
+        return {case.kept_from.job for case in self.cases if case.kept_from and case.kept_from.job}

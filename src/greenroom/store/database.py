@@ -1,16 +1,17 @@
 """One tenant's database, and its transactions."""
 
 import sqlite3
+import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self, TypeVar
 
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc
 from sqlalchemy.pool import ConnectionPoolEntry, StaticPool
 
-from greenroom.core.errors import GreenroomError
+from greenroom.core.errors import GreenroomError, UnavailableError
 from greenroom.store import migrate
 from greenroom.store.schema import REVISION
 
@@ -31,6 +32,7 @@ class Store:
     def __init__(self, engine: Engine, name: str) -> None:
         self._engine = engine
         self.name = name
+        self._writer = threading.Lock()  # threads queue here; SQLite would have them poll
         with self.reading() as connection:
             is_current = migrate.revision_of(connection) == REVISION
         if not is_current:
@@ -40,7 +42,9 @@ class Store:
     @classmethod
     def open(cls, file: Path) -> Self:
         url = URL.create("sqlite", database=str(file))
-        engine = create_engine(url, connect_args={"timeout": _BUSY_SECONDS})
+        engine = create_engine(
+            url, connect_args={"timeout": _BUSY_SECONDS}, pool_size=2, max_overflow=-1
+        )
         event.listen(engine, "connect", _make_durable)
         return cls(engine, str(file))
 
@@ -62,8 +66,31 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """The one write transaction: committed whole when the block ends, or not at all."""
-        with self._transaction("BEGIN IMMEDIATE") as connection:
+        with self._writer, self._transaction("BEGIN IMMEDIATE") as connection:
             yield connection
+
+    def empty_log(self) -> bool:
+        """Overwrites deleted rows in the write-ahead log too. False if a reader was in the way."""
+        with self._writer, explained(self.name), self._engine.connect() as connection:
+            connection.exec_driver_sql("PRAGMA busy_timeout = 5000")
+            was_blocked = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+            connection.exec_driver_sql(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
+        return not was_blocked
+
+    def copy_to(self, file: Path) -> None:
+        """A snapshot that never holds up a writer. The file appears whole, or not at all."""
+        draft = file.with_name(f".{file.name}.{time.time_ns()}.tmp")
+        try:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            draft.touch(mode=0o600)
+            with explained(str(file)), self._engine.connect() as connection:
+                connection.exec_driver_sql("VACUUM INTO ?", (str(draft.resolve()),))
+            draft.replace(file)
+        except OSError as error:
+            raise GreenroomError.of("store", f"cannot write {file}: {error.strerror}") from None
+        finally:
+            with suppress(OSError):
+                draft.unlink()
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:
@@ -82,14 +109,15 @@ def explained(name: str) -> Iterator[None]:
         code = "_".join(getattr(cause, "sqlite_errorname", "").split("_")[:2])
         if code not in _FIXES:
             raise
-        raise GreenroomError.of("store", f"cannot use {name}: {cause}", _FIXES[code]) from None
+        raise UnavailableError.of("store", f"cannot use {name}: {cause}", _FIXES[code]) from None
 
 
 def _make_durable(connection: sqlite3.Connection, _entry: ConnectionPoolEntry) -> None:
     connection.isolation_level = None  # `Store` begins transactions itself
     connection.execute("PRAGMA page_size = 16384")  # a job's content is often tens of kilobytes
-    connection.execute("PRAGMA cache_size = -32768")
+    connection.execute("PRAGMA cache_size = -16384")
     connection.execute("PRAGMA synchronous = FULL")
+    connection.execute("PRAGMA secure_delete = ON")  # what is erased leaves the file
     _use_write_ahead_log(connection)
 
 

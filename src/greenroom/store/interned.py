@@ -51,5 +51,19 @@ class Interned(Generic[V]):
         return {number: self._decode(body) for number, body in rows}
 
 
+class KnownSignatures:
+    """One store's signatures. They are only ever added, so each is decoded once."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, Signature] = {}
+
+    def all(self, connection: Connection) -> dict[int, Signature]:
+        known = self._known
+        new = range(len(known) + 1, next_number(connection, schema.signatures))
+        if new:
+            known = self._known = known | SIGNATURES.values(connection, new if known else None)
+        return known
+
+
 SIGNATURES: Interned[Signature] = Interned(schema.signatures, msgspec.json.Decoder(Signature))
 FIELDS: Interned[Field] = Interned(schema.fields, msgspec.json.Decoder(Field))

@@ -1,6 +1,6 @@
 """Writes jobs whole: shape, content, and what coverage will need of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Self
 
 import msgspec
@@ -9,11 +9,12 @@ from sqlalchemy import Connection, delete, select
 
 from greenroom.core.codec import encoded
 from greenroom.core.job import Record
-from greenroom.coverage.money import Field, amounts_in
+from greenroom.coverage.money import Amounts, Field
 from greenroom.coverage.traffic import Signature, signature_of
 from greenroom.store import conversations, schema
 from greenroom.store.database import in_chunks, insert_rows
 from greenroom.store.interned import FIELDS, SIGNATURES, next_number
+from greenroom.store.settings import note_jobs_changed
 
 
 class Entry(Struct, gc=False):
@@ -30,16 +31,17 @@ class Entry(Struct, gc=False):
         job, shape = encoded(record.job)
         content, body = encoded(record.content)
         record = Record(job, content)
-        return cls(record, shape, body, signature_of(record), amounts_in(record))
+        amounts = Amounts(record)
+        return cls(record, shape, body, signature_of(record, amounts.unread), amounts.sums)
 
 
-def write_jobs(connection: Connection, entries: Sequence[Entry]) -> None:
+def write_jobs(connection: Connection, entries: Sequence[Entry], now: int) -> None:
     """Adds the jobs, whose ids are distinct. One whose id is stored replaces that job."""
     if not entries:
         return
-    numbers = _numbers(connection, [entry.record.job.id for entry in entries])
+    numbers = numbers_of(connection, [entry.record.job.id for entry in entries])
     unused = next_number(connection, schema.jobs)
-    stretches = _remove(connection, list(numbers.values()))
+    stretches = remove_jobs(connection, list(numbers.values()))
     signatures = SIGNATURES.numbers(connection, (entry.signature for entry in entries))
     fields = FIELDS.numbers(connection, (field for entry in entries for field in entry.amounts))
     jobs: list[tuple[object, ...]] = []
@@ -51,10 +53,10 @@ def write_jobs(connection: Connection, entries: Sequence[Entry]) -> None:
         if number is None:
             number, unused = unused, unused + 1
         signature = signatures[entry.signature]
-        labels = (job.id, job.agent, str(job.origin), str(job.status))
-        jobs.append((number, *labels, job.started_at, signature, entry.shape))
+        labels = (job.id, str(job.origin), str(job.status), job.started_at, now)
+        jobs.append((number, *labels, signature, job.conversation, job.parent, entry.shape))
         contents.append((number, content.subject, content.request, entry.body))
-        if job.origin.is_traffic:
+        if job.origin.is_traffic and job.parent is None:
             stretches.append(conversations.stretch_of(job, number, signature))
             amounts += [(fields[field], number, value) for field, value in entry.amounts.items()]
     insert_rows(connection, schema.jobs, jobs)
@@ -62,15 +64,17 @@ def write_jobs(connection: Connection, entries: Sequence[Entry]) -> None:
     insert_rows(connection, schema.amounts, amounts)
     conversations.add(connection, stretches)
     _note_offered(connection, entries)
+    note_jobs_changed(connection)
 
 
-def _numbers(connection: Connection, ids: list[str]) -> dict[str, int]:
+def numbers_of(connection: Connection, ids: Iterable[str]) -> dict[str, int]:
     query = select(schema.jobs.c.id, schema.jobs.c.number)
     chunks = (connection.execute(query.where(schema.jobs.c.id.in_(c))) for c in in_chunks(ids))
     return {job_id: number for rows in chunks for job_id, number in rows}
 
 
-def _remove(connection: Connection, numbers: list[int]) -> list[conversations.Stretch]:
+def remove_jobs(connection: Connection, numbers: list[int]) -> list[conversations.Stretch]:
+    """Returns the other jobs of their conversations, which must be added to the traffic again."""
     for chunk in in_chunks(numbers):
         connection.execute(delete(schema.jobs).where(schema.jobs.c.number.in_(chunk)))
         for table in (schema.contents, schema.amounts):

@@ -1,5 +1,6 @@
 """Where a tenant's database is."""
 
+import glob
 import re
 from pathlib import Path
 
@@ -25,6 +26,21 @@ def database_file(plugin: Path, tenant: str, url: str | None) -> Path:
     return file if tenant == DEFAULT_TENANT else file.with_stem(f"{file.stem}.{tenant}")
 
 
+def tenants_beside(default_file: Path, url: str | None) -> list[str]:
+    """The tenants that have a store, given where the default one's is."""
+    prefix = f"{default_file.stem}." if url else ""
+    files = default_file.parent.glob(f"{glob.escape(prefix)}*{glob.escape(default_file.suffix)}")
+    names = {file.name[len(prefix) :].removesuffix(default_file.suffix) for file in files}
+    if default_file.exists():
+        names.add(DEFAULT_TENANT)
+    return sorted(filter(_TENANT.fullmatch, names))
+
+
+def own_folder(file: Path) -> Path:
+    """The plugin's folder of a tenant that was given none."""
+    return file.with_name(f"{file.stem}-plugin")
+
+
 def make_room_for(file: Path) -> None:
     """The state folder holds customers' data: it is private, and ignores itself in git."""
     folder = file.parent
@@ -32,6 +48,7 @@ def make_room_for(file: Path) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if folder.name == _STATE_FOLDER and not (folder / ".gitignore").exists():
             (folder / ".gitignore").write_text("*\n")
+        file.touch(mode=0o600)
     except OSError as error:
         fix = "work in a folder that you may write to, or set GREENROOM_DB"
-        raise GreenroomError.of("store", f"cannot make {folder}: {error.strerror}", fix) from None
+        raise GreenroomError.of("store", f"cannot make {file}: {error.strerror}", fix) from None

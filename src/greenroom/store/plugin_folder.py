@@ -27,9 +27,28 @@ class PluginFolder:
     def __init__(self, root: Path, limits: Limits) -> None:
         self.root = root
         self._limits = limits
+        self._loaded: tuple[object, list[str], Plugin] | None = None
 
     def load(self) -> Plugin:
-        """The tools, map and cases. Raises the problems of all files at once."""
+        """The tools, map and cases: the same object for as long as no file changes. Raises the
+        problems of all files at once."""
+        state, listings, plugin = self._loaded or (None, [], None)
+        now = self._state(listings)
+        if plugin is None or now is None or now != state:
+            listings, plugin = self._load()
+            self._loaded = (now, listings, plugin)
+        return plugin
+
+    def _state(self, listings: list[str]) -> list[tuple[str, int]] | None:
+        """Of the texts, not the times: two edits can fall within one tick of a file's clock."""
+        problems: list[Diagnostic] = []
+        with _noting(problems):
+            cases = self._case_files(CASES, set(), problems)
+            files = filter(None, (self.find("tools"), self.find("map"), *listings, *cases))
+            state = [(file, hash(self.read_text(file))) for file in files]
+        return None if problems else state
+
+    def _load(self) -> tuple[list[str], Plugin]:
         loader = PluginLoader(self._limits)
         problems = loader.problems
         listings: list[tuple[str, str, Place]] = []
@@ -45,7 +64,7 @@ class PluginFolder:
         for file in self._case_files(CASES, set(), problems):
             with _noting(problems):
                 loader.add_cases(self.read_text(file) or "", file)
-        return loader.finish()
+        return [file for _, file, _ in listings], loader.finish()
 
     def find(self, stem: str) -> str | None:
         """The name that a file such as "map" has here, whichever its suffix."""

@@ -13,14 +13,18 @@ decode_fragment = msgspec.json.Decoder(Fragment).decode
 
 
 def stored_traces(connection: Connection, ids: Iterable[str]) -> dict[str, bytes]:
-    chunks = (connection.execute(select(traces).where(traces.c.id.in_(c))) for c in in_chunks(ids))
+    query = select(traces.c.id, traces.c.body)
+    chunks = (connection.execute(query.where(traces.c.id.in_(chunk))) for chunk in in_chunks(ids))
     return {trace_id: body for rows in chunks for trace_id, body in rows}
 
 
-def write_traces(connection: Connection, bodies: Mapping[str, bytes]) -> None:
+def write_traces(
+    connection: Connection, now: int, bodies: Mapping[str, tuple[str | None, bytes]]
+) -> None:
+    """By id, each trace's data subject and its encoded fragment."""
     for chunk in in_chunks(bodies):
         connection.execute(delete(traces).where(traces.c.id.in_(chunk)))
-    insert_rows(connection, traces, list(bodies.items()))
+    insert_rows(connection, traces, [(trace, now, *rest) for trace, rest in bodies.items()])
 
 
 class Spool:

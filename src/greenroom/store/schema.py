@@ -1,7 +1,9 @@
 """The tables. A change here needs a migration in `migrations/versions`; a test compares them."""
 
 from sqlalchemy import (
+    DDL,
     BigInteger,
+    Boolean,
     Column,
     Double,
     Index,
@@ -10,6 +12,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    event,
     text,
 )
 
@@ -17,19 +20,40 @@ REVISION = "0001"
 metadata = MetaData()
 Number = BigInteger().with_variant(Integer, "sqlite")  # only INTEGER is SQLite's own row id
 
+
+def _where_set(name: str, column: str) -> Index:
+    return Index(name, column, sqlite_where=text(f"{column} IS NOT NULL"))
+
+
+def _interned(name: str) -> Table:
+    return Table(
+        name,
+        metadata,
+        Column("number", Number, primary_key=True, autoincrement=False),
+        Column("digest", Text, nullable=False),
+        Column("body", LargeBinary, nullable=False),
+        Index(f"{name}_by_digest", "digest", unique=True),
+    )
+
+
 # Shape. `shape` is the whole Job as JSON; the other columns repeat what is searched by.
 jobs = Table(
     "jobs",
     metadata,
     Column("number", Number, primary_key=True, autoincrement=False),  # in order of arrival
     Column("id", Text, nullable=False),
-    Column("agent", Text),
     Column("origin", Text, nullable=False),
     Column("status", Text, nullable=False),
     Column("started_at", BigInteger),
+    Column("received_at", BigInteger, nullable=False),
     Column("signature", Number, nullable=False),
+    Column("conversation", Text),
+    Column("parent", Text),
     Column("shape", LargeBinary, nullable=False),
     Index("jobs_by_id", "id", unique=True),
+    Index("jobs_by_signature", "signature", "status", "started_at"),
+    _where_set("jobs_by_conversation", "conversation"),
+    _where_set("jobs_by_parent", "parent"),
 )
 
 # Content, apart from shape so that it can be withheld or erased. `body` is the Content as JSON.
@@ -40,7 +64,7 @@ contents = Table(
     Column("subject", Text),
     Column("request", Text),
     Column("body", LargeBinary, nullable=False),
-    Index("contents_by_subject", "subject", sqlite_where=text("subject IS NOT NULL")),
+    _where_set("contents_by_subject", "subject"),
 )
 
 # Content too: each trace's raw spans and log records, so that later ones can complete its job.
@@ -48,6 +72,20 @@ traces = Table(
     "traces",
     metadata,
     Column("id", Text, primary_key=True),
+    Column("received_at", BigInteger, nullable=False),
+    Column("subject", Text),
+    Column("body", LargeBinary, nullable=False),
+    _where_set("traces_by_subject", "subject"),
+)
+
+# Content too: spans that the edge has acknowledged, until they are part of `traces`.
+inbox = Table(
+    "inbox",
+    metadata,
+    Column("number", Number, primary_key=True, autoincrement=False),
+    Column("trace", Text, nullable=False),
+    Column("received_at", BigInteger, nullable=False),
+    Column("problem", Text),  # why they could not be made a job
     Column("body", LargeBinary, nullable=False),
 )
 
@@ -62,24 +100,10 @@ amounts = Table(
     sqlite_with_rowid=False,
 )
 
-fields = Table(
-    "fields",
-    metadata,
-    Column("number", Number, primary_key=True, autoincrement=False),
-    Column("digest", Text, nullable=False),
-    Column("body", LargeBinary, nullable=False),
-    Index("fields_by_digest", "digest", unique=True),
-)
+fields = _interned("fields")
 
 # Each distinct (agent, set of functions, marks), so that coverage groups by one integer.
-signatures = Table(
-    "signatures",
-    metadata,
-    Column("number", Number, primary_key=True, autoincrement=False),
-    Column("digest", Text, nullable=False),
-    Column("body", LargeBinary, nullable=False),
-    Index("signatures_by_digest", "digest", unique=True),
-)
+signatures = _interned("signatures")
 
 # The jobs that are production traffic, in rows narrow enough to scan by the million.
 traffic = Table(
@@ -106,7 +130,7 @@ conversations = Table(
     Column("size", Integer, nullable=False),
     Column("thread", Text),  # a digest of the agent and the conversation id
     Index("conversations_by_signature", "signature", "started_at", "size", "job"),
-    Index("conversations_by_thread", "thread", sqlite_where=text("thread IS NOT NULL")),
+    _where_set("conversations_by_thread", "thread"),
 )
 
 # The functions that traces offered to a model, each with its latest schema.
@@ -125,3 +149,73 @@ coverage_history = Table(
     Column("body", LargeBinary, nullable=False),
     Index("coverage_history_by_scope", "scope", "number"),
 )
+
+dismissals = Table(
+    "dismissals",
+    metadata,
+    Column("job", Text, primary_key=True),
+    Column("at", BigInteger, nullable=False),
+)
+
+# The digests of erased jobs' ids.
+erased = Table("erased", metadata, Column("digest", Text, primary_key=True))
+
+settings = Table(
+    "settings",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", Text, nullable=False),
+)
+
+users = Table(
+    "users",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("role", Text, nullable=False),
+    Column("content", Boolean, nullable=False),
+    Column("governance", Boolean, nullable=False),
+)
+
+teams = Table("teams", metadata, Column("name", Text, primary_key=True))
+
+members = Table(
+    "members",
+    metadata,
+    Column("team", Text, primary_key=True),
+    Column("member", Text, primary_key=True),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("hash", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("holder", Text),
+    Column("label", Text),
+    Column("issuer", Text, nullable=False),
+    Column("parent", Text),
+    Column("created_at", BigInteger, nullable=False),
+    Column("expires_at", BigInteger),
+    Column("revoked_at", BigInteger),
+    Index("tokens_by_hash", "hash", unique=True),
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("number", Number, primary_key=True, autoincrement=False),
+    Column("at", Text, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("target", Text),
+    Column("previous", Text, nullable=False),
+    Column("hash", Text, nullable=False),
+    Column("details", Text, nullable=False),
+)
+for _change in ("UPDATE", "DELETE"):
+    _trigger = (
+        f"CREATE TRIGGER audit_no_{_change.lower()} BEFORE {_change} ON audit "
+        "BEGIN SELECT RAISE(ABORT, 'the audit trail is append-only'); END"
+    )
+    event.listen(audit, "after_create", DDL(_trigger))  # type: ignore[no-untyped-call]

@@ -115,6 +115,11 @@ def open_file(file: TraceFile, advance: Callable[[int], None]) -> Iterator[io.Bu
             raise archive.error
 
 
+def can_be_read_again(name: str) -> bool:
+    is_stream = name == STANDARD_INPUT or name.startswith(("/dev/", "/proc/"))
+    return not is_stream and not Path(name).is_fifo()
+
+
 def head_of(name: str) -> str:
     """The start of an ordinary file; nothing for anything else, since a pipe reads only once."""
     try:

@@ -1,11 +1,11 @@
 """Reads the traffic that coverage is measured on, from covering indexes alone."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 from sqlalchemy import ColumnElement, Connection, Table, func, or_, select, true
 
 from greenroom.coverage.money import Field
-from greenroom.coverage.traffic import Group, Traffic, Unit
+from greenroom.coverage.traffic import Group, Signature, Traffic, Unit
 from greenroom.store.database import in_chunks
 from greenroom.store.interned import FIELDS, SIGNATURES
 from greenroom.store.schema import amounts, conversations, jobs, offered_functions, traffic
@@ -51,7 +51,7 @@ def read_traffic(
             for signature, amount in _sums(connection, table, number, window):
                 if signature in groups:
                     groups[signature].money[field] = amount
-    kept = {job_id: signatures[number] for job_id, number in _kept(connection, table, kept_jobs)}
+    kept = kept_signatures(connection, unit, kept_jobs)
     offered = set(connection.scalars(select(offered_functions.c.name)))
     offered.update(*(signature.functions for signature in signatures.values()))
     found = list(groups.values())
@@ -73,13 +73,17 @@ def _sums(
     return [(signature, amount) for signature, amount in connection.execute(query)]
 
 
-def _kept(connection: Connection, table: Table, ids: Iterable[str]) -> Iterator[tuple[str, int]]:
-    source = jobs.join(traffic, traffic.c.job == jobs.c.number)
-    if table is conversations:
+def kept_signatures(connection: Connection, unit: Unit, ids: Iterable[str]) -> dict[str, Signature]:
+    """What each of these jobs counts as, whatever its time."""
+    table, source = traffic, jobs.join(traffic, traffic.c.job == jobs.c.number)
+    if unit == "conversation":
+        table = conversations
         source = source.join(conversations, conversations.c.job == traffic.c.conversation)
     query = select(jobs.c.id, table.c.signature).select_from(source)
-    for chunk in in_chunks(set(ids)):
-        yield from connection.execute(query.where(jobs.c.id.in_(chunk)))
+    chunks = (connection.execute(query.where(jobs.c.id.in_(c))) for c in in_chunks(set(ids)))
+    numbers = {job_id: number for rows in chunks for job_id, number in rows}
+    signatures = SIGNATURES.values(connection, numbers.values())
+    return {job_id: signatures[number] for job_id, number in numbers.items()}
 
 
 def agents_in(connection: Connection) -> list[str]:

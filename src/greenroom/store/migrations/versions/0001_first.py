@@ -1,4 +1,4 @@
-"""Jobs, their content and raw spans, and what coverage reads."""
+"""The first schema."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -18,6 +18,18 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_index("amounts_by_job", "amounts", ["job"])
+    op.create_table(
+        "audit",
+        sa.Column("number", Number, autoincrement=False, nullable=False),
+        sa.Column("at", sa.Text(), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("target", sa.Text()),
+        sa.Column("previous", sa.Text(), nullable=False),
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("details", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("number"),
+    )
     op.create_table(
         "contents",
         sa.Column("job", Number, autoincrement=False, nullable=False),
@@ -58,6 +70,15 @@ def upgrade() -> None:
     )
     op.create_index("coverage_history_by_scope", "coverage_history", ["scope", "number"])
     op.create_table(
+        "dismissals",
+        sa.Column("job", sa.Text(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("job"),
+    )
+    op.create_table(
+        "erased", sa.Column("digest", sa.Text(), nullable=False), sa.PrimaryKeyConstraint("digest")
+    )
+    op.create_table(
         "fields",
         sa.Column("number", Number, autoincrement=False, nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
@@ -66,22 +87,55 @@ def upgrade() -> None:
     )
     op.create_index("fields_by_digest", "fields", ["digest"], unique=True)
     op.create_table(
+        "inbox",
+        sa.Column("number", Number, autoincrement=False, nullable=False),
+        sa.Column("trace", sa.Text(), nullable=False),
+        sa.Column("received_at", sa.BigInteger(), nullable=False),
+        sa.Column("problem", sa.Text()),
+        sa.Column("body", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("number"),
+    )
+    op.create_table(
         "jobs",
         sa.Column("number", Number, autoincrement=False, nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
-        sa.Column("agent", sa.Text()),
         sa.Column("origin", sa.Text(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("started_at", sa.BigInteger()),
+        sa.Column("received_at", sa.BigInteger(), nullable=False),
         sa.Column("signature", Number, nullable=False),
+        sa.Column("conversation", sa.Text()),
+        sa.Column("parent", sa.Text()),
         sa.Column("shape", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("number"),
     )
+    op.create_index(
+        "jobs_by_conversation",
+        "jobs",
+        ["conversation"],
+        sqlite_where=sa.text("conversation IS NOT NULL"),
+    )
     op.create_index("jobs_by_id", "jobs", ["id"], unique=True)
+    op.create_index(
+        "jobs_by_parent", "jobs", ["parent"], sqlite_where=sa.text("parent IS NOT NULL")
+    )
+    op.create_index("jobs_by_signature", "jobs", ["signature", "status", "started_at"])
+    op.create_table(
+        "members",
+        sa.Column("team", sa.Text(), nullable=False),
+        sa.Column("member", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("team", "member"),
+    )
     op.create_table(
         "offered_functions",
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("body", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "settings",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
@@ -93,10 +147,33 @@ def upgrade() -> None:
     )
     op.create_index("signatures_by_digest", "signatures", ["digest"], unique=True)
     op.create_table(
+        "teams", sa.Column("name", sa.Text(), nullable=False), sa.PrimaryKeyConstraint("name")
+    )
+    op.create_table(
+        "tokens",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("holder", sa.Text()),
+        sa.Column("label", sa.Text()),
+        sa.Column("issuer", sa.Text(), nullable=False),
+        sa.Column("parent", sa.Text()),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("expires_at", sa.BigInteger()),
+        sa.Column("revoked_at", sa.BigInteger()),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("tokens_by_hash", "tokens", ["hash"], unique=True)
+    op.create_table(
         "traces",
         sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("received_at", sa.BigInteger(), nullable=False),
+        sa.Column("subject", sa.Text()),
         sa.Column("body", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(
+        "traces_by_subject", "traces", ["subject"], sqlite_where=sa.text("subject IS NOT NULL")
     )
     op.create_table(
         "traffic",
@@ -109,3 +186,16 @@ def upgrade() -> None:
     )
     op.create_index("traffic_by_conversation", "traffic", ["conversation"])
     op.create_index("traffic_by_signature", "traffic", ["signature", "started_at", "job"])
+    op.create_table(
+        "users",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("content", sa.Boolean(), nullable=False),
+        sa.Column("governance", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    for change in ("UPDATE", "DELETE"):
+        op.execute(
+            f"CREATE TRIGGER audit_no_{change.lower()} BEFORE {change} ON audit "
+            "BEGIN SELECT RAISE(ABORT, 'the audit trail is append-only'); END"
+        )

@@ -1,0 +1,41 @@
+"""What only someone on the store's machine can do: tenants, and backups."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from greenroom.app.context import Context
+from greenroom.core.access import ADMINISTER_CONTENT
+from greenroom.core.diagnostic import Place
+from greenroom.core.errors import ConflictError, ForbiddenError, GreenroomError
+from greenroom.store.settings import write_setting
+
+
+class BackedUp(Struct):
+    file: str
+    bytes: int
+
+
+def add_tenant(context: Context, folder: Path | None) -> None:
+    """Makes the context's tenant. `folder` is the plugin that the edge serves it."""
+    if not context.person.is_owner:
+        raise ForbiddenError.of("forbidden", "only the owner adds tenants")
+    if folder is not None and not folder.is_dir():
+        raise GreenroomError.of("no-plugin", "no such folder", at=Place(str(folder)))
+    if context.tenant.has_store and folder is None:
+        raise ConflictError.of("tenant-exists", f"the tenant {context.tenant.name!r} exists")
+    with context.store(create=True).writing() as connection:
+        write_setting(connection, "folder", str(folder.resolve()) if folder else None)
+        context.audit(connection, "tenant.add", context.tenant.name)
+
+
+def back_up(context: Context, file: Path) -> BackedUp:
+    """A consistent copy, while others go on writing."""
+    context.require(ADMINISTER_CONTENT, "a backup")
+    if not context.tenant.has_store:
+        raise GreenroomError.of("no-store", "there is no store here to back up")
+    if file.exists():
+        raise ConflictError.of("exists", "the file exists", "name a new one", Place(str(file)))
+    context.record("store.backup")
+    context.store().copy_to(file)
+    return BackedUp(str(file), file.stat().st_size)

@@ -1,0 +1,103 @@
+"""The operations that erase jobs: on request, and by age."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from greenroom.app.context import Context
+from greenroom.app.finding import resolve_job
+from greenroom.app.operation import Name, Nothing, Request, operation
+from greenroom.app.receiving import catch_up
+from greenroom.core.access import ADMINISTER, VIEW
+from greenroom.core.errors import GreenroomError
+from greenroom.store import erasure
+from greenroom.store.settings import read_setting, write_setting
+
+_DAY = 86400 * 10**9
+_BATCH = 2000  # jobs a transaction, so that other writers get their turn
+
+
+class EraseRequest(Request):
+    jobs: list[Name] = []  # ids, or the starts of ids
+    subject: Name | None = None
+    dry_run: bool = False
+
+
+class Erased(Struct):
+    erased: int
+    jobs: list[str]
+    cases: list[str]  # kept from those jobs; they are the plugin's source, and stay
+    is_overwritten: bool = True  # False: a long read kept old pages in the store's log
+
+
+class RetentionChange(Request):
+    days: Annotated[int, Meta(ge=1, le=36_500)] | None  # None: keep jobs for ever
+
+
+class Retention(Struct):
+    days: int | None
+    erased: int = 0
+
+
+@operation("job.erase", ADMINISTER)
+def erase_jobs(context: Context, request: EraseRequest) -> Erased:
+    """Erase jobs, or every job of a data subject, with their child jobs and raw spans."""
+    if bool(request.jobs) == bool(request.subject):
+        raise GreenroomError.of("usage", "name the jobs to erase, or their --subject")
+    catch_up(context.tenant)
+    named = [resolve_job(context, one) for one in request.jobs]
+    store = context.store()
+    with store.writing() as connection:
+        of_subject = erasure.ids_of_subject(connection, request.subject) if request.subject else ()
+        ids = sorted(erasure.with_children(connection, (*named, *of_subject)))
+        erased = 0
+        if ids and not request.dry_run:
+            erased = erasure.erase(connection, ids)
+            erasure.remember_erased(connection, ids)
+            by = "subject" if request.subject else "job"  # who the subject is, is content
+            context.audit(connection, "job.erase", by=by, count=erased, jobs=ids[:1000])
+    return Erased(erased, ids, _cases_from(context, set(ids)), not erased or store.empty_log())
+
+
+def _cases_from(context: Context, ids: set[str]) -> list[str]:
+    try:
+        cases = context.folder.load().cases
+    except GreenroomError:  # a broken plugin must not stop an erasure
+        return []
+    return [case.id for case in cases if case.kept_from and case.kept_from.job in ids]
+
+
+@operation("retention.show", VIEW)
+def show_retention(context: Context, _request: Nothing) -> Retention:
+    """How many days jobs are kept."""
+    with context.store().reading() as connection:
+        days = read_setting(connection, "retention_days")
+    return Retention(int(days) if days else None)
+
+
+@operation("retention.set", ADMINISTER)
+def set_retention(context: Context, change: RetentionChange) -> Retention:
+    """Set how many days jobs are kept, and erase the older ones now."""
+    with context.store(create=True).writing() as connection:
+        write_setting(connection, "retention_days", str(change.days) if change.days else None)
+        context.audit(connection, "retention.set", days=change.days)
+    return apply_retention(context, Nothing())
+
+
+@operation("retention.apply", ADMINISTER)
+def apply_retention(context: Context, _request: Nothing) -> Retention:
+    """Erase the jobs that are older than the retention. The edge does this every hour."""
+    retention = show_retention(context, Nothing())
+    if retention.days is None:
+        return retention
+    store, cutoff = context.store(), context.now() - retention.days * _DAY
+    while True:
+        with store.writing() as connection:
+            ids = erasure.ids_older_than(connection, cutoff, _BATCH)
+            if not ids:
+                break
+            erased = erasure.erase(connection, ids)
+            context.audit(connection, "retention.erase", count=erased, days=retention.days)
+        retention.erased += erased
+    store.empty_log()
+    return retention

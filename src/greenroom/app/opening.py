@@ -1,0 +1,78 @@
+"""Opens a context on this machine: on the tenant's store, or on some files alone."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from greenroom.app.context import Context
+from greenroom.app.identity import authenticate, claimed_tenant
+from greenroom.app.importing import import_files
+from greenroom.app.progress import Progress, Silent
+from greenroom.app.receiving import catch_up
+from greenroom.app.sending import LocalSink
+from greenroom.app.tenant import Tenant, limits_from
+from greenroom.core.diagnostic import Diagnostic, Place, warning
+from greenroom.core.errors import GreenroomError, UnauthenticatedError
+from greenroom.core.figures import count
+from greenroom.store.location import DEFAULT_TENANT, database_file
+from greenroom.store.trace_files import can_be_read_again
+
+_SKIPS_SHOWN = 5
+
+
+@contextmanager
+def open_context(
+    plugin: Path,
+    tenant: str = DEFAULT_TENANT,
+    environment: Mapping[str, str] | None = None,
+    progress: Progress | None = None,
+    files: Sequence[str] = (),
+) -> Iterator[Context]:
+    """GREENROOM_TOKEN says who acts, and in which tenant; without one it is the owner."""
+    environment = environment or {}
+    if not plugin.is_dir():
+        fix = "--plugin takes the folder that holds map.yaml and evals/"
+        raise GreenroomError.of("no-plugin", "no such folder", fix, Place(str(plugin)))
+    token = None if files else environment.get("GREENROOM_TOKEN", "").strip()
+    name = tenant_to_use(tenant, token)
+    file = database_file(plugin, name, environment.get("GREENROOM_DB"))
+    opened = Tenant(name, plugin, None if files else file, limits_from(environment))
+    with closing(opened):
+        context = Context(opened, progress=progress or Silent(), files=list(files))
+        if token:
+            context.person = authenticate(opened, token, context.now())
+        if files:
+            _load_files(context)
+        elif opened.has_store:
+            catch_up(opened)
+        elif environment.get("GREENROOM_DB"):
+            context.warnings.append(warning("no-store", f"GREENROOM_DB names {file}, which is new"))
+        yield context
+
+
+def tenant_to_use(named: str, token: str | None) -> str:
+    if not token:
+        return named
+    own = claimed_tenant(token)
+    if named not in (DEFAULT_TENANT, own):
+        message = f"GREENROOM_TOKEN is of the tenant {own!r}, not of {named!r}"
+        raise UnauthenticatedError.of("bad-token", message, "leave out --tenant")
+    return own
+
+
+def _load_files(context: Context) -> None:
+    result = import_files(context, context.files, LocalSink(context))
+    skipped = [(f"{one.where}: {one.reason}", Place(one.file)) for one in result.skipped]
+    if not result.read_anything:
+        raise GreenroomError(*(Diagnostic("unreadable", *one) for one in skipped[:_SKIPS_SHOWN]))
+    notes = context.warnings
+    notes += [warning("skipped", f"skipped {text}", at) for text, at in skipped[:_SKIPS_SHOWN]]
+    if result.skipped_total > _SKIPS_SHOWN:
+        notes.append(warning("skipped", f"{count(result.skipped_total, 'record')} skipped in all"))
+    notes += [warning("import", text) for text in result.warnings]
+    if not all(map(can_be_read_again, context.files)):
+        fix = "import the traces before you run the commands that are offered"
+        notes.append(warning("piped", "a pipe cannot be read a second time", fix=fix))
+    if result.not_jobs:
+        text = f"left out {count(result.not_jobs, 'trace')} with no agent, model or tool span"
+        notes.append(warning("not-jobs", text))

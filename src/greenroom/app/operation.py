@@ -1,0 +1,45 @@
+"""An operation: one use case, from a person and a typed request to a typed result.
+
+The command line, the HTTP API and the studio all call these, and only parse and render.
+"""
+
+from collections.abc import Callable
+from typing import Annotated, Generic, TypeVar, get_type_hints
+
+from msgspec import Meta, Struct
+
+from greenroom.app.context import Context
+from greenroom.core.access import Access
+
+Count = Annotated[int, Meta(ge=0, le=10**9)]
+Name = Annotated[str, Meta(min_length=1, max_length=1000)]
+
+
+class Request(Struct, kw_only=True, forbid_unknown_fields=True):
+    """What an operation takes. Anyone with a token can send one, so it never names a file."""
+
+
+class Nothing(Request):
+    pass
+
+
+Q = TypeVar("Q", bound=Request)
+R = TypeVar("R")
+
+
+class Operation(Generic[Q, R]):
+    def __init__(self, name: str, access: Access, run: Callable[[Context, Q], R]) -> None:
+        self.name = name
+        self.access = access
+        self.about = run.__doc__ or ""
+        *_, self.request_type, self.result_type = get_type_hints(run).values()
+        self._run = run
+
+    def __call__(self, context: Context, request: Q) -> R:
+        context.require(self.access, self.name)
+        return self._run(context, request)
+
+
+def operation(name: str, access: Access) -> Callable[[Callable[[Context, Q], R]], Operation[Q, R]]:
+    """The function's docstring describes the operation in the API's document."""
+    return lambda run: Operation(name, access, run)

@@ -1,0 +1,210 @@
+"""The operations on users and teams."""
+
+import re
+
+from msgspec import Struct, structs
+from sqlalchemy import Connection
+
+from greenroom.app.context import Context
+from greenroom.app.operation import Name, Nothing, Request, operation
+from greenroom.core.access import ADMINISTER, OWNER, VIEW, Person, Role
+from greenroom.core.diagnostic import did_you_mean
+from greenroom.core.errors import ConflictError, ForbiddenError, GreenroomError, NotFoundError
+from greenroom.store import people
+from greenroom.store.tokens import StoredToken, TokenKind, issue_token, revoke_all_of
+
+_NAME = re.compile(r"\w[\w .@+'-]{0,79}")
+_RESERVED = re.compile(r"owner|greenroom|tok-[0-9a-f]{12}", re.IGNORECASE)  # actors in the audit
+
+
+class NewUser(Request):
+    name: Name
+    role: Role = Role.VIEWER
+    content: bool = False
+    governance: bool = False
+    teams: list[Name] = []
+
+
+class UserChange(Request):
+    """What is left out stays as it is."""
+
+    name: Name
+    role: Role | None = None
+    content: bool | None = None
+    governance: bool | None = None
+    teams: list[Name] | None = None
+
+
+class Named(Request):
+    name: Name
+
+
+class TeamChange(Request):
+    name: Name
+    members: list[Name] = []
+
+
+class AddedUser(Struct):
+    token: str  # shown this once
+    token_id: str
+    user: Person
+
+
+class Users(Struct):
+    users: list[Person]
+
+
+class Team(Struct):
+    name: str
+    members: list[str]
+
+
+class Teams(Struct):
+    teams: list[Team]
+
+
+class Me(Struct):
+    tenant: str
+    user: Person
+
+
+@operation("user.me", VIEW)
+def who_am_i(context: Context, _request: Nothing) -> Me:
+    """Who the token says that you are."""
+    return Me(context.tenant.name, context.person)
+
+
+@operation("user.list", ADMINISTER)
+def list_users(context: Context, _request: Nothing) -> Users:
+    """The owner, then every user."""
+    with context.store().reading() as connection:
+        return Users([OWNER, *people.all_people(connection)])
+
+
+@operation("user.add", ADMINISTER)
+def add_user(context: Context, request: NewUser) -> AddedUser:
+    """Add a user, with a first token. A team that does not exist is made."""
+    _check_name(request.name, "user")
+    governance = request.governance or request.role is Role.ADMIN
+    person = Person(request.name, request.role, request.content, governance, tuple(request.teams))
+    require_no_more_than_own(context, person)
+    stored = StoredToken(
+        kind=TokenKind.USER,
+        holder=person.name,
+        issuer=context.person.name,
+        created_at=context.now(),
+    )
+    with context.store(create=True).writing() as connection:
+        if people.find_person(connection, person.name):
+            fix = "`greenroom token add` gives them another token"
+            raise ConflictError.of("user-exists", f"there is already a user {person.name!r}", fix)
+        _save(context, connection, "user.add", person)
+        token = issue_token(connection, context.tenant.name, stored)
+        context.audit(connection, "token.add", stored.id, holder=person.name)
+    return AddedUser(token, stored.id, person)
+
+
+@operation("user.set", ADMINISTER)
+def change_user(context: Context, request: UserChange) -> Person:
+    """Change a user's role, permissions or teams. Their tokens follow at once."""
+    with context.store().writing() as connection:
+        before = existing_user(connection, request.name, "changed")
+        role = request.role or before.role
+        granted = before.governance and before.role is not Role.ADMIN
+        after = structs.replace(
+            before,
+            role=role,
+            content=before.content if request.content is None else request.content,
+            governance=role is Role.ADMIN
+            or (granted if request.governance is None else request.governance),
+            teams=before.teams if request.teams is None else tuple(request.teams),
+        )
+        if not before.content:
+            require_no_more_than_own(context, after)
+        _save(context, connection, "user.set", after)
+    return after
+
+
+@operation("user.remove", ADMINISTER)
+def remove_user(context: Context, request: Named) -> Person:
+    """Remove a user, and revoke their tokens and sessions."""
+    with context.store().writing() as connection:
+        person = existing_user(connection, request.name, "removed")
+        people.remove_person(connection, person.name)
+        revoke_all_of(connection, person.name, context.now())
+        context.audit(connection, "user.remove", person.name)
+    return person
+
+
+@operation("team.list", ADMINISTER)
+def list_teams(context: Context, _request: Nothing) -> Teams:
+    """Every team, with its members."""
+    with context.store().reading() as connection:
+        return Teams([Team(*team) for team in people.all_teams(connection).items()])
+
+
+@operation("team.add", ADMINISTER)
+def add_team(context: Context, request: TeamChange) -> Team:
+    """Make a team, or add members to one."""
+    _check_name(request.name, "team")
+    with context.store(create=True).writing() as connection:
+        added = [existing_user(connection, name, "in a team").name for name in request.members]
+        members = sorted({*people.all_teams(connection).get(request.name, ()), *added})
+        people.save_team(connection, request.name, members)
+        context.audit(connection, "team.add", request.name, members=added)
+    return Team(request.name, members)
+
+
+@operation("team.remove", ADMINISTER)
+def remove_team(context: Context, request: TeamChange) -> Team:
+    """Take the named members out of a team or, with none named, remove the team."""
+    with context.store().writing() as connection:
+        teams = people.all_teams(connection)
+        if request.name not in teams:
+            fix = did_you_mean(request.name, teams)
+            raise NotFoundError.of("no-team", f"there is no team {request.name!r}", fix)
+        if strangers := sorted({*request.members} - {*teams[request.name]}):
+            raise NotFoundError.of("no-user", f"{strangers[0]!r} is not in that team")
+        left = [name for name in teams[request.name] if name not in request.members]
+        if request.members:
+            people.save_team(connection, request.name, left)
+        else:
+            people.remove_team(connection, request.name)
+        context.audit(connection, "team.remove", request.name, members=request.members)
+    return Team(request.name, left if request.members else [])
+
+
+def existing_user(connection: Connection, name: str, done: str) -> Person:
+    if name == OWNER.name:
+        raise GreenroomError.of(
+            "owner", f"the owner is whoever can open the store, and cannot be {done}"
+        )
+    person = people.find_person(connection, name)
+    if person is None:
+        fix = did_you_mean(name, (one.name for one in people.all_people(connection)))
+        raise NotFoundError.of("no-user", f"there is no user {name!r}", fix)
+    return person
+
+
+def require_no_more_than_own(context: Context, person: Person) -> None:
+    """Otherwise an admin without `content` could make a user who has it, and sign in as them."""
+    if person.content and not context.person.content:
+        message = "only someone with the `content` permission can hand it out"
+        raise ForbiddenError.of("forbidden", message, "ask the owner")
+
+
+def _save(context: Context, connection: Connection, action: str, person: Person) -> None:
+    for team in {*person.teams} - people.all_teams(connection).keys():
+        _check_name(team, "team")
+        people.save_team(connection, team, [])
+    people.save_person(connection, person)
+    rights = {key: value for key, value in structs.asdict(person).items() if key != "name"}
+    context.audit(connection, action, person.name, **rights)
+
+
+def _check_name(name: str, kind: str) -> None:
+    if not _NAME.fullmatch(name) or name != name.strip():
+        fix = "use up to 80 letters, digits, spaces and . @ + ' - _"
+        raise GreenroomError.of("bad-name", f"{name!r} cannot be a {kind}'s name", fix)
+    if kind == "user" and _RESERVED.fullmatch(name):
+        raise GreenroomError.of("bad-name", f"the name {name!r} is reserved", "choose another")

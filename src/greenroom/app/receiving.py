@@ -1,0 +1,70 @@
+"""Live spans: committed raw when they arrive, and made into jobs afterwards, in batches."""
+
+import logging
+import time
+from collections.abc import Iterable
+
+from sqlalchemy import Connection
+
+from greenroom.app.context import Context
+from greenroom.app.ingest import Imported, RawTrace, write_whole_traces
+from greenroom.app.tenant import Tenant
+from greenroom.core.access import SEND
+from greenroom.core.codec import encoded
+from greenroom.core.limits import MB, Limits
+from greenroom.store import inbox
+from greenroom.store.erasure import were_erased
+from greenroom.traces.span import Fragment
+
+_BATCH_BYTES = 2 * MB  # short enough a transaction that pages, which write to the audit, get in
+_log = logging.getLogger(__name__)
+
+
+def receive(context: Context, fragments: Iterable[Fragment]) -> int:
+    """When this returns, the spans are on disk. Gives the number of bytes that were stored."""
+    context.require(SEND, "sending traces")
+    rows = [(fragment.trace_id, body) for fragment, body in map(encoded, fragments)]
+    if rows:
+        with context.store(create=True).writing() as connection:
+            inbox.add_to_inbox(connection, context.now(), rows)
+    return sum(len(body) for _, body in rows)
+
+
+def catch_up(tenant: Tenant) -> None:
+    """Makes jobs of all that has been acknowledged so far. Whoever opens the store does this."""
+    with tenant.store().reading() as connection:
+        newest = inbox.newest_waiting(connection)
+    while newest is not None and 0 < assemble_batch(tenant)[0] < newest:
+        pass
+
+
+def assemble_batch(tenant: Tenant) -> tuple[int, int]:
+    """The number of the last row that was taken from the inbox (0: none), and the bytes taken."""
+    with tenant.store().writing() as connection:
+        rows = inbox.oldest_waiting(connection, _BATCH_BYTES)
+        traces: dict[str, RawTrace] = {}
+        for _, trace_id, body in rows:
+            traces.setdefault(trace_id, RawTrace(trace_id, [], trace_id)).fragments.append(body)
+        for trace_id in were_erased(connection, traces):
+            del traces[trace_id]
+        problems = _write(connection, list(traces.values()), tenant.limits)
+        for trace_id, problem in problems.items():
+            _log.warning("trace %r is stored, but is no job: %s", trace_id, problem)
+            inbox.set_aside(connection, (row[0] for row in rows if row[1] == trace_id), problem)
+        inbox.remove_from_inbox(connection, (row[0] for row in rows if row[1] not in problems))
+    return rows[-1][0] if rows else 0, sum(len(row[2]) for row in rows)
+
+
+def _write(connection: Connection, traces: list[RawTrace], limits: Limits) -> dict[str, str]:
+    """Returns why each trace that could not be written was not."""
+    result = Imported()
+    try:
+        with connection.begin_nested():
+            write_whole_traces(connection, traces, limits, result, time.time_ns())
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        # A fault of ours on one trace must not hold up every later one.
+        if len(traces) == 1:
+            return {traces[0].id: f"reading it raised {type(error).__name__}"}
+        halves = (traces[: len(traces) // 2], traces[len(traces) // 2 :])
+        return _write(connection, halves[0], limits) | _write(connection, halves[1], limits)
+    return {skipped.file: skipped.reason for skipped in result.skipped}

@@ -1,0 +1,28 @@
+"""Every operation that the edge offers."""
+
+from importlib import import_module
+from typing import Any
+
+from greenroom.app.operation import Operation
+
+_MODULES = (
+    "audit",
+    "coverage",
+    "erasing",
+    "history",
+    "jobs",
+    "job_detail",
+    "keeping",
+    "mapping",
+    "people",
+    "review",
+    "sending",
+    "tokens",
+)
+
+OPERATIONS: dict[str, Operation[Any, Any]] = {
+    value.name: value
+    for module in _MODULES
+    for value in vars(import_module(f"greenroom.app.{module}")).values()
+    if isinstance(value, Operation)
+}

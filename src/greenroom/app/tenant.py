@@ -1,0 +1,79 @@
+"""What one tenant's operations share: its store, its plugin's folder, and the limits."""
+
+import threading
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from greenroom.core.errors import GreenroomError
+from greenroom.core.limits import Limits, setting
+from greenroom.store.database import Store
+from greenroom.store.interned import KnownSignatures
+from greenroom.store.location import make_room_for
+
+if TYPE_CHECKING:
+    from greenroom.app.measuring import Measurements
+    from greenroom.store.plugin_folder import PluginFolder
+
+_DEEPEST_NESTING = 400  # Python's own stack allows little more
+
+
+class Tenant:
+    """A command has one for its length, and the edge one for each tenant, shared by threads."""
+
+    def __init__(self, name: str, root: Path, file: Path | None, limits: Limits) -> None:
+        """With no `file`, the store is a temporary one."""
+        self.name = name
+        self.root = root
+        self.file = file
+        self.limits = limits
+        self.editing = threading.Lock()  # held from reading a plugin's file to writing it
+        self.signatures = KnownSignatures()
+        self._store: Store | None = None
+        self._empty: Store | None = None
+
+    def close(self) -> None:
+        for store in filter(None, (self._store, self._empty)):
+            store.close()
+
+    @property
+    def has_store(self) -> bool:
+        return self.file is not None and (self._store is not None or self.file.exists())
+
+    def store(self, *, create: bool = False) -> Store:
+        """State is made on the first write: until then, a reader sees an empty store."""
+        if self.file is None or not (create or self.has_store):
+            self._empty = self._empty or Store.scratch()
+            return self._empty
+        if self._store is None:
+            if not self.file.exists():
+                make_room_for(self.file)
+            self._store = Store.open(self.file)
+        return self._store
+
+    # An import needs neither of these, nor the libraries that they are slow to load.
+    @cached_property
+    def folder(self) -> "PluginFolder":
+        from greenroom.store.plugin_folder import PluginFolder
+
+        return PluginFolder(self.root, self.limits)
+
+    @cached_property
+    def measurements(self) -> "Measurements":
+        from greenroom.app.measuring import Measurements
+
+        return Measurements(self)
+
+
+def limits_from(environment: Mapping[str, str]) -> Limits:
+    given = {}
+    for limit in Limits.__struct_fields__:
+        text = environment.get(setting(limit), "").strip()
+        most = _DEEPEST_NESTING if limit == "nesting" else 2**40
+        if text and not (text.isascii() and text.isdigit() and 0 < int(text[:20]) <= most):
+            fix = f"give a whole number from 1 to {most:,}"
+            raise GreenroomError.of("bad-setting", f"{setting(limit)} is {text!r}", fix)
+        if text:
+            given[limit] = int(text)
+    return Limits(**given)

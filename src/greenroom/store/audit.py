@@ -1,0 +1,73 @@
+"""The audit trail's table, which only grows."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from sqlalchemy import ColumnElement, Connection, Row, func, insert, or_, select
+
+from greenroom.core.audit import START, AuditEntry
+from greenroom.core.codec import whole_characters
+from greenroom.core.figures import timestamp
+from greenroom.core.message import Json
+from greenroom.store.schema import audit
+
+
+def append_entry(
+    connection: Connection,
+    now: int,
+    actor: str,
+    action: str,
+    target: str | None,
+    details: dict[str, Json],
+) -> None:
+    """In the transaction of what it records, so that neither exists without the other."""
+    newest = select(audit.c.number, audit.c.hash).order_by(audit.c.number.desc()).limit(1)
+    number, previous = connection.execute(newest).first() or (0, START)
+    target, details = whole_characters([target, details])
+    at = timestamp(now // 10**9 * 10**9)  # whole seconds, so that times sort as text
+    entry = AuditEntry(number + 1, at, actor, action, target, details, previous)
+    entry.hash = entry.seal()
+    row = {**msgspec.structs.asdict(entry), "details": msgspec.json.encode(details).decode()}
+    connection.execute(insert(audit), row)
+
+
+def all_entries(connection: Connection, after: int = 0) -> Iterator[AuditEntry]:
+    query = select(audit).where(audit.c.number > after).order_by(audit.c.number)
+    return map(_entry, connection.execute(query))
+
+
+def find_entries(
+    connection: Connection,
+    *,
+    actor: str | None,
+    action: str | None,
+    target: str | None,
+    since: int | None,
+    limit: int,
+    offset: int,
+) -> tuple[int, list[AuditEntry]]:
+    """How many match, and the latest `limit` of them (0: all), oldest first."""
+    conditions: list[ColumnElement[bool]] = []
+    if actor:
+        conditions.append(audit.c.actor == actor)
+    if action:
+        family = audit.c.action.startswith(f"{action}.", autoescape=True)
+        conditions.append(or_(audit.c.action == action, family))
+    if target:
+        among = audit.c.details.contains(msgspec.json.encode(target).decode(), autoescape=True)
+        conditions.append(or_(audit.c.target == target, among))
+    if since:
+        conditions.append(audit.c.at >= timestamp(since // 10**9 * 10**9))
+    total = connection.scalar(select(func.count()).select_from(audit).where(*conditions)) or 0
+    query = select(audit).where(*conditions).order_by(audit.c.number.desc())
+    rows = connection.execute(query.limit(limit or None).offset(offset)).all()
+    return total, [_entry(row) for row in reversed(rows)]
+
+
+def _entry(row: Row[*tuple[Any, ...]]) -> AuditEntry:
+    try:
+        details = msgspec.json.decode(row.details, type=dict)
+    except (ValueError, TypeError):  # tampered with: `verify` will say so
+        details = {"unreadable": str(row.details)}
+    return AuditEntry(**{**row._asdict(), "details": details})

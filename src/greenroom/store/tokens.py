@@ -1,0 +1,83 @@
+"""Tokens, of which only a hash is stored. One reads `grn_<tenant>_<secret>`."""
+
+import hashlib
+import re
+import secrets
+from enum import StrEnum
+
+from msgspec import Struct, structs
+from sqlalchemy import Connection, delete, insert, or_, select, update
+
+from greenroom.store.schema import tokens
+
+_TOKEN = re.compile(r"grn_([a-z0-9][a-z0-9_-]{0,39})_[0-9a-f]{48}")
+
+
+class TokenKind(StrEnum):
+    USER = "user"
+    TRACES = "traces"  # can only send traces
+    LINK = "link"  # in a sign-in link; works once
+    SESSION = "session"  # in a browser's cookie
+
+
+class StoredToken(Struct, kw_only=True):
+    id: str = ""
+    kind: TokenKind
+    holder: str | None  # None for a token that only sends traces
+    label: str | None = None
+    issuer: str
+    parent: str | None = None  # the token that a session was started with
+    created_at: int
+    expires_at: int | None = None
+    revoked_at: int | None = None
+
+    def is_live(self, now: int) -> bool:
+        return self.revoked_at is None and (self.expires_at is None or now < self.expires_at)
+
+
+def tenant_of(token: str) -> str | None:
+    """The tenant that a token claims to be of; None for text that is no token."""
+    found = _TOKEN.fullmatch(token)
+    return found[1] if found else None
+
+
+def _hash(token: str) -> str:
+    """A secret of 192 random bits needs no salt and no slow hash."""
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def issue_token(connection: Connection, tenant: str, stored: StoredToken) -> str:
+    """Gives `stored` its id, and returns the secret, which nothing can show again."""
+    secret = f"grn_{tenant}_{secrets.token_hex(24)}"
+    stored.id = f"tok-{secrets.token_hex(6)}"
+    connection.execute(insert(tokens), {**structs.asdict(stored), "hash": _hash(secret)})
+    is_short_lived = tokens.c.kind.in_([TokenKind.LINK, TokenKind.SESSION])
+    connection.execute(
+        delete(tokens).where(is_short_lived, tokens.c.expires_at < stored.created_at)
+    )
+    return secret
+
+
+def find_token(connection: Connection, secret: str) -> StoredToken | None:
+    return next(iter(all_tokens(connection, secret)), None)
+
+
+def all_tokens(connection: Connection, secret: str | None = None) -> list[StoredToken]:
+    query = select(*(tokens.c[name] for name in StoredToken.__struct_fields__))
+    if secret is not None:
+        query = query.where(tokens.c.hash == _hash(secret))
+    rows = connection.execute(query.order_by(tokens.c.created_at))
+    return [StoredToken(**{**row._asdict(), "kind": TokenKind(row.kind)}) for row in rows]
+
+
+def revoke_token(connection: Connection, token_id: str, now: int) -> None:
+    """The sessions that were started with it end too."""
+    chosen = or_(tokens.c.id == token_id, tokens.c.parent == token_id)
+    connection.execute(
+        update(tokens).where(chosen, tokens.c.revoked_at.is_(None)), {"revoked_at": now}
+    )
+
+
+def revoke_all_of(connection: Connection, holder: str, now: int) -> None:
+    live = update(tokens).where(tokens.c.holder == holder, tokens.c.revoked_at.is_(None))
+    connection.execute(live, {"revoked_at": now})

@@ -1,0 +1,37 @@
+"""Checks on jobs and spans that another process read, which the readers here always meet."""
+
+from collections.abc import Iterable
+
+from greenroom.core.errors import BadRecordError
+from greenroom.core.job import Origin, Record
+from greenroom.traces.span import Fragment
+
+
+def check_record(record: Record) -> None:
+    job, content = record.job, record.content
+    if not job.id or job.origin is not Origin.IMPORTED or job.source == "otlp":
+        raise BadRecordError(
+            "it needs an id, and must be an imported job that was not made of spans"
+        )
+    if len(job.steps) != len(content.steps):
+        raise BadRecordError("its shape and its content have different numbers of steps")
+    _check_times((job.started_at, job.ended_at))
+    _check_times(time for step in job.steps for time in (step.started_at, step.ended_at))
+    messages = len(content.messages)
+    for step, inner in zip(job.steps, content.steps, strict=True):
+        runs_fit = all(0 <= start <= stop <= messages for start, stop in inner.sent)
+        message_fits = inner.message is None or 0 <= inner.message < messages
+        parent_fits = step.parent is None or 0 <= step.parent < len(job.steps)
+        if not (runs_fit and message_fits and parent_fits):
+            raise BadRecordError("a step points at a message or a step that is not there")
+
+
+def check_fragment(fragment: Fragment) -> None:
+    if not fragment.trace_id:
+        raise BadRecordError("it has no trace id")
+    _check_times(time for span in fragment.spans for time in (span.started_at, span.ended_at))
+
+
+def _check_times(times: Iterable[int | None]) -> None:
+    if not all(time is None or 0 < time < 2**63 for time in times):
+        raise BadRecordError("a time is not a count of nanoseconds since 1970")
