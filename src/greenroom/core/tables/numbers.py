@@ -45,7 +45,7 @@ class Numbers:
     def _settle(self, plain: str, used: str, whole: bool) -> str:
         if len(self._marks) == 1:
             return next(iter(self._marks))
-        if whole and not plain.endswith("000"):
+        if whole:
             return _other(used)
         if used == self._usual_mark and not self._marks:
             return used

@@ -1,0 +1,1 @@
+"""Other tools' tests as cases. `read.py` holds the table of formats."""

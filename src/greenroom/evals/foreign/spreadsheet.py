@@ -1,0 +1,175 @@
+"""A table of inputs and expected tools: CSV, TSV, xlsx, or records with the same names."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from greenroom.core.diagnostic import Place
+from greenroom.core.errors import BadRecordError
+from greenroom.core.message import Json
+from greenroom.core.tables.columns import Synonyms, find_columns, header_key, listed
+from greenroom.core.tables.table import Row, Table
+from greenroom.core.turns import text_of
+from greenroom.evals.foreign.draft import READS_ALLOWED, Draft, Item, Note, attempt
+from greenroom.evals.foreign.source import Source, where_in
+from greenroom.evals.foreign.tool_cells import arguments_in, calls_in, means_none, value_in
+from greenroom.evals.foreign.values import brief, mapping, records
+
+
+def _names(text: str) -> list[str]:
+    return text.split()
+
+
+ROLES: Synonyms = {
+    "id": _names("id case_id test_id test_case_id name test_name case test_case test #"),
+    "description": _names("description title scenario purpose notes"),
+    "agent": _names("agent agent_name"),
+    "input": _names(
+        """input inputs user_input user_message user_query user_prompt user_request test_input
+        prompt query question request utterance message instruction task user"""
+    ),
+    "tools": _names(
+        """expected_tools expected_tool expected_tool_calls expected_tool_call expected_tool_names
+        expected_tool_name expected_tool_use expected_functions expected_function expected_calls
+        expected_function_calls expected_trajectory expected_actions reference_trajectory
+        reference_tool_calls required_tools should_call tools tool tool_calls tool_call tool_names
+        tool_name functions function calls"""
+    ),
+    "arguments": _names(
+        """expected_arguments expected_args expected_parameters expected_params expected_tool_args
+        arguments args parameters params tool_arguments tool_args tool_input"""
+    ),
+    "forbidden": _names(
+        """forbidden_tools forbidden_tool forbidden never_calls should_not_call must_not_call
+        disallowed_tools unexpected_tools"""
+    ),
+    "contains": _names(
+        """contains should_contain must_contain answer_contains output_contains response_contains
+        expected_contains should_say expected_text"""
+    ),
+    "answer": _names(
+        """expected_output expected_answer expected_response expected_result reference_answer
+        ground_truth reference answer expected"""
+    ),
+}
+_EXPECTATIONS = frozenset({"tools", "forbidden", "contains", "answer"})
+_TOOL_KEYS = frozenset(map(header_key, ROLES["tools"]))
+_NUMBERED = re.compile(r"(\D+)\d+")
+
+
+def holds_table(table: Table, source: Source) -> bool:
+    keys = set(map(header_key, table.header))
+    if source.columns:
+        return any(header_key(name) in keys for name in source.columns.values())
+    columns = find_columns(table.header, ROLES, {})
+    return "input" in columns and bool(_EXPECTATIONS & columns.keys() or _numbered(table))
+
+
+def read_table(table: Table, source: Source) -> Iterator[Item]:
+    at = Place(source.file, table.header_line)
+    columns = find_columns(table.header, ROLES, source.columns, at)
+    tools = [columns["tools"]] if "tools" in columns else []
+    if "tools" not in source.columns:
+        tools += [column for column in _numbered(table) if column not in columns.values()]
+    if "input" not in columns or not (tools or _EXPECTATIONS & columns.keys()):
+        raise BadRecordError(missing_columns(table, source))
+    yield from unused_columns(table, [*columns.values(), *tools])
+    for row in table.rows:
+        yield from attempt(source, where_in(table, row), _row, row, columns, tools)
+
+
+def holds(data: Json) -> bool:
+    columns = find_columns(_header(data), ROLES, {})
+    return "input" in columns and bool(_EXPECTATIONS & columns.keys())
+
+
+def read(data: Json, source: Source) -> Iterator[Item]:
+    header = _header(data)
+    columns = find_columns(header, ROLES, source.columns, Place(source.file))
+    if "input" not in columns:
+        raise BadRecordError(missing_columns(Table(header, 1, iter(())), source))
+    yield from unused_columns(Table(header, 1, iter(())), columns.values())
+
+    def case(value: Json) -> Draft:
+        record = mapping(value, "a record")
+        row = Row(0, [text_of(record.get(name)) for name in header])
+        draft = _row(row, columns, [columns["tools"]] if "tools" in columns else [])
+        draft.fields["input"] = record[header[columns["input"]]]
+        return draft
+
+    for number, record in enumerate(records(data), 1):
+        yield from attempt(source, source.where(record, f"record {number}"), case, record)
+
+
+def missing_columns(table: Table, source: Source) -> str:
+    has_input = "input" in {*find_columns(table.header, ROLES, {}), *source.columns}
+    role, what = ("tools", "expected tools") if has_input else ("input", "input")
+    return (
+        f"no column holds the {what}; name it with `--column {role}=HEADER`. "
+        f"The columns are {listed(table.header)}"
+    )
+
+
+def unused_columns(table: Table, used: Collection[int]) -> Iterator[Note]:
+    unused = [name for column, name in enumerate(table.header) if name and column not in used]
+    if unused:
+        yield Note(f"these columns were not read: {listed(unused)}")
+
+
+def _header(data: Json) -> list[str]:
+    keys = (key for record in records(data) if isinstance(record, dict) for key in record)
+    return list(dict.fromkeys(keys))[:1000]
+
+
+def _numbered(table: Table) -> list[int]:
+    """Columns such as `Tool 1` and `Tool 2`."""
+    found = enumerate(_NUMBERED.fullmatch(header_key(name)) for name in table.header)
+    return [column for column, match in found if match and match[1] in _TOOL_KEYS]
+
+
+def _row(row: Row, columns: dict[str, int], tool_columns: list[int]) -> Draft:
+    if row.problem:
+        raise BadRecordError(row.problem)
+    cells = {role: row.cell(columns.get(role)).replace("\r\n", "\n") for role in ROLES}
+    if not cells["input"]:
+        raise BadRecordError("its input is empty; each row needs one, also under a merged cell")
+    fields = {role: cells[role] for role in ("description", "agent", "input") if cells[role]}
+    draft = Draft(cells["id"] or None, dict(fields))
+    _expect_calls(
+        draft, [cell for at in tool_columns if (cell := row.cell(at))], cells["arguments"]
+    )
+    for call in calls_in(cells["forbidden"])[0]:
+        if call.arguments:
+            draft.drop(f"forbidden: {call.name}", "no check forbids only certain arguments")
+        else:
+            draft.never_calls(call.name)
+    if cells["contains"]:
+        texts = value_in(cells["contains"])
+        for text in texts if isinstance(texts, list) else [cells["contains"]]:
+            draft.contains(text_of(text))
+    if cells["answer"]:
+        reason = "no check compares whole answers; `--column contains=HEADER` looks for the text"
+        draft.drop(f"expected answer: {brief(cells['answer'])}", reason)
+    return draft
+
+
+def _expect_calls(draft: Draft, cells: list[str], arguments: str) -> None:
+    parsed = [calls_in(cell) for cell in cells]
+    calls = [call for found, _ in parsed for call in found]
+    if arguments and not means_none(arguments):
+        try:
+            calls = arguments_in(arguments, calls)
+        except BadRecordError as error:
+            draft.drop(f"arguments: {brief(arguments)}", str(error))
+    if any(is_ordered for _, is_ordered in parsed):
+        draft.calls_in_order(call.name for call in calls)
+        for call in calls:
+            if call.arguments:
+                draft.calls(call)
+    else:
+        draft.calls_at_least(calls)
+    if cells and not calls:
+        draft.no_other_changes()
+        draft.differs(f"tools: {brief(cells[0])}", "looser", READS_ALLOWED)
+    for name in (call.name for call in calls if " " in call.name):
+        reason = "it was read as one function's name; put commas between several"
+        draft.differs(f"tools: {brief(name)}", "changed", reason)
