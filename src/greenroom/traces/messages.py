@@ -3,7 +3,7 @@ LangChain, OpenTelemetry's parts), told apart one by one, since logs mix them.""
 
 from greenroom.core.errors import BadRecordError
 from greenroom.core.message import Call, Json, Message, Role
-from greenroom.traces.parts import Parts, calls_of, result_of
+from greenroom.traces.parts import CALL_KEYS, Parts, calls_of, result_of, text_in
 from greenroom.traces.values import arguments_of, first, name_of, object_of, require_object, text_of
 
 _ROLES: dict[str, Role] = {
@@ -34,6 +34,9 @@ class MessageReader:
         if type(raw) is not dict:
             raw = _as_object(raw, role)
         named = raw.get("role")
+        if type(named) is str and named in _ROLES and "type" not in raw:
+            _add_with_role(self.messages, raw, _ROLES[named])
+            return
         if named is None:
             raw = _without_langchain_wrapper(raw)
             kind = raw.get("type")
@@ -56,6 +59,18 @@ class MessageReader:
         for index, calls in self._listed_calls.items():
             self.messages[index].calls += tuple(calls)
         return self.messages
+
+    def add_readable(self, raws: list[Json], role: Role | None) -> None:
+        for raw in raws:
+            try:
+                self.add(raw, role)
+            except BadRecordError:
+                continue
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether more items would leave the messages so far as they are."""
+        return not self._listed_calls and not any(m.role == "assistant" for m in self.messages[-1:])
 
     def _is_thinking(self) -> bool:
         """Whether the last message is the reasoning that opens a reply."""
@@ -97,12 +112,30 @@ def messages_of(raws: list[Json], role: Role | None = None) -> list[Message]:
     if not raws:
         return []
     reader = MessageReader([])
-    for raw in raws:
-        try:
-            reader.add(raw, role)
-        except BadRecordError:
-            continue
+    reader.add_readable(raws, role)
     return reader.finish()
+
+
+class History:
+    """Reads the inputs of one trace's model calls. Each repeats the one before, and adds to it."""
+
+    def __init__(self) -> None:
+        self._raws: list[Json] = []
+        self._role: Role | None = None
+        self._messages: list[Message] = []
+
+    def read(self, raws: list[Json], role: Role | None = None) -> list[Message]:
+        """The same as `messages_of`, but a repeated message is shared: change none."""
+        if not raws:
+            return []
+        known = len(self._raws)
+        if role != self._role or raws[:known] != self._raws:
+            known = 0
+        reader = MessageReader(self._messages.copy() if known else [])
+        reader.add_readable(raws[known:], role)
+        if reader.is_settled:
+            self._raws, self._role, self._messages = raws, role, reader.messages.copy()
+        return reader.finish()
 
 
 def _as_object(raw: Json, role: Role | None) -> dict[str, Json]:
@@ -124,6 +157,8 @@ def _without_langchain_wrapper(raw: dict[str, Json]) -> dict[str, Json]:
 
 def _add_with_role(messages: list[Message], raw: dict[str, Json], role: Role) -> None:
     content = first(raw, "parts", "content", "refusal", "text")
+    if type(content) is list and len(content) == 1 and role != "tool":
+        content = text_in(content[0]) or content
     if content is None or type(content) is str:
         if role == "tool":
             messages.append(result_of(raw, content))
@@ -142,7 +177,7 @@ def _add_with_role(messages: list[Message], raw: dict[str, Json], role: Role) ->
         if message.text or message.attachments or not results:
             messages.append(message)
         return
-    if calls := calls_of(raw):
+    if not CALL_KEYS.isdisjoint(raw) and (calls := calls_of(raw)):
         message.calls = tuple(calls)  # where parts hold calls too, they are the same ones
     if reasoning := raw.get("reasoning_content") or raw.get("reasoning"):
         message.reasoning = text_of(reasoning)
@@ -167,6 +202,8 @@ def _message_of(role: Role, parts: Parts) -> Message:
 
 def system_messages(instructions: Json) -> list[Message]:
     """Instructions that are given beside the messages, as text or as parts."""
+    if not instructions:
+        return []
     if type(instructions) is dict and "parts" in instructions:
         instructions = instructions["parts"]
     text = "\n".join(Parts(instructions).texts)

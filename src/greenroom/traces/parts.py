@@ -12,6 +12,7 @@ from greenroom.traces.values import (
     text_of,
 )
 
+CALL_KEYS = frozenset({"tool_calls", "toolCalls", "function_call"})
 _TEXT = frozenset({"text", "input_text", "output_text", "summary_text", "refusal"})
 _REASONING = frozenset({"thinking", "reasoning", "reasoning_text", "redacted_thinking"})
 _CALLS = frozenset(
@@ -20,6 +21,7 @@ _CALLS = frozenset(
     | {"tool-call", "function_call"}  # Vercel; Responses items that LangChain keeps as parts
 )
 _UNFLAGGED_RESULTS = frozenset({"tool_call_response", "server_tool_call_response"})
+_FLAGS = frozenset({"is_error", "isError", "error", "status"})
 _RESULT_IDS = ("tool_call_id", "tool_use_id", "call_id", "callId", "toolCallId", "toolUseId", "id")
 # Bedrock and Gemini name a part by its one key.
 _KEYED_CALLS = ("toolUse", "function_call", "functionCall")
@@ -74,6 +76,14 @@ class Parts:
             self.attachments.append(part)
 
 
+def text_in(part: Json) -> str | None:
+    """The text of a part that is plain text, as most are."""
+    if type(part) is not dict or part.get("type") != "text":
+        return None
+    text = part.get("text", part.get("content"))
+    return text if type(text) is str else None
+
+
 def _add_text(texts: list[str], value: Json) -> None:
     if text := text_of(value):
         texts.append(text)
@@ -82,7 +92,7 @@ def _add_text(texts: list[str], value: Json) -> None:
 def call_of(raw: Json) -> Call:
     """A call, flat or with its name and arguments under `function`."""
     raw = object_of(raw)
-    inner = first(raw, "function", "custom")
+    inner = raw.get("function") or raw.get("custom")
     if type(inner) is not dict:
         inner = raw
     name = name_of(first(inner, "name", "toolName", "tool.name"))
@@ -95,15 +105,20 @@ def call_of(raw: Json) -> Call:
 
 def result_of(raw: dict[str, Json], value: Json, *, flagged: bool = False) -> Message:
     """A result failed when its format flags it or, with no flag, when it starts with `Error`."""
-    text = result_text(value)
-    flag = first(raw, "is_error", "isError", "error")
-    if flag is None and raw.get("status") in ("success", "error"):
-        flag = raw["status"] == "error"
+    text = value if type(value) is str else result_text(value)
+    flag = None if _FLAGS.isdisjoint(raw) else _flag(raw)
     if flag is None and not flagged:
         flag = text is not None and text.startswith("Error")
     call_id = first(raw, *_RESULT_IDS)
     name = name_of(first(raw, "name", "toolName"))
     return Message("tool", text, call_id=name_of(call_id), name=name, failed=bool(flag))
+
+
+def _flag(result: dict[str, Json]) -> Json:
+    flag = first(result, "is_error", "isError", "error")
+    if flag is None and result.get("status") in ("success", "error"):
+        return result["status"] == "error"
+    return flag
 
 
 def result_text(value: Json) -> str | None:

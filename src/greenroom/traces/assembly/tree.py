@@ -2,6 +2,7 @@
 
 from greenroom.traces.dialects import read_span
 from greenroom.traces.dialects.reading import Kind, Reading
+from greenroom.traces.messages import History
 from greenroom.traces.span import Event, Fragment, Span
 
 _QUALIFIERS = ("__", "/", ":")
@@ -25,8 +26,10 @@ def _read(fragment: Fragment) -> list[Reading]:
     for log in sorted(fragment.logs, key=lambda log: log.time or 0):
         logs.setdefault(log.span_id, []).append(log)
     spans: dict[str | None, Span] = {span.id: span for span in fragment.spans}
+    history = History()
     return [
-        read_span(span, logs.get(span.id, ()), spans.get(span.parent_id)) for span in fragment.spans
+        read_span(span, logs.get(span.id, ()), spans.get(span.parent_id), history)
+        for span in fragment.spans
     ]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from greenroom.traces.dialects import adk, genai, openinference, openllmetry, vercel
 from greenroom.traces.dialects.reading import Kind, Reading
+from greenroom.traces.messages import History
 from greenroom.traces.span import Event, Span
 from greenroom.traces.values import first, name_of
 
@@ -23,8 +24,8 @@ _FINISH_REASONS = (
 _TOOL_SPAN_PREFIXES = ("execute_tool ", "tools/call ")
 
 
-def read_span(span: Span, logs: Sequence[Event] = (), parent: Span | None = None) -> Reading:
-    reading = Reading(span, (*span.events, *logs), parent)
+def read_span(span: Span, logs: Sequence[Event], parent: Span | None, history: History) -> Reading:
+    reading = Reading(span, (*span.events, *logs), parent, history)
     for read in _DIALECTS:
         read(reading)
     reading.failed = reading.failed or span.failed or bool(span.attributes.get("error.type"))

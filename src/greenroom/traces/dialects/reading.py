@@ -1,11 +1,13 @@
 """What a span means, whichever conventions it follows."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from enum import Enum, auto
+
+from msgspec import Struct, field
 
 from greenroom.core.function import ToolSchema
 from greenroom.core.message import Json, Message
+from greenroom.traces.messages import History
 from greenroom.traces.span import Event, Span
 
 
@@ -17,22 +19,22 @@ class Kind(Enum):
     OTHER = auto()
 
 
-@dataclass(slots=True, eq=False)
-class Reading:
+class Reading(Struct, eq=False):
     """Each dialect in turn fills what is still empty, since one span may follow several."""
 
     span: Span
     events: Iterable[Event]  # the span's own, then its log records
     parent_span: Span | None = None
+    history: History = field(default_factory=History)  # shared by the spans of a trace
     kind: Kind | None = None
     name: str | None = None  # of the model or the function
     agent: str | None = None
     conversation: str | None = None
     # A model call, or the whole of an agent's run.
-    instructions: list[Message] = field(default_factory=list)
-    sent: list[Message] = field(default_factory=list)
-    replied: list[Message] = field(default_factory=list)
-    tools: list[ToolSchema] = field(default_factory=list)
+    instructions: list[Message] = []
+    sent: list[Message] = []
+    replied: list[Message] = []
+    tools: list[ToolSchema] = []
     response_id: str | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
