@@ -1,12 +1,14 @@
 """Turns, sub-agents, retries and failures within one trace."""
 
 import json
+import random
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from greenroom.core.turns import turns
+from greenroom.traces.messages import History, messages_of
 from tests.support import jsonl, read_bytes
 from tests.traces.spans import (
     agent,
@@ -131,3 +133,22 @@ def test_any_order_duplication_and_splitting_of_spans_gives_the_same_job(data):
     cuts = sorted(data.draw(st.lists(st.integers(0, len(arrivals)), max_size=5)))
     batches = [arrivals[a:b] for a, b in zip([0, *cuts], [*cuts, None], strict=True)]
     assert read_bytes(*(jsonl(request(*batch)) for batch in batches)) == ([job_of(*SPANS)], [])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_history_that_is_read_in_stretches_gives_the_messages_of_a_whole_reading(seed):
+    chance = random.Random(seed)
+    items = [
+        {"role": "user", "content": "yes"},
+        {"role": "assistant", "content": None},
+        {"role": "assistant", "type": "message", "content": "Done."},
+        {"type": "reasoning", "summary": "Hm."},
+        {"type": "function_call", "name": "refund", "call_id": "c1"},
+        {"type": "function_call_output", "call_id": "c1", "output": "ok"},
+        {"role": "nobody"},
+    ]
+    history, inputs = History(), [[]]
+    for _ in range(12):
+        kept = inputs[-1] if chance.random() < 0.8 else inputs[-1][1:]
+        inputs.append(kept + chance.choices(items, k=chance.randrange(3)))
+    assert [history.read(one) for one in inputs] == [messages_of(one) for one in inputs]

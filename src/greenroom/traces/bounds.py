@@ -1,5 +1,7 @@
 """Refuses a job that is past a limit."""
 
+from gc import get_referents
+
 from greenroom.core.errors import BadRecordError
 from greenroom.core.job import Record
 from greenroom.core.limits import Limits, setting
@@ -23,11 +25,8 @@ def check_bounds(record: Record, limits: Limits) -> None:
 
 
 def _is_deeper(values: list[Json], levels: int) -> bool:
-    for _ in range(levels + 1):
-        nested = [value for value in values if type(value) is dict or type(value) is list]
-        if not nested:
+    for _ in range(levels):
+        values = get_referents(*values)  # what the lists and objects hold, with no loop in Python
+        if not values:
             return False
-        values = []
-        for value in nested:
-            values += value.values() if type(value) is dict else value
-    return True
+    return any(type(value) in (dict, list) for value in values)

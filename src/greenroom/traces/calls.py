@@ -1,7 +1,6 @@
 """The rules on calls that hold for every format."""
 
-from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Generic, TypeVar
 
 from greenroom.core.message import Call, Json, Message
@@ -41,31 +40,28 @@ class OpenCalls(Generic[T]):
     """
 
     def __init__(self) -> None:
-        self._replies: dict[tuple[str, str], list[deque[list[T]]]] = {}
+        # Stacks, with the call to answer first on top. They share each call's slot.
+        self._by_id: dict[str | None, list[list[T]]] = {}
+        self._by_name: dict[str, list[list[T]]] = {}
+        self._all: list[list[T]] = []
 
-    def add(self, calls: Iterable[tuple[Call, T]]) -> None:
+    def add(self, calls: Sequence[tuple[Call, T]]) -> None:
         """The calls of one reply, each with what `answer` is to return for it."""
-        waiting: dict[tuple[str, str], deque[list[T]]] = {}
-        for call, item in calls:
-            slot = [item]  # shared by its queues, and emptied once answered
-            keys = [("id", call.id or ""), ("name", call.name), ("any", "")]
-            for key in keys:
-                waiting.setdefault(key, deque()).append(slot)
-        for key, queue in waiting.items():
-            self._replies.setdefault(key, []).append(queue)
+        for call, item in reversed(calls):
+            slot = [item]  # emptied once answered
+            self._by_id.setdefault(call.id or None, []).append(slot)
+            self._by_name.setdefault(call.name, []).append(slot)
+            self._all.append(slot)
 
     def answer(self, result: Message) -> T | None:
         if result.call_id is not None:
-            found = self._take(("id", result.call_id))
-            return self._take(("id", "")) if found is None else found
-        return self._take(("name", result.name) if result.name else ("any", ""))
+            found = _take(self._by_id.get(result.call_id))
+            return _take(self._by_id.get(None)) if found is None else found
+        return _take(self._by_name.get(result.name) if result.name else self._all)
 
-    def _take(self, key: tuple[str, str]) -> T | None:
-        replies = self._replies.get(key)
-        while replies:
-            queue = replies[-1]
-            while queue:
-                if slot := queue.popleft():
-                    return slot.pop()
-            replies.pop()
-        return None
+
+def _take(stack: list[list[T]] | None) -> T | None:
+    while stack:
+        if slot := stack.pop():
+            return slot.pop()
+    return None

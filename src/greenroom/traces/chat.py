@@ -23,6 +23,7 @@ _STATUSES = {
     **dict.fromkeys(("failed", "failure", "error", "errored"), Status.FAILED),
     **dict.fromkeys(("cancelled", "canceled"), Status.CANCELLED),
 }
+_CACHED_INPUT = ("cache_read_input_tokens", "cache_creation_input_tokens")
 _NO_SCORE = frozenset({"", "nan", "n/a", "na", "none", "null"})
 
 
@@ -73,9 +74,10 @@ def conversation_of(raw: dict[str, Json]) -> str | None:
 
 
 def _error(raw: dict[str, Json]) -> str | None:
-    holders = (raw, object_of(raw.get("info")), object_of(raw.get("response")))
-    errors = (holder.get("error") for holder in holders)
-    return next((text_of(error) for error in errors if error and type(error) is not float), None)
+    for holder in (raw, object_of(raw.get("info")), object_of(raw.get("response"))):
+        if (error := holder.get("error")) and type(error) is not float:
+            return text_of(error)
+    return None
 
 
 def _items(raw: dict[str, Json]) -> list[Json]:
@@ -97,7 +99,9 @@ def _steps(
     for index in range(history, len(transcript.messages)):
         message = transcript.messages[index]
         beside = transcript.beside.get(index)
-        stamped = time_of(beside.get("timestamp"), "timestamp") if beside else None
+        stamped = None
+        if beside and "timestamp" in beside:
+            stamped = time_of(beside["timestamp"], "timestamp")
         if message.role == "assistant":
             steps.append(_model_step(model, beside, clock, stamped))
             contents.append(StepContent(sent=((0, index),), message=index))
@@ -142,17 +146,13 @@ def _usage(holder: dict[str, Json]) -> tuple[int | None, int | None, float | Non
     usage = object_of(holder.get("usage"))
     if not usage:
         return None, None, number_of(holder.get("cost"))
-    # Anthropic counts cached input apart; the others include it.
-    inputs = (
-        first(usage, "input_tokens", "prompt_tokens"),
-        usage.get("cache_read_input_tokens") if "input_tokens" in usage else None,
-        usage.get("cache_creation_input_tokens") if "input_tokens" in usage else None,
-    )
-    return (
-        total(map(count_of, inputs)),
-        count_of(first(usage, "output_tokens", "completion_tokens")),
-        number_of(holder.get("cost", usage.get("cost"))),
-    )
+    inputs = count_of(usage.get("input_tokens"))
+    if inputs is None:
+        inputs = count_of(usage.get("prompt_tokens"))
+    else:  # Anthropic counts cached input apart; the others include it
+        inputs += sum(count_of(usage.get(key)) or 0 for key in _CACHED_INPUT)
+    outputs = count_of(first(usage, "output_tokens", "completion_tokens"))
+    return inputs, outputs, number_of(holder.get("cost", usage.get("cost")))
 
 
 def _job(raw: dict[str, Json], steps: list[Step], *, failed: bool) -> Job:

@@ -102,7 +102,7 @@ class JsonStream:
     def _document(self, where: str) -> Iterator[Document | Skip]:
         cursor = self._cursor
         try:
-            yield Document(cursor.take(WINDOW), where)
+            yield Document(cursor.take_line(WINDOW), where)
         except BrokenError as error:
             if not isinstance(error, TooLongError) and is_one_of_lines(cursor):
                 skip_line(cursor)  # all of it: a part could be half of a job

@@ -85,7 +85,7 @@ def number_of(value: Json) -> float | None:
 
 
 def count_of(value: Json) -> int | None:
-    number = number_of(value)
+    number = value if type(value) is int or value is None else number_of(value)
     return int(number) if number is not None and 0 <= number < 1e12 else None
 
 
@@ -99,12 +99,14 @@ def first(mapping: dict[str, Json], *keys: str) -> Json:
 
 
 def object_of(value: Json) -> dict[str, Json]:
-    value = loaded(value)
+    if type(value) is str:
+        value = loaded(value)
     return value if type(value) is dict else {}
 
 
 def list_of(value: Json) -> list[Json]:
-    value = loaded(value)
+    if type(value) is str:
+        value = loaded(value)
     return value if type(value) is list else []
 
 

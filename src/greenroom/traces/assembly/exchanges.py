@@ -13,7 +13,7 @@ class Asked:
     """A call that a model asked for."""
 
     call: Call
-    by: "Exchange"
+    by: Reading  # not its exchange: a cycle would keep each trace until the collector runs
     result: int | None = None  # the message that answered it
     run: Reading | None = None  # its tool span
 
@@ -34,7 +34,7 @@ def read_exchanges(models: list[Reading], pool: MessagePool) -> list[Exchange]:
     by_last_sent: dict[int, Exchange] = {}
     for model in models:
         sent = joined(model.sent)
-        if not any(message.role == "system" for message in sent):
+        if model.instructions and not any(message.role == "system" for message in sent):
             sent = model.instructions + sent
         replied = _one_reply(model.replied)
         known = len(pool.messages)
@@ -64,6 +64,8 @@ def read_exchanges(models: list[Reading], pool: MessagePool) -> list[Exchange]:
 
 def _one_reply(replied: list[Message]) -> list[Message]:
     """The reply, then the results of any tools that the provider ran itself."""
+    if len(replied) == 1 and replied[0].role == "assistant":
+        return replied if replied[0].text or replied[0].calls else []
     replies = [
         m for m in joined([m for m in replied if m.role == "assistant"]) if m.text or m.calls
     ]
@@ -82,10 +84,12 @@ def _ask(
     waiting: OpenCalls[Asked],
     seen: set[tuple[str | None, str]],
 ) -> None:
-    asked = [Asked(call, exchange) for call in calls]
-    exchange.asked += asked
-    waiting.add((one.call, one) for one in asked)
-    seen.update((call.id, call.name) for call in calls)
+    asked = []
+    for call in calls:
+        exchange.asked.append(Asked(call, exchange.model))
+        asked.append((call, exchange.asked[-1]))
+        seen.add((call.id, call.name))
+    waiting.add(asked)
 
 
 def _answer(waiting: OpenCalls[Asked], result: Message, index: int) -> None:

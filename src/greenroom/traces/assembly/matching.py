@@ -48,7 +48,7 @@ def _match(asked: list[Asked], runs: list[Reading], key: _Key) -> list[Reading]:
 
 def _is_superseded(one: Asked, later: Asked, run: Reading) -> bool:
     """The same agent asked again before the run began, so the first call has no span."""
-    first, second = one.by.model, later.by.model
+    first, second = one.by, later.by
     if first is second or first.inside is not second.inside:
         return False
     return 0 < (second.span.ended_at or 0) < (run.span.started_at or 0)
@@ -60,7 +60,7 @@ def _fits(one: Asked, run: Reading) -> bool:
         return True
     if run.kind is Kind.TOOL and not is_same_function(one.call.name, run.name or ""):
         return False
-    return not 0 < (run.span.ended_at or 0) < (one.by.model.span.started_at or 0)
+    return not 0 < (run.span.ended_at or 0) < (one.by.span.started_at or 0)
 
 
 def _take_retries(asked: list[Asked], runs: list[Reading]) -> list[Reading]:

@@ -1,6 +1,7 @@
 """A job's messages, each kept once although every model call repeats the history."""
 
 from collections.abc import Hashable
+from itertools import pairwise
 
 from greenroom.core.message import Message
 
@@ -9,19 +10,23 @@ class MessagePool:
     def __init__(self) -> None:
         self.messages: list[Message] = []
         self._index: dict[Hashable, int] = {}
+        self._latest: list[Message] = []  # with its indexes, and how often it says each thing
+        self._indexes: list[int] = []
+        self._seen: dict[Hashable, int] = {}
 
     def add(self, conversation: list[Message]) -> list[int]:
         """The index of each message. A second "yes" in one conversation is another message."""
-        seen: dict[Hashable, int] = {}
-        indexes = []
-        for message in conversation:
+        if conversation[: len(self._latest)] != self._latest:
+            self._indexes, self._seen = [], {}
+        for message in conversation[len(self._indexes) :]:
             key = _key(message)
-            nth = seen[key] = seen.get(key, 0) + 1
+            nth = self._seen[key] = self._seen.get(key, 0) + 1
             index = self._index.setdefault((key, nth), len(self.messages))
             if index == len(self.messages):
                 self.messages.append(message)
-            indexes.append(index)
-        return indexes
+            self._indexes.append(index)
+        self._latest = conversation
+        return self._indexes.copy()
 
 
 def _key(message: Message) -> Hashable:
@@ -34,6 +39,8 @@ def _key(message: Message) -> Hashable:
 
 
 def runs(indexes: list[int]) -> tuple[tuple[int, int], ...]:
+    if indexes and indexes == list(range(len(indexes))):
+        return ((0, len(indexes)),)
     found: list[tuple[int, int]] = []
     for index in indexes:
         if found and found[-1][1] == index:
@@ -45,6 +52,8 @@ def runs(indexes: list[int]) -> tuple[tuple[int, int], ...]:
 
 def joined(messages: list[Message]) -> list[Message]:
     """Some instrumentations split one reply into a message for each call."""
+    if ("assistant", "assistant") not in pairwise([message.role for message in messages]):
+        return messages
     replies: list[list[Message]] = []
     has_calls = False
     for message in messages:

@@ -86,7 +86,7 @@ def _asked_step(asked: Asked, messages: list[Message]) -> Placed:
         failed = result is not None and result.failed
         step = Step(StepKind.TOOL, call.name, failed=failed, unanswered=result is None)
         content = StepContent(call.arguments, call_id=call.id, message=asked.result)
-        return Placed(0, asked.by.model, step, content, has_span=False)
+        return Placed(0, asked.by, step, content, has_span=False)
     placed = _run_step(asked.run)
     content = placed.content
     content.call_id = call.id or content.call_id

@@ -103,8 +103,6 @@ def _add_span(fragments: Fragments, raw: dict[str, Json], service: str | None) -
     span_id = hex_id(first(raw, "spanId", "span_id"), SPAN_ID_BYTES)
     if trace_id is None or span_id is None:
         raise BadRecordError(f"it has no `{'traceId' if trace_id is None else 'spanId'}`")
-    status = object_of(raw.get("status"))
-    events = require_list(raw.get("events"), "events")
     span = Span(
         span_id,
         name_of(raw.get("name")) or "",
@@ -112,11 +110,13 @@ def _add_span(fragments: Fragments, raw: dict[str, Json], service: str | None) -
         parent_id=hex_id(first(raw, "parentSpanId", "parent_span_id"), SPAN_ID_BYTES),
         started_at=_time(raw, "startTimeUnixNano", "start_time_unix_nano"),
         ended_at=_time(raw, "endTimeUnixNano", "end_time_unix_nano"),
-        failed=status.get("code") in _ERROR_CODES,
-        status_message=text_of(status.get("message")) or None,
-        events=tuple(_event(require_object(event, "an event")) for event in events),
         service=service,
     )
+    if status := object_of(raw.get("status")):
+        span.failed = status.get("code") in _ERROR_CODES
+        span.status_message = text_of(status.get("message")) or None
+    if events := require_list(raw.get("events"), "events"):
+        span.events = tuple(_event(require_object(event, "an event")) for event in events)
     fragments.add_span(trace_id, span)
 
 

@@ -20,6 +20,7 @@ from greenroom.traces.span import SPAN_ID_BYTES, TRACE_ID_BYTES, Event, Fragment
 from greenroom.traces.values import name_of
 
 _LATEST = 2**63
+_FAILED = trace_pb2.Status.STATUS_CODE_ERROR
 _UNREADABLE = "it is neither a span with a trace id and a span id, nor a log record"
 
 
@@ -106,21 +107,23 @@ def _has_ids(span: trace_pb2.Span) -> bool:
 
 
 def _span(raw: trace_pb2.Span, service: str | None) -> Span:
+    parent_id, status, events = raw.parent_span_id, raw.status, raw.events
     return Span(
         raw.span_id.hex(),
         raw.name.strip(),
         _attributes(raw.attributes),
-        parent_id=raw.parent_span_id.hex() if any(raw.parent_span_id) else None,
+        parent_id=parent_id.hex() if any(parent_id) else None,
         started_at=_time(raw.start_time_unix_nano),
         ended_at=_time(raw.end_time_unix_nano),
-        failed=raw.status.code == trace_pb2.Status.STATUS_CODE_ERROR,
-        status_message=raw.status.message or None,
-        events=tuple(
-            Event(event.name, _attributes(event.attributes), time=_time(event.time_unix_nano))
-            for event in raw.events
-        ),
+        failed=status.code == _FAILED,
+        status_message=status.message or None,
+        events=tuple(map(_event, events)) if events else (),
         service=service,
     )
+
+
+def _event(raw: trace_pb2.Span.Event) -> Event:
+    return Event(raw.name, _attributes(raw.attributes), time=_time(raw.time_unix_nano))
 
 
 def _add_logs(fragments: Fragments, logs: ResourceLogs) -> None:

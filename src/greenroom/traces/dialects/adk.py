@@ -27,7 +27,7 @@ def read(reading: Reading) -> None:
     reading.conversation = name_of(attributes.get("gcp.vertex.agent.session_id"))
     reading.instructions = system_messages(config.get("system_instruction"))
     reading.tools = schemas_of(config.get("tools"))
-    reading.sent = messages_of(list_of(request.get("contents")), "user")
+    reading.sent = reading.history.read(list_of(request.get("contents")), "user")
     reading.replied = messages_of([response.get("content")], "assistant")
     reading.add_usage(
         count_of(usage.get("prompt_token_count")), count_of(usage.get("candidates_token_count"))

@@ -83,12 +83,12 @@ def _read_usage(reading: Reading, attributes: dict[str, Json]) -> None:
 
 
 def _read_messages(reading: Reading, attributes: dict[str, Json]) -> None:
-    if not reading.instructions:
-        stated = attributes.get("gen_ai.system_instructions")
+    if not reading.instructions and (stated := attributes.get("gen_ai.system_instructions")):
         reading.instructions = system_messages(list_of(stated) or stated)
     reading.tools = reading.tools or schemas_of(attributes.get("gen_ai.tool.definitions"))
     if not reading.sent:
-        reading.sent = messages_of(list_of(attributes.get("gen_ai.input.messages")), "user")
+        inputs = list_of(attributes.get("gen_ai.input.messages"))
+        reading.sent = reading.history.read(inputs, "user")
     if not reading.replied:
         choices = list_of(attributes.get("gen_ai.output.messages"))
         reading.replied = messages_of(choices, "assistant")

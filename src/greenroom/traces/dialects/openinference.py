@@ -1,6 +1,6 @@
 """OpenInference: LangGraph, OpenAI Agents, smolagents, LlamaIndex and others."""
 
-from greenroom.core.message import Json, Message, Role
+from greenroom.core.message import Json
 from greenroom.traces.dialects.indexed import unflatten
 from greenroom.traces.dialects.payloads import read_run, read_tool_input, read_tool_output
 from greenroom.traces.dialects.reading import Kind, Reading
@@ -62,8 +62,8 @@ def _read_model(reading: Reading, attributes: dict[str, Json]) -> None:
     reading.cost = number_of(attributes.get("llm.cost.total"))
     definitions = [tool.get("tool.json_schema") for tool in unflatten(attributes, "llm.tools.")]
     reading.tools = reading.tools or schemas_of(definitions or settings.get("tools"))
-    reading.sent = reading.sent or _messages(attributes, "llm.input_messages.", "user")
-    reading.replied = reading.replied or _messages(attributes, "llm.output_messages.", "assistant")
+    reading.sent = reading.sent or reading.history.read(_chat(attributes, "input"), "user")
+    reading.replied = reading.replied or messages_of(_chat(attributes, "output"), "assistant")
     # The SDK keeps 128 attributes by default, so a long history loses its flattened messages;
     # the request and response bodies are one attribute each.
     if "llm.input_messages.0.message.role" not in attributes:
@@ -77,8 +77,8 @@ def _read_model(reading: Reading, attributes: dict[str, Json]) -> None:
         reading.replied = messages_of(list_of(body) or reply_items(object_of(body)))
 
 
-def _messages(attributes: dict[str, Json], prefix: str, role: Role) -> list[Message]:
-    return messages_of([_as_chat(flat) for flat in unflatten(attributes, prefix)], role)
+def _chat(attributes: dict[str, Json], side: str) -> list[Json]:
+    return [_as_chat(flat) for flat in unflatten(attributes, f"llm.{side}_messages.")]
 
 
 def _as_chat(flat: dict[str, Json]) -> dict[str, Json]:

@@ -13,10 +13,16 @@ _CONVERSATION = tuple(
     f"traceloop.association.properties.{key}"
     for key in ("conversation_id", "session_id", "thread_id", "chat_id")
 )
+_INDEXED = ("gen_ai.prompt.0.role", "gen_ai.prompt.0.content", "gen_ai.completion.0.role")
+_MARKS = frozenset(
+    {"llm.request.type", "traceloop.span.kind", "traceloop.entity.name", *_INDEXED, *_CONVERSATION}
+)
 
 
 def read(reading: Reading) -> None:
     attributes = reading.span.attributes
+    if _MARKS.isdisjoint(attributes):
+        return
     reading.conversation = reading.conversation or name_of(first(attributes, *_CONVERSATION))
     request_type = attributes.get("llm.request.type")
     if request_type in ("chat", "completion") or "gen_ai.prompt.0.role" in attributes:
@@ -42,8 +48,7 @@ def read(reading: Reading) -> None:
 
 
 def _has_indexed_messages(attributes: dict[str, Json]) -> bool:
-    keys = ("gen_ai.prompt.0.content", "gen_ai.completion.0.role", "llm.request.type")
-    return any(key in attributes for key in keys) or "gen_ai.prompt.0.role" in attributes
+    return any(key in attributes for key in ("llm.request.type", *_INDEXED))
 
 
 def _messages(attributes: dict[str, Json], prefix: str, role: Role) -> list[Message]:

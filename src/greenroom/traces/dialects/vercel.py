@@ -17,7 +17,8 @@ _CONVERSATION = tuple(
 
 def read(reading: Reading) -> None:
     attributes = reading.span.attributes
-    reading.conversation = reading.conversation or name_of(first(attributes, *_CONVERSATION))
+    if not attributes.keys().isdisjoint(_CONVERSATION):
+        reading.conversation = reading.conversation or name_of(first(attributes, *_CONVERSATION))
     operation = name_of(attributes.get("ai.operationId")) or reading.span.name
     if not operation.startswith("ai."):
         return
@@ -27,7 +28,7 @@ def read(reading: Reading) -> None:
     elif operation.endswith((".doGenerate", ".doStream")):
         reading.kind = Kind.MODEL
         reading.name = name_of(attributes.get("ai.model.id"))
-        reading.sent = messages_of(list_of(attributes.get("ai.prompt.messages")))
+        reading.sent = reading.history.read(list_of(attributes.get("ai.prompt.messages")))
         reading.tools = schemas_of(attributes.get("ai.prompt.tools"))
         _read_response(reading, attributes)
     elif operation in _RUNS:
