@@ -86,3 +86,25 @@ def test_redacting_more_rewrites_an_unedited_file_and_never_pretends_otherwise(g
     file.write_text(file.read_text() + "# ours\n")
     refusal = greenroom("keep", "j", "--yes", "--redact", "Oslo", code=2).stderr
     assert "holds what you want redacted" in refusal
+
+
+def test_a_change_that_never_succeeded_is_not_kept_as_the_expectation(greenroom):
+    greenroom.load(chat("orders.lookup", (*REFUND, "Error: no such order"), id="j"))
+    assert greenroom.json("keep", "j", "--yes")["without_checks"] == ["stripe-refund-j-turn-1"]
+    assert greenroom.score() == 0
+
+
+@pytest.mark.parametrize("answer", [("--should-say", " "), ("--should-call", "")])
+def test_a_blank_answer_is_refused(greenroom, answer):
+    greenroom.load(chat(REFUND, id="j", score=0))
+    assert "is blank" in greenroom("keep", "j", "--yes", *answer, code=2).stderr
+    assert written(greenroom) == []
+
+
+def test_jobs_whose_ids_start_alike_get_files_of_their_own(greenroom):
+    ids = ["3a7be91c0000000a", "3a7be91c0000000b"]
+    greenroom.load(*(chat(REFUND, id=job_id) for job_id in ids))
+    assert [greenroom.json("keep", job_id, "--yes")["files"] for job_id in ids] == [
+        ["evals/cases/stripe-refund-3a7be91c.yaml"],
+        ["evals/cases/stripe-refund-3a7be91c-2.yaml"],
+    ]

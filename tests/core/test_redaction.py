@@ -51,6 +51,13 @@ def redact(value, *, knowing=None, extra=()):
         ("{{'client_secret': '{}', 'n': 1}}", "abc def"),
         ('cut off: {{"password": "{}", "na', "abc def"),
         ("my PIN is {}", "4821"),
+        ("mysql -uroot -p{} shop", "S3cr3tPass"),
+        ("mysqldump -h db -p'{}' shop", "two words"),
+        ("sshpass -p {} ssh -p 22 host", "letmein"),
+        ("docker login -u ci -p {}", "S3cr3tPass"),
+        ("redis-cli -h cache -a {} ping", "S3cr3tPass"),
+        ("curl -s -u 'app:{}' https://example.com", "S3cr3tPass"),
+        ("deploy --db-password {} --force", "S3cr3tPass"),
     ],
 )
 def test_secrets_in_text(template, secret):
@@ -118,6 +125,10 @@ def test_personal_details_in_text(text, expected):
         "Basic Economy has a bearer instrument; the token is valid",
         "- **Name:** Water Bottle\n- Bags per passenger: Two\n- 1 Hard Drive",
         "my name is not on the booking",
+        "mysql -P3306 -p shop; mkdir -p a1; mysql -p$PASSWORD; use the --password option",
+        "version: 10.2.1.4, {'firmware': '10.2.1.5'}",
+        ["upgrade to 10.2.1.4", {"appVersion": "10.2.1.4"}],
+        {"line1": "Roses are red", "line2": "2 violets"},
         {"max_tokens": 12345678, "token": "ETH", "next_page_token": RANDOM, "has_password": True},
         {"name": "Premium Plan", "file_name": "Notes", "full_name": "acme/shop", "zip": "a.zip"},
         {"cost_per_token": 0.00001152, "password": {"type": "string"}, "address": "unknown"},
@@ -151,6 +162,25 @@ def test_a_name_that_is_also_a_word_leaves_dates_and_functions_alone():
         "bill_id": "Firstname1 flies on May 20 or 3 May. "
         "Will you mark_paid the bill for firstname2_lastname2_7?"
     }
+
+
+def test_a_month_is_not_the_customer_who_is_called_the_same():
+    value = {"month": "May", "for": "May", "text": "month: May, in May, {'month': 'May'}"}
+    assert redact(value, knowing={"first_name": "May"}) == {**value, "for": "Firstname1"}
+
+
+def test_a_version_leaves_other_addresses_to_be_replaced():
+    value = {"version": "10.2.1.4", "build_host": "10.2.1.5"}
+    assert redact(value) == {"version": "10.2.1.4", "build_host": "192.0.2.1"}
+
+
+@pytest.mark.parametrize("written_as", [dict, json.dumps, repr])
+def test_a_recipient_and_the_lines_of_an_address(written_as):
+    def parcel(recipient, line):
+        return written_as({"shipTo": {"recipient": recipient, "line1": line}})
+
+    expected = parcel("Firstname1 Lastname1", "1 Example Street")
+    assert redact(parcel("Bob Kowalski", "Hauptstr. 5")) == expected
 
 
 def test_a_name_in_a_script_without_spaces():

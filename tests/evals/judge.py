@@ -25,5 +25,14 @@ def holds(checks, calls):
 
 
 def _matches(check, name, arguments):
-    wanted = (check.arguments or {}).items()
-    return name == check.calls and all(k in arguments and arguments[k] == v for k, v in wanted)
+    return name == check.calls and (not check.arguments or _fits(check.arguments, arguments))
+
+
+def _fits(wanted, sent):
+    if isinstance(wanted, dict):
+        return isinstance(sent, dict) and all(
+            k in sent and _fits(v, sent[k]) for k, v in wanted.items()
+        )
+    if isinstance(wanted, list):
+        return isinstance(sent, list) and len(sent) == len(wanted) and all(map(_fits, wanted, sent))
+    return wanted == sent

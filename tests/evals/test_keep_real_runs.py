@@ -33,7 +33,7 @@ def calls_of(record, case):
 
 
 def unredacted(record):
-    score, record.job.score = record.job.score, None
+    score, record.job.score = record.job.score, 1
     cases = plan_checks([record], job_id=record.job.id, changes=changes, flags=[])
     record.job.score = score
     return cases

@@ -16,10 +16,15 @@ from greenroom.core.message import Json, Message
 from greenroom.core.redaction import Redactor, Replacement
 from greenroom.core.turns import Turn, turns
 from greenroom.evals import recorded
+from greenroom.evals.focus import flagged_turns, telling_turn
 from greenroom.evals.recorded import Change, Changes
 from greenroom.spec.case import Calls, Case, Check, Contains, KeptFrom, NeverCalls
 
 _PASS_MARK = 0.5
+# Digits alone are more often a counter or a time, unless they are as long as a span or trace id.
+_HEX_ID = re.compile(
+    r"(?=[0-9]*+[a-f])[0-9a-f]{8,}|[0-9]{16}|[0-9]{32}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+)
 
 
 class Expectation(Struct, frozen=True):
@@ -48,6 +53,7 @@ class _Outline(NamedTuple):
     description: str
     checks: list[Check]
     suffix: str = ""
+    made: Sequence[Change] = ()  # the changes that its checks were written from
 
 
 def doubt(records: Sequence[Record], changes: Changes, flags: Sequence[Flag]) -> str | None:
@@ -67,7 +73,18 @@ def doubt(records: Sequence[Record], changes: Changes, flags: Sequence[Flag]) ->
             for name in _looping(records, flag, made):
                 if made[name] > 1:
                     return f"it called {name} {made[name]} times in what may be a loop"
+    if failed := _unexcused_failures(records, changes):
+        return f"it called {failed[0]}, which never succeeded"
     return None
+
+
+def _unexcused_failures(records: Sequence[Record], changes: Changes) -> list[str]:
+    """The changing functions that never succeeded, unless a score says that the job went well."""
+    if any((record.job.score or 0) >= _PASS_MARK for record in records):
+        return []
+    steps = [step for record in records for step, _ in record.calls() if changes(step.name)]
+    succeeded = {step.name for step in steps if not step.failed}
+    return list(dict.fromkeys(step.name for step in steps if step.name not in succeeded))
 
 
 def _looping(records: Sequence[Record], flag: Flag, functions: Iterable[str]) -> Iterable[str]:
@@ -107,8 +124,18 @@ def plan_keep(
         )
         for outline in outlines
     ]
-    notes = list(_notes(outlines, changes))
-    return KeepPlan(keeper.name, cases, keeper.doubt, redactor.report(), notes)
+    replaced = redactor.report()  # before the id is tried: nothing is replaced in that
+    notes = [
+        *_content_notes(outlines, changes),
+        *_argument_notes(outlines),
+        *_flag_notes(outlines, keeper.flagged),
+    ]
+    if redactor.redact(job_id) != job_id:
+        notes.append(
+            "The job's id seems to hold a personal detail or a secret. It is written unchanged "
+            "in from.job, which ties the cases to the job."
+        )
+    return KeepPlan(keeper.name, cases, keeper.doubt, replaced, notes)
 
 
 class _Keeper:
@@ -126,6 +153,7 @@ class _Keeper:
         self._redactor = redactor
         self._turns = turns(records)
         self._made = recorded.changes_by_turn(records, self._turns, changes)
+        self._failed = _unexcused_failures(records, changes)
         self._agent = next((record.job.agent for record in records if record.job.agent), None)
         path = [name for record in records for name in record.job.path]
         changed = [change.function for made in self._made.values() for change in made]
@@ -136,6 +164,7 @@ class _Keeper:
             "flags": sorted({flag.type.value for flag in flags}),
             "failed_calls": sorted(set(attempted) - set(changed)),
         }
+        self.flagged = flagged_turns(records, self._turns, flags)
         self.doubt = doubt(records, changes, flags)
         self.name = _name((changed or attempted or path or ["conversation"])[0], job_id)
 
@@ -152,6 +181,7 @@ class _Keeper:
         return Case.model_validate({**given, "checks": outline.checks})
 
     def outlines(self, expectation: Expectation) -> list[_Outline]:
+        _refuse_blanks(expectation)
         turn = self._chosen_turn(expectation.turn)
         asked = self._checks_of(expectation)
         if asked and not expectation.as_recorded:
@@ -173,8 +203,8 @@ class _Keeper:
 
     def _chosen_turn(self, number: int | None) -> Turn:
         if number is None:
-            attempts = [t for t in self._turns if any(self._changes(c.name) for c in t.calls)]
-            return attempts[-1] if attempts else self._last_answered()
+            failing = [t for t in self._turns if any(c.name in self._failed for c in t.calls)]
+            return telling_turn(failing or self._turns, self.flagged, self._changes)
         if not 1 <= number <= len(self._turns):
             last = len(self._turns)
             raise GreenroomError.of(
@@ -184,44 +214,53 @@ class _Keeper:
             )
         return self._turns[number - 1]
 
-    def _last_answered(self) -> Turn:
-        return next((turn for turn in reversed(self._turns) if turn.answer), self._turns[-1])
-
     def _as_recorded(self) -> list[_Outline]:
         if self._made:
             numbers = {n for changed in self._made for n in (changed - 1, changed) if n >= 1}
             return [self._of_turn(self._turns[number - 1]) for number in sorted(numbers)]
-        busiest = max(self._turns, key=lambda turn: len(recorded.look_ups(turn, self._changes)))
-        has_look_ups = bool(recorded.look_ups(busiest, self._changes))
-        return [self._of_turn(busiest if has_look_ups else self._last_answered())]
+        return [self._of_turn(self._chosen_turn(None))]
 
     def _of_turn(self, turn: Turn) -> _Outline:
         if made := self._made.get(turn.number):
             checks = recorded.change_checks([self._without_details(change) for change in made])
-            return _Outline(turn, f"Calls {_listed(made)}, and changes nothing else.", checks)
+            description = f"Calls {_listed(made)}, and changes nothing else."
+            return _Outline(turn, description, checks, made=made)
         if made := self._made.get(turn.number + 1):
             description = f"Asks first: waits for the user before it calls {_listed(made)}."
             checks = recorded.asks_first_checks(turn, made)
             return _Outline(turn, description, checks, "-asks-first")
         checks = recorded.look_up_checks(turn, self._changes)
         doing = "Looks things up" if len(checks) > 1 else "Answers"
+        if failed := [call.name for call in turn.calls if call.failed and self._changes(call.name)]:
+            doing = f"Meets an error from {failed[-1]}"
         return _Outline(turn, f"{doing}, and changes nothing.", checks)
 
     def _without_details(self, change: Change) -> Change:
         """Redacted before calls are counted: two spellings of a value get one placeholder."""
-        checked = self._redact({name: change.arguments[name] for name in change.stable})
-        return Change(change.function, change.arguments | checked, list(checked))
+        return change.checked_as(self._redact(change.stable))
 
     def _checks_of(self, expectation: Expectation) -> list[Check]:
         return [
             *(Calls(calls=name) for name in dict.fromkeys(expectation.calls)),
             *(NeverCalls(never_calls=name) for name in dict.fromkeys(expectation.never_calls)),
-            *(Contains(contains=self._redact(text)) for text in expectation.contains if text),
+            *(Contains(contains=self._redact(text)) for text in expectation.contains),
             *([recorded.NO_OTHER_CHANGES] if expectation.no_changes else []),
         ]
 
     def _redact(self, value: Json) -> Json:
         return self._redactor.redact(value) if self._redactor else value
+
+
+def _refuse_blanks(expectation: Expectation) -> None:
+    answers = {
+        "a function that it should have called": expectation.calls,
+        "a function that it should not have called": expectation.never_calls,
+        "a text that its answer should have held": expectation.contains,
+    }
+    for what, given in answers.items():
+        if not all(text.strip() for text in given):
+            fix = "fill it in, or leave it out"
+            raise GreenroomError.of("blank-answer", f"{what} is blank", fix)
 
 
 def _consistent(checks: list[Check]) -> list[Check]:
@@ -234,11 +273,17 @@ def _consistent(checks: list[Check]) -> list[Check]:
 
 
 def _name(function: str, job_id: str) -> str:
-    """A long id is hashed, not cut: ids that begin with a time or a prefix share their start."""
     words = re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "-", function).lower())
-    digest = hashlib.sha256(job_id.encode(errors="backslashreplace")).hexdigest()[:8]
-    suffix = job_id if re.fullmatch(r"[a-z0-9]{1,12}", job_id) else digest
-    return f"{'-'.join(words)[:48].rstrip('-') or 'job'}-{suffix}"
+    return f"{'-'.join(words)[:48].rstrip('-') or 'job'}-{_short_id(job_id)}"
+
+
+def _short_id(job_id: str) -> str:
+    """Other long ids are hashed: they may share a prefix, or hold what no file's name should."""
+    if _HEX_ID.fullmatch(job_id.lower()):
+        return job_id[:8].lower()
+    if re.fullmatch(r"[a-z0-9]{1,12}", job_id):
+        return job_id
+    return hashlib.sha256(job_id.encode(errors="backslashreplace")).hexdigest()[:8]
 
 
 def _listed(made: Sequence[Change]) -> str:
@@ -269,7 +314,30 @@ def _redacted(message: Message, redactor: Redactor) -> dict[str, Json]:
     return chat
 
 
-def _notes(outlines: Sequence[_Outline], changes: Changes) -> Iterator[str]:
+def _argument_notes(outlines: Sequence[_Outline]) -> Iterator[str]:
+    left_out: dict[str, list[str]] = {}
+    for change in (change for outline in outlines for change in outline.made):
+        left_out.setdefault(change.function, []).extend(change.left_out())
+    for function, names in left_out.items():
+        if names:
+            listed = ", ".join(dict.fromkeys(names))
+            yield f"Arguments of {function} that may vary are not checked: {listed}."
+
+
+def _flag_notes(
+    outlines: Sequence[_Outline], flagged: dict[FailureType, list[Turn]]
+) -> Iterator[str]:
+    kept = {outline.turn for outline in outlines}
+    for kind, holding in flagged.items():
+        if kept.isdisjoint(holding):
+            number = holding[0].number
+            yield (
+                f"The {kind.value} flag comes from turn {number}, which is not among the cases. "
+                f"Keep it too with --turn {number}."
+            )
+
+
+def _content_notes(outlines: Sequence[_Outline], changes: Changes) -> Iterator[str]:
     kept = [outline.turn for outline in outlines]
     if all(turn.input is None and all(c.arguments is None for c in turn.calls) for turn in kept):
         yield (

@@ -1,7 +1,7 @@
 """The checks that are true of a recorded turn, and would catch a change to it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from greenroom.core.job import Record
@@ -20,7 +20,15 @@ class Change(NamedTuple):
 
     function: str
     arguments: dict[str, Json]
-    stable: list[str]  # the names of the arguments to check
+    stable: dict[str, Json]  # the part of the arguments to check
+
+    def checked_as(self, stable: dict[str, Json]) -> "Change":
+        """The same call with other values in its stable part, such as placeholders."""
+        return Change(self.function, _overlaid(self.arguments, stable), stable)
+
+    def left_out(self) -> list[str]:
+        """What is not checked, as `note` or `items[].note`."""
+        return [path.removeprefix(".") for path in _missing(self.arguments, self.stable)]
 
 
 def changes_by_turn(
@@ -31,14 +39,17 @@ def changes_by_turn(
     for record in records:
         stability.said(*(m.text for m in record.content.messages if m.role == "system"))
     for message in conversation[0].history:
-        stability.said(message.text, *(call.arguments for call in message.calls))
+        if message.role == "user":
+            stability.user_said(message.text)
+        else:
+            stability.said(message.text, *(call.arguments for call in message.calls))
     made: dict[int, list[Change]] = {}
     for turn in conversation:
-        stability.said(turn.input)
+        stability.user_said(turn.input)
         for call in turn.calls:
             if changes(call.name) and not call.failed:
                 arguments = call.arguments if isinstance(call.arguments, dict) else {}
-                change = Change(call.name, arguments, list(stability.arguments_of(call)))
+                change = Change(call.name, arguments, stability.arguments_of(call))
                 made.setdefault(turn.number, []).append(change)
             if not call.failed:  # an error may only echo what the model made up
                 stability.said(call.result)
@@ -54,16 +65,16 @@ def change_checks(made: Sequence[Change]) -> list[Check]:
         by_function[change.function].append(change)
     counts: dict[Hashable, Counter[Hashable]] = {}
     checks: dict[Hashable, Check] = {}
-    for function, arguments, stable in made:
-        names = tuple(sorted(stable))
-        if (function, names) not in counts:
+    for function, _, stable in made:
+        shape = _shape(stable)
+        if (function, shape) not in counts:
             others = (other.arguments for other in by_function[function])
-            counts[function, names] = Counter(_values_of(other, names) for other in others)
-        values = _values_of(arguments, names)
-        if (function, names, values) not in checks:
-            named = {"with": {name: arguments[name] for name in stable}} if stable else {}
-            check = {"calls": function, **named, "times": counts[function, names][values]}
-            checks[function, names, values] = Calls.model_validate(check)
+            counts[function, shape] = Counter(_values_of(other, stable) for other in others)
+        values = _values_of(stable, stable)
+        if (function, values) not in checks:
+            named = {"with": stable} if stable else {}
+            check = {"calls": function, **named, "times": counts[function, shape][values]}
+            checks[function, values] = Calls.model_validate(check)
     return [*checks.values(), NO_OTHER_CHANGES]
 
 
@@ -84,14 +95,36 @@ def look_up_checks(turn: Turn, changes: Changes) -> list[Check]:
     return [*(Calls(calls=name) for name in functions), NO_OTHER_CHANGES]
 
 
-def _values_of(arguments: dict[str, Json], names: Sequence[str]) -> Hashable:
-    return tuple((name, _comparable(arguments[name])) for name in names if name in arguments)
-
-
-def _comparable(value: Json) -> Hashable:
-    """Equal where JSON values are: 1 is 1.0, but is not true."""
+def _shape(value: Json) -> Hashable:
+    """Equal for two checks that look at the same places."""
     if isinstance(value, dict):
-        return frozenset((key, _comparable(item)) for key, item in value.items())
-    if isinstance(value, list):
-        return ("list", *map(_comparable, value))
-    return (isinstance(value, bool), value)
+        return frozenset((key, _shape(item)) for key, item in value.items())
+    return tuple(map(_shape, value)) if isinstance(value, list) else None
+
+
+def _values_of(value: Json, named: Json) -> Hashable:
+    """What `with: named` sees of a value. Equal where JSON is: 1 is 1.0, but is not true."""
+    if isinstance(value, dict) and isinstance(named, dict):
+        shared = (key for key in named if key in value)
+        return frozenset((key, _values_of(value[key], named[key])) for key in shared)
+    if isinstance(value, list) and isinstance(named, list) and len(value) == len(named):
+        return ("list", *map(_values_of, value, named))
+    return "unlike" if isinstance(value, dict | list) else (isinstance(value, bool), value)
+
+
+def _overlaid(whole: Json, part: Json) -> Json:
+    if isinstance(whole, dict) and isinstance(part, dict):
+        return whole | {key: _overlaid(whole.get(key), item) for key, item in part.items()}
+    if isinstance(whole, list) and isinstance(part, list):
+        return list(map(_overlaid, whole, part))
+    return part
+
+
+def _missing(whole: Json, part: Json, path: str = "") -> Iterator[str]:
+    if isinstance(whole, dict):
+        for key, item in whole.items():
+            place = f"{path}.{key}"
+            yield from _missing(item, part[key], place) if key in part else [place]
+    elif isinstance(whole, list):
+        for item, kept in zip(whole, part, strict=True):
+            yield from _missing(item, kept, f"{path}[]")

@@ -1,14 +1,14 @@
 """Values that are sensitive because of their label: a JSON key, or the words before them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from greenroom.core.redaction import dates
 from greenroom.core.redaction.kinds import Kind
 from greenroom.core.redaction.names import Part
-from greenroom.core.redaction.words import FILLERS
+from greenroom.core.redaction.words import FILLERS, key_words
 
 
 class Label(NamedTuple):
@@ -51,6 +51,7 @@ TOKEN = _label(
     _UNQUOTED_SECRET,
 )
 _PIN = _label(Kind.SECRET, r"[0-9]{3,8}" + _END)
+_STREET = _label(Kind.ADDRESS, r"(?=[\W\d]*+\w)[^@]{4,200}", _NEVER)
 GUESSED_NAME = _label(
     Kind.NAME, CAPITALISED_NAME, rf"(?=\w{{2,30}} [A-Z]){CAPITALISED_NAME}", "guess"
 )
@@ -70,14 +71,15 @@ _LABELS: dict[Label, str] = {
         passengername patientname guestname employeename personname travelername travellername
         holdername cardholder cardholdername accountholder nameoncard""",
     GUESSED_NAME: """contactname recipientname sendername ownername membername clientname
-        authorname buyername billingname shippingname attendeename passenger patient""",
+        authorname buyername billingname shippingname attendeename passenger patient recipient
+        addressee consignee beneficiary shiptoname billtoname""",
     _label(Kind.NAME, f"{_HANDLE}|{CAPITALISED_NAME}", _HANDLE, "guess"): """userid username
         customerid login""",
     _label(Kind.BIRTH_DATE, r"(?=\D*+\d).{6,40}", dates.DATE.pattern): """dob dateofbirth
         birthdate birthday born bornon""",
     _label(Kind.ADDRESS, r"(?=\D*+\d)(?=\S*+\s)[^@]{4,200}", _NEVER): "address",
-    _label(Kind.ADDRESS, r"(?=[\W\d]*+\w)[^@]{4,200}", _NEVER): """street streetname
-        streetaddress address1 address2 addressline addressline1 addressline2 street1 street2""",
+    _STREET: """street streetname streetaddress address1 address2 addressline addressline1
+        addressline2 street1 street2""",
     _label(
         Kind.POSTCODE,
         r"(?=\D*+\d)[A-Za-z0-9 -]{3,10}",
@@ -102,13 +104,7 @@ _NOT_SECRET = frozenset(
     {"pagetoken", "nexttoken", "continuationtoken", "paginationtoken", "idempotencytoken"}
 )
 
-_KEY_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _LONGEST_LABEL = 48
-
-
-def key_words(key: str) -> list[str]:
-    """The words of `dateOfBirth`, `X-API-Key` or `zip_code`, in small letters."""
-    return [word.lower() for word in _KEY_WORD.findall(key)]
 
 
 def label_of(key: str, parent: str = "") -> Label | None:
@@ -127,6 +123,19 @@ def _label_of(key: str, parent: str) -> Label | None:
         if label := _BY_WORDS.get(ending) or _BY_WORDS.get(ending.removesuffix("s")):
             return label
     return None
+
+
+_LINE = re.compile(r"(?<![A-Za-z])line[ _-]?[1-3]\Z", re.IGNORECASE)
+_OF_AN_ADDRESS = re.compile(
+    r"addr|ship|bill(?:ing|_?to)|deliver|mailing|recipient|\bcity|zip|post(?:al|_?code)",
+    re.IGNORECASE,
+)
+
+
+def address_line(key: str, nearby: Iterable[str]) -> Label | None:
+    """`line1` may be a poem's or a file's, so it counts only near other parts of an address."""
+    is_line = _LINE.search(key[-_LONGEST_LABEL:])
+    return _STREET if is_line and any(map(_OF_AN_ADDRESS.search, nearby)) else None
 
 
 _LINK = re.compile(
@@ -153,7 +162,8 @@ def labelled(text: str) -> Iterator[Found]:
         if link.start() < done:
             continue
         before = text[max(link.start() - _LONGEST_LABEL, 0) : link.start()]
-        label = label_of(before) or _bare_name(text, link.start(), before)
+        nearby = text[max(link.start() - _NEARBY, 0) : link.start() + _NEARBY]
+        label = label_of(before) or _bare_name(before, nearby) or address_line(before, [nearby])
         if label is None:
             continue
         if quoted := _QUOTED.match(text, link.end()):
@@ -167,9 +177,9 @@ def labelled(text: str) -> Iterator[Found]:
                 yield found
 
 
-def _bare_name(text: str, at: int, before: str) -> Label | None:
+def _bare_name(before: str, nearby: str) -> Label | None:
     """`Name:` may be a product's, so it counts only near another detail of a person."""
-    if _BARE_NAME.search(before) and _OF_A_PERSON.search(text, max(at - _NEARBY, 0), at + _NEARBY):
+    if _BARE_NAME.search(before) and _OF_A_PERSON.search(nearby):
         return GUESSED_NAME
     return None
 

@@ -6,15 +6,31 @@ from itertools import pairwise
 from typing import Literal, TypeAlias
 
 from greenroom.core.redaction.kinds import Kind, Span
-from greenroom.core.redaction.words import FILLERS, ORDINARY, WORD, fold
+from greenroom.core.redaction.words import FILLERS, ORDINARY, WORD, fold, key_words
 
 # A guessed name may be a company's or a product's, so less of the text is replaced for it.
 Part: TypeAlias = Literal["first", "last", "full", "guess"]
 
 _JOINERS = frozenset({" ", "_", ".", "-", "+", ", ", "%20", ""})
 _MONTHS = frozenset({"jan", "mar", "april", "may", "june", "august"})
+_MONTH_KEYS = frozenset({"month", "months", "date", "period"})
 _AS_MONTH = re.compile(r"(?<=\d )|(?<=\d(?:st|nd|rd|th) )|(?<=\d(?:st|nd|rd|th) of )|\w+\.? \d")
+_BEFORE_A_MONTH = re.compile(
+    r"""(?:months?(?: is| of)?[\\"'*:= ]{1,8}|\b(?:in|during|until|next|early|mid|late)[ -])\Z""",
+    re.IGNORECASE,
+)
+_LONGEST_MONTH_LABEL = 20
 _AS_VERB = re.compile(r"(?:Will|May|Do|An) (?:I|you|we|it|they|that|this|the|there|my|not)\b")
+
+
+def is_month(key: str, text: str) -> bool:
+    """Whether a value is a month by its key, though someone may be called the same."""
+    return text.lower() in _MONTHS and not _MONTH_KEYS.isdisjoint(key_words(key))
+
+
+def _is_used_as_month(text: str, start: int) -> bool:
+    earliest = max(start - _LONGEST_MONTH_LABEL, 0)
+    return bool(_AS_MONTH.match(text, start) or _BEFORE_A_MONTH.search(text, earliest, start))
 
 
 class Names:
@@ -95,7 +111,7 @@ class Names:
         word, folded = text[span.start : span.stop], span.identity
         if _AS_VERB.match(text, span.start):
             return False
-        if folded in _MONTHS and _AS_MONTH.match(text, span.start):
+        if folded in _MONTHS and _is_used_as_month(text, span.start):
             return False
         if word.islower() and len(word) < 3:
             return False

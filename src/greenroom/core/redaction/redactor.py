@@ -12,8 +12,8 @@ from greenroom.core.message import Json
 from greenroom.core.redaction.kinds import Kind, Span, identity_of, placeholder
 from greenroom.core.redaction.known import Known
 from greenroom.core.redaction.labels import Found, Label, label_of, labelled
-from greenroom.core.redaction.names import Names
-from greenroom.core.redaction.shapes import DETAILS, SECRETS, shaped
+from greenroom.core.redaction.names import Names, is_month
+from greenroom.core.redaction.shapes import DETAILS, SECRETS, shaped, versions
 from greenroom.core.redaction.walk import Leaf, rewrite
 from greenroom.core.redaction.words import WORD
 
@@ -51,6 +51,7 @@ class Redactor:
         self._extra = _pattern_of(extra)
         self._names = Names()
         self._known = Known()
+        self._versions: set[str] = set()
         self._found: dict[str, list[Span]] = {}
         self._numbers: dict[Kind, dict[str, int]] = {kind: {} for kind in Kind}
         self._shown: dict[tuple[Kind, str], str] = {}
@@ -72,6 +73,7 @@ class Redactor:
 
     def _learn_leaf(self, leaf: Leaf) -> Json:
         text = str(leaf.value)
+        self._versions.update(versions(leaf.key, text))
         if leaf.label and leaf.label.kind is Kind.NAME:
             words = self._names.learn(text, leaf.label.part)
             if leaf.label.part in ("first", "last"):
@@ -98,7 +100,8 @@ class Redactor:
             kind, identity = self._known.learn(leaf.label.kind, value)
             spans = [Span(len(text) - len(value), len(text), kind, identity)]
         elif isinstance(leaf.value, str):
-            spans = self._spans(text, "all" if leaf.label else "none" if leaf.is_key else "likely")
+            is_no_name = leaf.is_key or is_month(leaf.key, text)
+            spans = self._spans(text, "all" if leaf.label else "none" if is_no_name else "likely")
         else:
             spans = self._number_spans(text)
         if not spans:
@@ -115,8 +118,12 @@ class Redactor:
             *self._known.spans(text, words),
             *self._names.spans(text, words, alone),
         ]
+        candidates = [span for span in candidates if not self._is_version(span)]
         candidates.sort(key=lambda span: span.start - span.stop)
         return _without_overlaps(candidates, len(text))
+
+    def _is_version(self, span: Span) -> bool:
+        return span.kind is Kind.IP_ADDRESS and span.identity in self._versions
 
     def _number_spans(self, text: str) -> list[Span]:
         known = self._known.whole(text)

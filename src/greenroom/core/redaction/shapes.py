@@ -68,6 +68,22 @@ _NUMBER_END = r"(?![A-Za-z0-9_]|[.,-][0-9])"
 _MAILBOX = r"A-Za-z0-9À-ɏ_.%+-"
 _STREET = "Street|St|Avenue|Ave|Road|Rd|Drive|Dr|Lane|Ln|Boulevard|Blvd|Court|Ct|Terrace|Parkway"
 
+_SAME_COMMAND = r"\b[^\n|;&]{0,200}? "
+# A shell word, quoted or bare. A variable or a stand-in such as <password> is no secret.
+_SHELL_WORD = (
+    r"""(?:\\?["'])?(?![$<{*-])"""
+    r"""((?<=')[^'\n]{1,256}+|(?<=")[^"\\\n]{1,256}+|[^\s"'`;|&\\]{1,256}+)"""
+)
+_BEFORE_A_PASSWORD = (
+    rf"\b(?:mysql|mariadb)[a-z]{{0,8}}{_SAME_COMMAND}-p",  # `-p name` names a database
+    r"\bsshpass -p ?",
+    rf"\b(?:(?:docker|podman|az|oc) login|mongo(?:sh|dump|restore)?){_SAME_COMMAND}-p ",
+    rf"\bredis-cli{_SAME_COMMAND}-a ",
+    rf"\bsqlcmd{_SAME_COMMAND}-P ?",
+    rf"""\bcurl{_SAME_COMMAND}(?:-u ?|--user[ =])(?:\\?["'])?[^\s:"']{{1,128}}+:""",
+)
+_SECRET_OPTION = r"--(?:[a-z]{1,12}-)?(?:password|passphrase|secret|api-key|(?<!page-)token) "
+
 SECRETS = (
     _shape(
         Kind.SECRET,
@@ -79,6 +95,8 @@ SECRETS = (
     _shape(Kind.SECRET, r"\bBasic ((?:[A-Za-z0-9+/]{4}){2,}+[A-Za-z0-9+/=]*+)", _is_random),
     _shape(Kind.SECRET, r"://[^\s/:@\"']{0,128}+:([^\s/\"']{1,256})@"),
     _shape(Kind.SECRET, r"hooks\.slack\.com/services/([A-Za-z0-9/]{20,}+)"),
+    _shape(Kind.SECRET, f"(?:{'|'.join(_BEFORE_A_PASSWORD)}){_SHELL_WORD}"),
+    _shape(Kind.SECRET, _SECRET_OPTION + _SHELL_WORD, _is_random),
 )
 DETAILS = (
     _shape(
@@ -101,7 +119,7 @@ DETAILS = (
     _shape(Kind.SSN, _NUMBER_START + r"(?!000|666)[0-8][0-9]{2}-[0-9]{2}-[0-9]{4}" + _NUMBER_END),
     _shape(
         Kind.IP_ADDRESS,
-        _NUMBER_START + r"(?<![Vv]ersion )[0-9]{1,3}(?:\.[0-9]{1,3}){3}(?!\w|\.[0-9])",
+        _NUMBER_START + r"[0-9]{1,3}(?:\.[0-9]{1,3}){3}(?!\w|\.[0-9])",
         _is_remote_address,
     ),
     _shape(
@@ -135,6 +153,23 @@ DETAILS = (
         _is_name,
     ),
 )
+
+
+_FOUR_NUMBERS = re.compile(r"[0-9]{1,3}(?:\.[0-9]{1,3}){3}")
+_OF_A_VERSION = re.compile(
+    r"""(?:version|release|firmware|build|\bver)s?(?: is| to)?[\\"'*:= ]{0,8}\Z""",
+    re.IGNORECASE,
+)
+_LONGEST_VERSION_LABEL = 24
+
+
+def versions(key: str, text: str) -> Iterator[str]:
+    """What looks like an IP address, but is called a version by its key or the words before it."""
+    for match in _FOUR_NUMBERS.finditer(text):
+        start = match.start()
+        before = text[max(start - _LONGEST_VERSION_LABEL, 0) : start] or key
+        if _OF_A_VERSION.search(before[-_LONGEST_VERSION_LABEL:]):
+            yield match[0]
 
 
 def shaped(text: str, shapes: tuple[_Shape, ...]) -> Iterator[Found]:

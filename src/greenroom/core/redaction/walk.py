@@ -2,16 +2,18 @@
 
 import json
 from collections.abc import Callable
+from itertools import islice
 from typing import NamedTuple
 
 from greenroom.core.message import Json
 from greenroom.core.redaction.kinds import Kind
-from greenroom.core.redaction.labels import GUESSED_NAME, TOKEN, Label, label_of
+from greenroom.core.redaction.labels import GUESSED_NAME, TOKEN, Label, address_line, label_of
 
 # Past these, a string is searched as text: the stack and the time stay bounded.
 _DEEPEST_IN_A_STRING = 100
 _MOST_ENCODINGS = 4
 
+_MOST_PARTS_OF_AN_ADDRESS = 32
 _NAME_KEYS = frozenset({"name", "display_name", "displayname"})
 _OF_A_PERSON = (Kind.BIRTH_DATE, Kind.PHONE, Kind.SSN, Kind.ADDRESS)
 
@@ -21,6 +23,7 @@ class Leaf(NamedTuple):
     label: Label | None  # only where the value fits it
     names_beside: list[str]  # shared by the leaves of one object, for the visitor's own use
     is_key: bool = False
+    key: str = ""  # that it stands under
 
 
 def rewrite(value: Json, visit: Callable[[Leaf], Json]) -> Json:
@@ -44,7 +47,7 @@ class _Walk(NamedTuple):
         if isinstance(value, str) and (decoded := self.decoded(value)) is not None:
             rewritten = _Walk(self.visit, self.encodings + 1).value(decoded, key, label, beside)
             return value if rewritten == decoded else _encoded_like(value, rewritten)
-        return self.visit(Leaf(value, None, beside))
+        return self.visit(Leaf(value, None, beside, key=key))
 
     def object(self, members: dict[Json, Json], parent: str, outer: Label | None) -> Json:
         beside: list[str] = []
@@ -70,8 +73,11 @@ def _labels_of(
 ) -> dict[Json, Label | None]:
     # Inside `credentials` or `cookies`, whatever looks like a token is one.
     inherited = TOKEN if outer and outer.kind is Kind.SECRET else None
+    nearby = [parent, *(str(key) for key in islice(members, _MOST_PARTS_OF_AN_ADDRESS))]
     labels = {
-        key: label_of(str(key), parent) or (inherited if key != "description" else None)
+        key: label_of(str(key), parent)
+        or address_line(str(key), nearby)
+        or (inherited if key != "description" else None)
         for key in members
     }
     is_person = any(

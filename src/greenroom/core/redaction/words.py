@@ -15,6 +15,7 @@ WORD = re.compile(
     rf"|{_LETTER}++(?=\d{{1,6}}(?![^\W_]))"
     rf"|(?:{_LETTER}|\d)++)"
 )
+_KEY_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _ESCAPE = re.compile(r"\\u([0-9a-f]{4})")
 _COMBINING = re.compile(r"[\u0300-\u036f]")
 
@@ -26,6 +27,11 @@ def fold(word: str) -> str:
         return word.lower()
     unescaped = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), word)
     return _COMBINING.sub("", unicodedata.normalize("NFKD", unescaped)).casefold()
+
+
+def key_words(key: str) -> list[str]:
+    """The words of `dateOfBirth`, `X-API-Key` or `zip_code`, in small letters."""
+    return [word.lower() for word in _KEY_WORD.findall(key)]
 
 
 def _set_of(words: str) -> frozenset[str]:
