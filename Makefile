@@ -1,10 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench docs constraints
+.PHONY: demo studio test lint bench docs constraints
 
 demo: .venv/installed
 	$(BIN)/greenroom demo
+
+studio: .venv/installed
+	$(BIN)/greenroom demo --json > /dev/null
+	$(BIN)/greenroom serve --plugin greenroom-demo --open
 
 test: .venv/installed-dev
 	$(BIN)/pytest

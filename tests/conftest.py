@@ -9,6 +9,8 @@ from tests.command import Greenroom
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
+pytest_plugins = ["tests.server_fixtures"]
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 

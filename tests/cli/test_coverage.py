@@ -191,7 +191,7 @@ def test_a_profile_holds_no_content_and_follows_cases_kept_after_it(greenroom):
     profile = (greenroom.folder / "p.json").read_text()
     assert "secret" not in profile
     assert "4242" not in profile
-    greenroom("keep", "a", "--yes")
+    greenroom("keep", "a", "--yes", "--as-recorded")
     assert 0 < greenroom.score("--profile", "p.json") == greenroom.score()
 
 

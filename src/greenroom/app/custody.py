@@ -8,6 +8,7 @@ from greenroom.app.context import Context
 from greenroom.core.access import ADMINISTER_CONTENT
 from greenroom.core.diagnostic import Place
 from greenroom.core.errors import ConflictError, ForbiddenError, GreenroomError
+from greenroom.store.location import DEFAULT_TENANT, database_file, tenants_beside
 from greenroom.store.settings import write_setting
 
 
@@ -18,8 +19,7 @@ class BackedUp(Struct):
 
 def add_tenant(context: Context, folder: Path | None) -> None:
     """Makes the context's tenant. `folder` is the plugin that the edge serves it."""
-    if not context.person.is_owner:
-        raise ForbiddenError.of("forbidden", "only the owner adds tenants")
+    _require_owner(context)
     if folder is not None and not folder.is_dir():
         raise GreenroomError.of("no-plugin", "no such folder", at=Place(str(folder)))
     if context.tenant.has_store and folder is None:
@@ -27,6 +27,16 @@ def add_tenant(context: Context, folder: Path | None) -> None:
     with context.store(create=True).writing() as connection:
         write_setting(connection, "folder", str(folder.resolve()) if folder else None)
         context.audit(connection, "tenant.add", context.tenant.name)
+
+
+def list_tenants(context: Context, url: str | None) -> list[str]:
+    _require_owner(context)
+    return tenants_beside(database_file(context.root, DEFAULT_TENANT, url), url)
+
+
+def _require_owner(context: Context) -> None:
+    if not context.person.is_owner:
+        raise ForbiddenError.of("forbidden", "only the owner manages tenants")
 
 
 def back_up(context: Context, file: Path) -> BackedUp:

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -20,6 +21,14 @@ _BATCH_BYTES = 2 * MB  # short enough a transaction that pages, which write to t
 _log = logging.getLogger(__name__)
 
 
+class Taken(NamedTuple):
+    """What one batch took from the inbox."""
+
+    last_number: int  # 0: nothing
+    size: int
+    is_last: bool
+
+
 def receive(context: Context, fragments: Iterable[Fragment]) -> int:
     """When this returns, the spans are on disk. Gives the number of bytes that were stored."""
     context.require(SEND, "sending traces")
@@ -34,12 +43,11 @@ def catch_up(tenant: Tenant) -> None:
     """Makes jobs of all that has been acknowledged so far. Whoever opens the store does this."""
     with tenant.store().reading() as connection:
         newest = inbox.newest_waiting(connection)
-    while newest is not None and 0 < assemble_batch(tenant)[0] < newest:
+    while newest is not None and 0 < assemble_batch(tenant).last_number < newest:
         pass
 
 
-def assemble_batch(tenant: Tenant) -> tuple[int, int]:
-    """The number of the last row that was taken from the inbox (0: none), and the bytes taken."""
+def assemble_batch(tenant: Tenant) -> Taken:
     with tenant.store().writing() as connection:
         rows = inbox.oldest_waiting(connection, _BATCH_BYTES)
         traces: dict[str, RawTrace] = {}
@@ -52,7 +60,8 @@ def assemble_batch(tenant: Tenant) -> tuple[int, int]:
             _log.warning("trace %r is stored, but is no job: %s", trace_id, problem)
             inbox.set_aside(connection, (row[0] for row in rows if row[1] == trace_id), problem)
         inbox.remove_from_inbox(connection, (row[0] for row in rows if row[1] not in problems))
-    return rows[-1][0] if rows else 0, sum(len(row[2]) for row in rows)
+    size = sum(len(row[2]) for row in rows)
+    return Taken(rows[-1][0] if rows else 0, size, is_last=size < _BATCH_BYTES)
 
 
 def _write(connection: Connection, traces: list[RawTrace], limits: Limits) -> dict[str, str]:

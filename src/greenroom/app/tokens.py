@@ -12,6 +12,7 @@ from greenroom.app.window import length_of
 from greenroom.core.access import ADMINISTER, OWNER, VIEW
 from greenroom.core.errors import ForbiddenError, GreenroomError, NotFoundError
 from greenroom.core.figures import timestamp
+from greenroom.store.settings import read_setting
 from greenroom.store.tokens import StoredToken, TokenKind, all_tokens, issue_token, revoke_token
 
 
@@ -112,6 +113,11 @@ def sign_in_link(context: Context) -> Link:
     context.require(VIEW, "signing in")
     _require_owner(context)
     return Link(f"/signin?code={new_link(context)}")
+
+
+def owner_has_signed_in(context: Context) -> bool:
+    with context.store().reading() as connection:
+        return read_setting(connection, "owner_signed_in") is not None
 
 
 def _require_owner(context: Context) -> None:

@@ -24,6 +24,14 @@ COMMANDS = {
     "case": ("case", "List cases, import other tools' tests, and export."),
     "init": ("init", "Write the guessed classes and capabilities as files to correct."),
     "map": ("map", "Show the capabilities, and set their risk and money fields."),
+    "serve": ("serve", "Run the edge: the OTLP receiver, the API and the studio."),
+    "user": ("user", "Add, change and remove users."),
+    "team": ("team", "Group users into teams."),
+    "token": ("token", "Add, list and revoke tokens."),
+    "tenant": ("tenant", "Add and list tenants."),
+    "audit": ("audit", "List, export and verify the audit trail."),
+    "retention": ("retention", "Show and set how long jobs are kept."),
+    "backup": ("backup", "Copy the store while it is in use."),
 }
 _SHARED_OPTIONS = ("--plugin", "--tenant")
 

@@ -37,6 +37,7 @@ PathsArgument = Annotated[
 ]
 HERE = Path()
 TENANT = "default"
+PORT = 4318  # where OTLP exporters send unless they are told otherwise
 
 
 class _FirstIsDefault(TyperGroup):

@@ -38,6 +38,14 @@ def print_json(value: object) -> None:
     sys.stdout.buffer.flush()
 
 
+def report(value: object, as_json: bool, *lines: Line) -> None:
+    """For a result that a few lines can say."""
+    if as_json:
+        print_json(value)
+    else:
+        say(*lines)
+
+
 def complain(kind: str, text: str) -> None:
     sys.stderr.write(f"{kind}: {printable(text)}\n")
 

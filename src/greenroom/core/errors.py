@@ -45,6 +45,10 @@ class TooLargeError(GreenroomError):
     """A request's body is past the limit."""
 
 
+class UnsupportedError(GreenroomError):
+    """A request's body is of a type or an encoding that is not read."""
+
+
 class UnavailableError(GreenroomError):
     """The store or the edge cannot serve the request now; later it may."""
 

@@ -1,0 +1,65 @@
+"""`greenroom serve`."""
+
+import gc
+import os
+import threading
+import webbrowser
+from typing import Annotated
+
+import typer
+
+from greenroom.app.tokens import owner_has_signed_in, sign_in_link
+from greenroom.cli import output
+from greenroom.cli.options import HERE, PORT, TENANT, PluginOption, TenantOption, new_app
+from greenroom.cli.session import session
+from greenroom.server import listening
+from greenroom.server.edge import Edge
+
+app = new_app()
+_EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}
+
+
+@app.command()
+def serve(
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="0 is any free one.")
+    ] = PORT,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
+    allow_host: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A name that the edge answers to.")
+    ] = None,
+    open_browser: Annotated[
+        bool, typer.Option("--open", help="Open the studio in a browser, signed in as the owner.")
+    ] = False,
+    plugin: PluginOption = HERE,
+    tenant: TenantOption = TENANT,
+) -> None:
+    """Run the edge: the OTLP receiver, the API and the studio.
+
+    It serves every tenant in the store, and the plugin to --tenant. Until the owner has signed in,
+    it prints a link that does so.
+    """
+    # Whoever starts the edge opens the store, whichever edge their shell talks to.
+    clients = ("GREENROOM_URL", "GREENROOM_TOKEN")
+    environment = {name: value for name, value in os.environ.items() if name not in clients}
+    with session(plugin, tenant, environment=environment) as run:
+        listener = listening.listen(host, port)
+        shown = _EVERYWHERE.get(host) or (f"[{host}]" if ":" in host else host)
+        address = f"http://{shown}:{listener.getsockname()[1]}"
+        needs_link = open_browser or not owner_has_signed_in(run.context)
+        link = address + sign_in_link(run.context).path if needs_link else None
+        # The browser's link is used up at once; the printed one stays for whoever needs it.
+        opened = address + sign_in_link(run.context).path if open_browser else None
+    lines = [f"Studio   {address}/studio", f"OTLP     {address}/v1/traces"]
+    lines.append(f"Sign in  {link}" if link else "Sign in with a token, or `greenroom user link`.")
+    print(output.printable("\n".join(lines)), flush=True)
+    if opened:
+        threading.Thread(target=webbrowser.open, args=(opened,), daemon=True).start()
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(20_000)  # a server lives long enough for its cycles to matter
+    listening.run(Edge(plugin, tenant, environment), listener, [*(allow_host or ()), *_named(host)])
+
+
+def _named(host: str) -> list[str]:
+    return [host] if host != "localhost" and host[-1:].isalpha() and ":" not in host else []

@@ -1,0 +1,1 @@
+"""The edge: the OTLP receiver, the JSON API and the studio."""

@@ -1,0 +1,59 @@
+"""The edge as an ASGI application."""
+
+import asyncio
+import threading
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+
+from fastapi import FastAPI
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+
+from greenroom.core.diagnostic import Diagnostic
+from greenroom.core.errors import GreenroomError, Problem
+from greenroom.server import api, housekeeping, receiver
+from greenroom.server.edge import Edge
+from greenroom.server.guard import Guard
+from greenroom.server.studio import routes as studio
+
+
+def create_app(edge: Edge, hosts: Iterable[str] = ()) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        app.state.receiver_slots = asyncio.Semaphore(receiver.BODIES_AT_ONCE)
+        await run_in_threadpool(housekeeping.resume, edge)
+        edge.assembler.start()
+        stopped = threading.Event()
+        threading.Thread(target=housekeeping.keep_house, args=(edge, stopped), daemon=True).start()
+        yield
+        stopped.set()
+        edge.close()
+
+    app = FastAPI(lifespan=lifespan, openapi_url=None)
+    app.state.edge = edge
+    app.add_middleware(Guard, hosts=list(hosts))
+    app.add_exception_handler(GreenroomError, _refused)
+    app.add_exception_handler(HTTPException, _no_route)
+    app.add_api_route("/healthz", _health, methods=["GET", "HEAD"])
+    for router in (receiver.router, api.router, studio.router):
+        app.include_router(router)
+    return app
+
+
+async def _health() -> Response:
+    return api.json_response({"status": "ok"})
+
+
+async def _refused(_request: Request, error: Exception) -> Response:
+    assert isinstance(error, GreenroomError)
+    return api.problem_response(error)
+
+
+async def _no_route(request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    if request.url.path.startswith("/studio") and error.status_code == 404:
+        return await studio.no_such_page(request)
+    problem = Problem([Diagnostic("no-route", error.detail, fix="/openapi.json lists the routes")])
+    return api.json_response(problem, error.status_code, dict(error.headers or {}))

@@ -1,0 +1,76 @@
+"""The thread that makes jobs of acknowledged spans, and knows how far behind it is."""
+
+import logging
+import threading
+from collections import Counter
+
+from greenroom.app.receiving import assemble_batch
+from greenroom.app.tenant import Tenant
+from greenroom.core.errors import GreenroomError
+from greenroom.core.limits import MB
+
+MOST_BEHIND = 16 * MB  # of one tenant's spans; past it, senders wait and are then turned away
+_GATHER_SECONDS = 0.05  # so that a long trace is not assembled anew for each of its spans
+_RETRY_SECONDS = 1
+_log = logging.getLogger(__name__)
+
+
+class Assembler:
+    def __init__(self) -> None:
+        self._behind: Counter[Tenant] = Counter()  # bytes; a tenant is here while it has work
+        self._arrivals: Counter[Tenant] = Counter()
+        self._changed = threading.Condition()
+        self._stopped = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="assembler", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        """What is left stays in the inbox, for whoever opens the store next."""
+        self._stopped.set()
+        with self._changed:
+            self._changed.notify_all()
+        if self._thread.is_alive():
+            self._thread.join()
+
+    def note(self, tenant: Tenant, stored_bytes: int) -> None:
+        with self._changed:
+            self._behind[tenant] += stored_bytes
+            self._arrivals[tenant] += 1
+            self._changed.notify_all()
+
+    def wait_for_room(self, tenant: Tenant, seconds: float) -> bool:
+        with self._changed:
+            return self._changed.wait_for(lambda: self._behind[tenant] < MOST_BEHIND, seconds)
+
+    def wait_until_idle(self, tenant: Tenant, seconds: float) -> None:
+        """Lets a reader see what it has just sent, unless the edge is too busy for that."""
+        with self._changed:
+            self._changed.wait_for(lambda: tenant not in self._behind, seconds)
+
+    def _run(self) -> None:
+        while not self._stopped.is_set():
+            with self._changed:
+                self._changed.wait_for(lambda: self._behind or self._stopped.is_set())
+                is_little = self._behind.total() < MB
+            if is_little:
+                self._stopped.wait(_GATHER_SECONDS)
+            with self._changed:
+                arrivals = {tenant: self._arrivals[tenant] for tenant in self._behind}
+            for tenant, seen in arrivals.items():
+                self._take_turn(tenant, seen)
+
+    def _take_turn(self, tenant: Tenant, arrivals: int) -> None:
+        try:
+            batch = assemble_batch(tenant)
+        except Exception as error:  # the spans are safe, and this thread must outlive any fault
+            is_known = isinstance(error, GreenroomError)
+            _log.error("spans of %r must wait: %s", tenant.name, error, exc_info=not is_known)
+            self._stopped.wait(_RETRY_SECONDS)
+            return
+        with self._changed:
+            self._behind[tenant] = max(0, self._behind[tenant] - batch.size)
+            if batch.is_last and self._arrivals[tenant] == arrivals:
+                del self._behind[tenant]
+            self._changed.notify_all()

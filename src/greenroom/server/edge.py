@@ -1,0 +1,61 @@
+"""What a running edge holds: its tenants, each opened when its first token arrives."""
+
+import threading
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from greenroom.app.context import Context
+from greenroom.app.identity import BEARER_KINDS, authenticate, claimed_tenant, unknown_token
+from greenroom.app.tenant import Tenant, limits_from
+from greenroom.server.assembler import Assembler
+from greenroom.store.location import (
+    DEFAULT_TENANT,
+    database_file,
+    own_folder,
+    tenants_beside,
+)
+from greenroom.store.settings import read_setting
+from greenroom.store.tokens import TokenKind
+
+
+class Edge:
+    def __init__(self, plugin: Path, home: str, environment: Mapping[str, str]) -> None:
+        """`plugin` is the folder of the tenant `home`. No other sees it unless it was given it."""
+        self.limits = limits_from(environment)
+        self.assembler = Assembler()
+        self._plugin = plugin
+        self._home = home
+        self._url = environment.get("GREENROOM_DB")
+        self._tenants: dict[str, Tenant] = {}
+        self._lock = threading.Lock()
+
+    def close(self) -> None:
+        self.assembler.stop()
+        for tenant in self._tenants.values():
+            tenant.close()
+
+    def tenant_names(self) -> list[str]:
+        return tenants_beside(database_file(self._plugin, DEFAULT_TENANT, self._url), self._url)
+
+    def tenant(self, name: str) -> Tenant:
+        """A made-up token makes no file."""
+        with self._lock:
+            if name not in self._tenants:
+                file = database_file(self._plugin, name, self._url)
+                if not file.exists():
+                    raise unknown_token()
+                self._tenants[name] = self._open(name, file)
+            return self._tenants[name]
+
+    def _open(self, name: str, file: Path) -> Tenant:
+        tenant = Tenant(name, self._plugin, file, self.limits)
+        with tenant.store().reading() as connection:
+            given = read_setting(connection, "folder")
+        if name != self._home:
+            tenant.root = Path(given) if given else own_folder(file)
+        return tenant
+
+    def context_of(self, token: str, kinds: tuple[TokenKind, ...] = BEARER_KINDS) -> Context:
+        tenant = self.tenant(claimed_tenant(token))
+        return Context(tenant, authenticate(tenant, token, time.time_ns(), kinds), is_edge=True)

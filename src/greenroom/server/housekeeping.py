@@ -1,0 +1,45 @@
+"""What the edge does by itself: at its start, and then every hour."""
+
+import logging
+import threading
+
+from greenroom.app.context import Context
+from greenroom.app.erasing import apply_retention
+from greenroom.app.operation import Nothing
+from greenroom.app.selection import Selection
+from greenroom.core.access import Person, Role
+from greenroom.core.errors import GreenroomError
+from greenroom.server.edge import Edge
+from greenroom.store.inbox import retry_set_aside
+
+_ITSELF = Person("greenroom", Role.ADMIN)
+_HOUR = 3600
+_log = logging.getLogger(__name__)
+
+
+def resume(edge: Edge) -> None:
+    """Takes up the spans that were acknowledged before the last stop, and those set aside, which
+    a raised limit or a newer version may now read."""
+    for name in edge.tenant_names():
+        try:
+            tenant = edge.tenant(name)
+            with tenant.store().writing() as connection:
+                retry_set_aside(connection)
+        except GreenroomError as error:
+            _log.error("the tenant %r cannot be served: %s", name, error)
+        else:
+            edge.assembler.note(tenant, 0)
+
+
+def keep_house(edge: Edge, stopped: threading.Event) -> None:
+    while True:
+        for name in edge.tenant_names():
+            try:
+                tenant = edge.tenant(name)
+                apply_retention(Context(tenant, _ITSELF), Nothing())
+                # Measured ahead, so that the first page of a large store does not wait for it.
+                _ = tenant.measurements.of(Selection(), may_lag=True)[0].report
+            except GreenroomError as error:
+                _log.warning("%s", error)
+        if stopped.wait(_HOUR):
+            return

@@ -1,0 +1,1 @@
+"""The studio: server-rendered pages over the table of operations."""

@@ -1,0 +1,25 @@
+"""The sidebar."""
+
+from typing import NamedTuple
+
+from greenroom.core.access import ADMINISTER, VIEW, VIEW_GOVERNANCE, Access
+
+
+class Link(NamedTuple):
+    group: str
+    label: str
+    path: str
+    access: Access = VIEW
+
+
+NAVIGATION = (
+    Link("", "Dashboard", "/studio"),
+    Link("Improve", "Coverage", "/studio/coverage"),
+    Link("Improve", "Agent map", "/studio/map"),
+    Link("Improve", "Review queue", "/studio/queue"),
+    Link("Improve", "Cases", "/studio/cases"),
+    Link("Observe", "Jobs", "/studio/jobs"),
+    Link("Observe", "Catalog", "/studio/catalog"),
+    Link("Govern", "People", "/studio/people", ADMINISTER),
+    Link("Govern", "Audit", "/studio/audit", VIEW_GOVERNANCE),
+)

@@ -1,0 +1,1 @@
+"""One module for each part of the studio. Its `pages` are served by being here."""

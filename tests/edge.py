@@ -1,0 +1,50 @@
+"""A real edge on loopback, in a process of its own."""
+
+import json
+import os
+import re
+import subprocess
+
+import httpx
+
+from tests.command import EXECUTABLE
+
+
+class RunningEdge:
+    def __init__(self, folder, *options, **settings):
+        self.folder = folder
+        self._log = folder.parent / f"{folder.name}.edge.log"
+        environment = {k: v for k, v in os.environ.items() if not k.startswith("GREENROOM_")}
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(
+                [EXECUTABLE, "serve", "--port", "0", *options],
+                cwd=folder,
+                env={**environment, **settings},
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
+        self.printed = "".join(self.process.stdout.readline() for _ in range(3))
+        assert "/studio" in self.printed, self._log.read_text()
+        self.url = re.search(r"http://[^/]+", self.printed)[0]
+        link = re.search(r"\S+/signin\S+", self.printed)
+        self.link = link and link[0]
+        self.http = httpx.Client(base_url=self.url, trust_env=False, timeout=60)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.http.close()
+        self.process.terminate()
+        self.process.communicate()
+        assert "Traceback" not in self._log.read_text(), self._log.read_text()
+
+    def send(self, method, path, token, headers=None, **options):
+        bearer = {"Authorization": f"Bearer {token}"} if token else {}
+        return self.http.request(method, path, headers={**bearer, **(headers or {})}, **options)
+
+    def call(self, operation, token, status=200, /, **request):
+        response = self.send("POST", f"/api/v1/{operation}", token, content=json.dumps(request))
+        assert response.status_code == status, response.text
+        return response.json()
