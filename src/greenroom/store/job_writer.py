@@ -9,12 +9,14 @@ from sqlalchemy import Connection, delete, select
 
 from greenroom.core.codec import encoded
 from greenroom.core.job import Record
+from greenroom.core.text_rule import TextRule
 from greenroom.coverage.money import Amounts, Field
 from greenroom.coverage.traffic import Signature, signature_of
-from greenroom.store import conversations, schema
+from greenroom.store import call_totals, conversations, schema
 from greenroom.store.database import in_chunks, insert_rows
 from greenroom.store.interned import FIELDS, SIGNATURES, next_number
 from greenroom.store.settings import note_jobs_changed
+from greenroom.store.text_rules import known_rules
 
 
 class Entry(Struct, gc=False):
@@ -40,6 +42,8 @@ def write_jobs(connection: Connection, entries: Sequence[Entry], now: int) -> No
     if not entries:
         return
     numbers = numbers_of(connection, [entry.record.job.id for entry in entries])
+    arrivals = _arrivals(connection, numbers.values())
+    _match_patterns(entries, known_rules(connection))
     unused = next_number(connection, schema.jobs)
     stretches = remove_jobs(connection, list(numbers.values()))
     signatures = SIGNATURES.numbers(connection, (entry.signature for entry in entries))
@@ -53,7 +57,13 @@ def write_jobs(connection: Connection, entries: Sequence[Entry], now: int) -> No
         if number is None:
             number, unused = unused, unused + 1
         signature = signatures[entry.signature]
-        labels = (job.id, str(job.origin), str(job.status), job.started_at, now)
+        labels = (
+            job.id,
+            str(job.origin),
+            str(job.status),
+            job.started_at,
+            arrivals.get(number, now),
+        )
         jobs.append((number, *labels, signature, job.conversation, job.parent, entry.shape))
         contents.append((number, content.subject, content.request, entry.body))
         if job.origin.is_traffic and job.parent is None:
@@ -63,6 +73,7 @@ def write_jobs(connection: Connection, entries: Sequence[Entry], now: int) -> No
     insert_rows(connection, schema.contents, contents)
     insert_rows(connection, schema.amounts, amounts)
     conversations.add(connection, stretches)
+    call_totals.add(connection, (entry.record.job for entry in entries))
     _note_offered(connection, entries)
     note_jobs_changed(connection)
 
@@ -73,8 +84,26 @@ def numbers_of(connection: Connection, ids: Iterable[str]) -> dict[str, int]:
     return {job_id: number for rows in chunks for job_id, number in rows}
 
 
+def _arrivals(connection: Connection, numbers: Iterable[int]) -> dict[int, int]:
+    """A job that is written again keeps its age."""
+    query = select(schema.jobs.c.number, schema.jobs.c.received_at)
+    chunks = (
+        connection.execute(query.where(schema.jobs.c.number.in_(c))) for c in in_chunks(numbers)
+    )
+    return {number: at for rows in chunks for number, at in rows}
+
+
+def _match_patterns(entries: Sequence[Entry], rules: Iterable[TextRule]) -> None:
+    for rule in rules:
+        for entry in entries:
+            if rule.find(entry.record.content) is not None:
+                marks = tuple(sorted({*entry.signature.marks, rule.mark}))
+                entry.signature = entry.signature._replace(marks=marks)
+
+
 def remove_jobs(connection: Connection, numbers: list[int]) -> list[conversations.Stretch]:
     """Returns the other jobs of their conversations, which must be added to the traffic again."""
+    call_totals.withdraw(connection, numbers)
     for chunk in in_chunks(numbers):
         connection.execute(delete(schema.jobs).where(schema.jobs.c.number.in_(chunk)))
         for table in (schema.contents, schema.amounts):

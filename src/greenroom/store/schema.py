@@ -141,6 +141,16 @@ offered_functions = Table(
     Column("body", LargeBinary, nullable=False),
 )
 
+# The traffic's calls of each function, by the name that the traces hold.
+call_totals = Table(
+    "call_totals",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("calls", BigInteger, nullable=False),
+    Column("failed", BigInteger, nullable=False),
+    Column("jobs", BigInteger, nullable=False),
+)
+
 coverage_history = Table(
     "coverage_history",
     metadata,
@@ -148,6 +158,15 @@ coverage_history = Table(
     Column("scope", Text, nullable=False),  # the filters and the unit
     Column("body", LargeBinary, nullable=False),
     Index("coverage_history_by_scope", "scope", "number"),
+)
+
+text_rules = Table(
+    "text_rules",
+    metadata,
+    Column("mark", Text, primary_key=True),
+    Column("unmatched_from", BigInteger, nullable=False),  # a job's number, downwards
+    Column("added_at", BigInteger, nullable=False),
+    Column("body", LargeBinary, nullable=False),
 )
 
 dismissals = Table(

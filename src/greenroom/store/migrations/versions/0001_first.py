@@ -31,6 +31,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("number"),
     )
     op.create_table(
+        "call_totals",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("calls", sa.BigInteger(), nullable=False),
+        sa.Column("failed", sa.BigInteger(), nullable=False),
+        sa.Column("jobs", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
         "contents",
         sa.Column("job", Number, autoincrement=False, nullable=False),
         sa.Column("subject", sa.Text()),
@@ -148,6 +156,14 @@ def upgrade() -> None:
     op.create_index("signatures_by_digest", "signatures", ["digest"], unique=True)
     op.create_table(
         "teams", sa.Column("name", sa.Text(), nullable=False), sa.PrimaryKeyConstraint("name")
+    )
+    op.create_table(
+        "text_rules",
+        sa.Column("mark", sa.Text(), nullable=False),
+        sa.Column("unmatched_from", sa.BigInteger(), nullable=False),
+        sa.Column("added_at", sa.BigInteger(), nullable=False),
+        sa.Column("body", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("mark"),
     )
     op.create_table(
         "tokens",
