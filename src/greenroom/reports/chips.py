@@ -45,11 +45,14 @@ class Chains:
             later_changes=[chip for chip in later if chip.changes][:_MOST_CHIPS],
         )
 
-    def of_set(self, tools: Sequence[str]) -> Chain:
+    def of_set(self, tools: Sequence[str], most: int = _MOST_CHIPS) -> Chain:
         """A path's functions, the changing ones first."""
         chips = sorted(map(self._chip, tools), key=lambda chip: not chip.changes)
-        left_out = len(chips[_MOST_CHIPS:])
-        return Chain(chips[:_MOST_CHIPS], ordered=False, left_out=left_out, later_changes=[])
+        left_out = len(chips[most:])
+        return Chain(chips[:most], ordered=False, left_out=left_out, later_changes=[])
+
+    def changing(self, tools: Sequence[str]) -> list[str]:
+        return [name for name in tools if self._chip(name).changes]
 
     def _chip(self, name: str, times: int = 1) -> Chip:
         function = self._functions.get(name)

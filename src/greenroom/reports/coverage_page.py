@@ -15,12 +15,19 @@ def render(report: Report, history: Sequence[Snapshot], *, title: str, generated
         "coverage/page.html",
         title=title,
         generated_at=generated_at,
-        report=report,
-        parts=wording.named_parts(report),
-        formula=wording.formula(report),
-        rescaling=wording.rescaling(report),
-        basis=wording.basis(report),
-        chains=Chains(report.functions),
         history_chart=history_chart.draw(history),
         path_map=path_map.draw(report),
+        **template_values(report),
     )
+
+
+def template_values(report: Report) -> dict[str, object]:
+    """What the templates in coverage/ need, besides the macros imported as `offer`."""
+    return {
+        "report": report,
+        "parts": wording.named_parts(report),
+        "formula": wording.formula(report),
+        "rescaling": wording.rescaling(report),
+        "basis": wording.basis(report),
+        "chains": Chains(report.functions),
+    }

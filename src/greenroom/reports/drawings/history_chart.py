@@ -9,9 +9,9 @@ from greenroom.coverage.report import Snapshot
 from greenroom.reports.templating import markup
 
 _MOST_POINTS = 60
-_MOST_LABELS = 5
-_WIDTH, _HEIGHT = 1000, 204
-_LEFT, _RIGHT, _TOP, _BOTTOM = 52, 944, 14, 174
+_LABEL_ROOM = 200
+_HEIGHT = 204
+_LEFT, _RIGHT_MARGIN, _TOP, _BOTTOM = 52, 56, 14, 174
 
 
 @dataclass(frozen=True)
@@ -21,25 +21,25 @@ class _Point:
     snapshot: Snapshot
 
 
-def draw(history: Sequence[Snapshot]) -> Markup | None:
+def draw(history: Sequence[Snapshot], width: int = 1000) -> Markup | None:
     """None until two snapshots have a score."""
     scored = [(snapshot, snapshot.score) for snapshot in history if snapshot.score is not None]
     shown = scored[-_MOST_POINTS:]
     if len(shown) < 2:
         return None
-    last = len(shown) - 1
+    last, right = len(shown) - 1, width - _RIGHT_MARGIN
     points = [
-        _Point(round(_LEFT + (_RIGHT - _LEFT) * index / last, 1), _height_of(score), snapshot)
+        _Point(round(_LEFT + (right - _LEFT) * index / last, 1), _height_of(score), snapshot)
         for index, (snapshot, score) in enumerate(shown)
     ]
     # A whole stride from the newest point back keeps the labels evenly apart.
-    stride = -(-last // (_MOST_LABELS - 1))
+    stride = -(-last // ((right - _LEFT) // _LABEL_ROOM))
     return markup(
         "drawings/history_chart.html",
-        width=_WIDTH,
+        width=width,
         height=_HEIGHT,
         left=_LEFT,
-        right=_RIGHT,
+        right=right,
         bottom=_BOTTOM,
         grid=[(share, _height_of(share)) for share in (0, 0.25, 0.5, 0.75, 1)],
         points=points,

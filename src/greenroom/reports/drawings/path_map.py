@@ -1,6 +1,7 @@
 """Capabilities and their paths: a ribbon for each path, as thick as its traffic."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from markupsafe import Markup
@@ -51,8 +52,8 @@ class _Group:
     ribbons: list[_Ribbon]
 
 
-def draw(report: Report) -> Markup | None:
-    """None when there is no traffic."""
+def draw(report: Report, address_of: Callable[[str], str] | None = None) -> Markup | None:
+    """None when there is no traffic. `address_of` makes each capability a link."""
     busy = sorted((c for c in report.capabilities if c.jobs), key=lambda c: -c.jobs)
     shown, left_out = busy[:_MOST_CAPABILITIES], busy[_MOST_CAPABILITIES:]
     if not shown:
@@ -73,6 +74,7 @@ def draw(report: Report) -> Markup | None:
         groups=groups,
         unit=report.unit,
         left_out=left_out,
+        address_of=address_of,
     )
 
 
