@@ -105,6 +105,6 @@ def test_jobs_whose_ids_start_alike_get_files_of_their_own(greenroom):
     ids = ["3a7be91c0000000a", "3a7be91c0000000b"]
     greenroom.load(*(chat(REFUND, id=job_id) for job_id in ids))
     assert [greenroom.json("keep", job_id, "--yes")["files"] for job_id in ids] == [
-        ["evals/cases/stripe-refund-3a7be91c.yaml"],
-        ["evals/cases/stripe-refund-3a7be91c-2.yaml"],
+        ["evals/cases/stripe-refund-3a7be91c-000a.yaml"],
+        ["evals/cases/stripe-refund-3a7be91c-000b.yaml"],
     ]

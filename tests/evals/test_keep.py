@@ -425,8 +425,8 @@ def test_names_are_safe_and_distinct():
 
 
 @pytest.mark.parametrize("job_id", [UUID, UUID.upper(), UUID.replace("-", ""), "550e8400e29b41d4"])
-def test_a_hex_id_lends_its_start_to_the_name(job_id):
-    assert keep(conversation(chat("pay")), job_id=job_id).name == "pay-550e8400"
+def test_a_hex_id_lends_its_start_and_end_to_the_name(job_id):
+    assert keep(conversation(chat("pay")), job_id=job_id).name == f"pay-550e8400-{job_id[-4:]}"
 
 
 def test_an_id_with_a_personal_detail_stays_and_is_pointed_out():

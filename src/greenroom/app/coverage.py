@@ -43,7 +43,9 @@ class Exported(Struct):
 @operation("coverage.report", VIEW)
 def report_coverage(context: Context, request: CoverageRequest) -> Report:
     """The score, its four parts and every gap. Requests and evidence need `content`."""
-    measured, lags = context.tenant.measurements.of(request, may_lag=request.may_lag)
+    measured, lags = context.tenant.measurements.of(
+        request, may_lag=request.may_lag, progress=context.progress
+    )
     report = structs.replace(measured.report, since=request.since, lags=lags)
     report.warnings = [*context.warnings, *report.warnings, *_unknown_agent(context, report)]
     _add_commands(report, Commands(context, request))

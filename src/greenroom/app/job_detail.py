@@ -10,6 +10,7 @@ from greenroom.app.context import Context
 from greenroom.app.finding import no_such_job, resolve_job, turns
 from greenroom.app.jobs import failure_types, seconds_between, time_or_none
 from greenroom.app.operation import Count, Name, Request, operation
+from greenroom.app.text_matching import match_new_patterns
 from greenroom.core.access import VIEW, VIEW_CONTENT
 from greenroom.core.errors import NotFoundError
 from greenroom.core.failure import HEURISTICS, Flag
@@ -89,6 +90,7 @@ class JobDetail(Struct, kw_only=True):
     capability: str
     changing: list[str]  # the functions of the path that do more than read
     flags: list[Flag]  # their evidence is content
+    marks: list[str]  # those of the flags that people set by hand
     parents: list[Related]  # the outermost first
     children: list[Related]
     conversation_jobs: list[Related]  # this one too, in time
@@ -101,7 +103,9 @@ class JobDetail(Struct, kw_only=True):
 @operation("job.show", VIEW)
 def show_job(context: Context, request: JobRequest) -> JobDetail:
     """A job and its steps. Without the `content` permission, its shape alone."""
-    agent_map = AgentMap(context.folder.load())
+    plugin = context.folder.load()
+    agent_map = AgentMap(plugin)
+    match_new_patterns(context.store(), plugin, context.progress)
     job_id = resolve_job(context, request.job)
     with context.store().reading() as connection:
         detail = _shape(context, connection, job_id, agent_map)
@@ -161,6 +165,7 @@ def _shape(context: Context, connection: Connection, job_id: str, agent_map: Age
         capability=agent_map.capability_of(agent_map.path(job.path)).name,
         changing=sorted(filter(agent_map.catalog.changes, set(job.path))),
         flags=[Flag(kind, "", kind in HEURISTICS) for kind in failure_types(signature, agent_map)],
+        marks=list(job.marks),
         parents=[_related(parent) for parent in reversed(list(_parents(connection, job)))],
         children=_all_related(connection, JobFilter(parent=job.id)),
         conversation_jobs=_all_related(connection, together) if job.conversation else [],

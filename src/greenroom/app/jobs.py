@@ -1,14 +1,17 @@
 """The operations that list jobs: one by one, and grouped by path."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
 from greenroom.app.context import Context
 from greenroom.app.operation import Count, Request, operation
 from greenroom.app.selection import Selection
+from greenroom.app.text_matching import match_new_patterns
 from greenroom.app.window import moment_of
 from greenroom.core.access import VIEW, VIEW_CONTENT
+from greenroom.core.diagnostic import did_you_mean
+from greenroom.core.errors import GreenroomError
 from greenroom.core.failure import FailureType
 from greenroom.core.figures import timestamp
 from greenroom.core.job import Status
@@ -22,7 +25,7 @@ from greenroom.store.job_search import JobFilter, Listed, find_jobs
 class PathQuery(Request):
     agent: str | None = None
     functions: list[str] = []  # each must be on the path; `*` is any run of characters
-    flags: list[FailureType] = []
+    flags: list[str] = []
     since: str | None = None
     limit: Count = 20  # 0: all
     offset: Count = 0
@@ -47,7 +50,7 @@ class JobRow(Struct):
     seconds: float | None
     score: float | None
     conversation: str | None
-    flags: list[FailureType]
+    flags: list[str]
 
 
 class JobList(Struct):
@@ -78,7 +81,9 @@ def list_jobs(context: Context, query: JobQuery) -> JobList:
     """The latest jobs to arrive that match the filters. Requests need `content`."""
     if query.text:
         context.require(VIEW_CONTENT, "searching text")
-    agent_map = AgentMap(context.folder.load())
+    plugin = context.folder.load()
+    agent_map = AgentMap(plugin)
+    match_new_patterns(context.store(), plugin, context.progress)
     wanted = JobFilter(
         status=query.status,
         since=moment_of(query.since, "--since", context.now()),
@@ -90,6 +95,7 @@ def list_jobs(context: Context, query: JobQuery) -> JobList:
     with context.store().reading() as connection:
         if query.agent or query.functions or query.flags or query.path is not None:
             known = context.tenant.signatures.all(connection)
+            _check_flags(query.flags, agent_map, known.values())
             fits = _filter(query, agent_map, query.path)
             wanted.signatures = [number for number, one in known.items() if fits(one)]
         found = find_jobs(connection, wanted, query.limit, query.offset)
@@ -128,6 +134,18 @@ def list_paths(context: Context, query: PathQuery) -> PathList:
     return PathList(len(rows), jobs, [rows[key] for key in busiest], sorted(changing), agents)
 
 
+def _check_flags(flags: list[str], agent_map: AgentMap, signatures: Iterable[Signature]) -> None:
+    """A mistyped flag would otherwise read as "no such failures"."""
+    known = {*map(str, FailureType), *(custom.name for custom in agent_map.custom)}
+    if set(flags) <= known:
+        return
+    marks = {mark for signature in signatures for mark in signature.marks}
+    known |= agent_map.user_types(frozenset(), marks)
+    for flag in set(flags) - known:
+        fix = did_you_mean(flag, known) or f"the flags are {', '.join(sorted(known))}"
+        raise GreenroomError.of("no-flag", f"there is no flag {flag!r}", fix)
+
+
 def _filter(
     query: PathQuery, agent_map: AgentMap, exactly: list[str] | None
 ) -> Callable[[Signature], bool]:
@@ -149,11 +167,11 @@ def _filter(
     return fits
 
 
-def failure_types(signature: Signature, agent_map: AgentMap) -> list[FailureType]:
+def failure_types(signature: Signature, agent_map: AgentMap) -> list[str]:
     return sorted(agent_map.failure_types(agent_map.path(signature.functions), signature.marks))
 
 
-def _row(listed: Listed, flags: list[FailureType], with_content: bool) -> JobRow:
+def _row(listed: Listed, flags: list[str], with_content: bool) -> JobRow:
     job = listed.job
     return JobRow(
         id=job.id,

@@ -10,8 +10,10 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from greenroom.app.progress import Progress, Silent
 from greenroom.app.selection import Selection
 from greenroom.app.tenant import Tenant
+from greenroom.app.text_matching import match_new_patterns
 from greenroom.app.window import moment_of
 from greenroom.core.errors import GreenroomError
 from greenroom.coverage.agent_map import AgentMap
@@ -83,15 +85,19 @@ class Measurements:
         self._refreshing: set[_Key] = set()
         self._lock = threading.Lock()
 
-    def of(self, selection: Selection, *, may_lag: bool = False) -> tuple[Measured, bool]:
+    def of(
+        self, selection: Selection, *, may_lag: bool = False, progress: Progress | None = None
+    ) -> tuple[Measured, bool]:
         """The measurement, and whether it lags behind the newest jobs. It may, when reading them
         is slow; they are then read in the background. The plugin's files always count at once."""
         key = _Key(selection.by, selection.agent, selection.since)
         plugin = self._tenant.folder.load()
+        match_new_patterns(self._tenant.store(), plugin, progress or Silent())
         known = self._known.get(key)
         with self._tenant.store().reading() as connection:
             version = jobs_version(connection)
         is_current = known is not None and known.version == version and not _has_slid(key, known)
+        may_lag = may_lag and known is not None and known.plugin.map.failures == plugin.map.failures
         if known is None or not (is_current or (may_lag and known.seconds > _QUICK_SECONDS)):
             return self._remember(key, self._read(key, plugin)), False
         if known.plugin is not plugin:

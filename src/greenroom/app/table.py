@@ -6,6 +6,7 @@ from typing import Any
 from greenroom.app.operation import Operation
 
 _MODULES = (
+    "agent_names",
     "audit",
     "coverage",
     "erasing",
@@ -14,8 +15,10 @@ _MODULES = (
     "job_detail",
     "keeping",
     "mapping",
+    "marking",
     "people",
     "review",
+    "review_detail",
     "sending",
     "tokens",
 )

@@ -8,11 +8,13 @@ import typer
 from greenroom.app.erasing import EraseRequest, erase_jobs
 from greenroom.app.job_detail import JobRequest, show_job
 from greenroom.app.jobs import JobQuery, list_jobs
+from greenroom.app.marking import Mark, mark_job
 from greenroom.cli import job_text, output
 from greenroom.cli.options import (
     HERE,
     TENANT,
     AgentOption,
+    ColumnOption,
     FromOption,
     JsonOption,
     PluginOption,
@@ -22,11 +24,10 @@ from greenroom.cli.options import (
     new_app,
 )
 from greenroom.cli.session import confirm, session
-from greenroom.core.failure import FailureType
 from greenroom.core.figures import count
 from greenroom.core.job import Status
 
-app = new_app("List, show and erase jobs.")
+app = new_app("List, show, mark and erase jobs.")
 
 
 @app.command("list")
@@ -38,7 +39,7 @@ def list_(
     ] = None,
     status: Annotated[Status | None, typer.Option(help="Only jobs with this status.")] = None,
     flag: Annotated[
-        list[FailureType] | None, typer.Option(help="Only jobs with this type of failure.")
+        list[str] | None, typer.Option(metavar="TYPE", help="Only jobs with it, such as low_score.")
     ] = None,
     since: SinceOption = None,
     until: Annotated[
@@ -79,17 +80,39 @@ def show(
     job: Annotated[str, typer.Argument(metavar="ID", help="A job's id, or the start of one.")],
     full: Annotated[bool, typer.Option("--full", help="Do not shorten long texts.")] = False,
     files: FromOption = None,
+    columns: ColumnOption = None,
     plugin: PluginOption = HERE,
     tenant: TenantOption = TENANT,
     as_json: JsonOption = False,
 ) -> None:
     """Show a job's steps, with their input and output."""
-    with session(plugin, tenant, files) as run:
+    with session(plugin, tenant, files, columns) as run:
         detail = run.call(show_job, JobRequest(job=job))
     if as_json:
         output.print_json(detail)
     else:
         job_text.print_job(detail, full=full)
+
+
+@app.command()
+def mark(
+    job: Annotated[str, typer.Argument(metavar="ID", help="A job's id, or the start of one.")],
+    flag: Annotated[
+        str, typer.Argument(metavar="FLAG", help="A failure type, or a name of yours.")
+    ],
+    remove: Annotated[bool, typer.Option("--remove", help="Take the flag off again.")] = False,
+    plugin: PluginOption = HERE,
+    tenant: TenantOption = TENANT,
+    as_json: JsonOption = False,
+) -> None:
+    """Flag a job as a failure, by hand."""
+    with session(plugin, tenant) as run:
+        marked = run.call(mark_job, Mark(job=job, flag=flag, remove=remove))
+    if marked.note:
+        output.complain("warning", marked.note)
+    output.report(
+        marked, as_json, f"{marked.job} is marked {', '.join(marked.marks) or 'nothing'}."
+    )
 
 
 @app.command()

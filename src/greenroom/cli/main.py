@@ -19,7 +19,7 @@ COMMANDS = {
     "demo": ("demo", "Make a sample plugin with synthetic traces, and show its coverage."),
     "coverage": ("coverage", "How much of the agent's behaviour the cases check, and the gaps."),
     "import": ("importing", "Read trace files into the store."),
-    "job": ("job", "List, show and erase jobs."),
+    "job": ("job", "List, show, mark and erase jobs."),
     "keep": ("keep", "Keep a job as test cases."),
     "case": ("case", "List cases, import other tools' tests, and export."),
     "init": ("init", "Write the guessed classes and capabilities as files to correct."),

@@ -1,5 +1,6 @@
 """The types of failure that a job can be flagged with."""
 
+import re
 from enum import StrEnum
 
 from msgspec import Struct
@@ -30,7 +31,15 @@ HEURISTICS = frozenset(
 class Flag(Struct, frozen=True):
     """One failure type on one job. The evidence may quote content."""
 
-    type: FailureType
+    type: str  # a FailureType, or a name that a user gave
     evidence: str
     heuristic: bool = False
     step: int | None = None
+    by_user: bool = False  # a person marked the job, or defined the flag
+
+
+def is_flag_name(name: str) -> bool:
+    return re.fullmatch(r"\w[\w-]{0,59}", name) is not None
+
+
+FLAG_NAME_FIX = "use up to 60 letters, digits, '-' and '_', as in wrong_amount"

@@ -78,6 +78,7 @@ class Job(Struct, omit_defaults=True, gc=False):
     case: str | None = None
     conversation: str | None = None
     parent: str | None = None  # the id of the job that started this one, whose path holds its calls
+    marks: tuple[str, ...] = ()  # the failure types that people gave it by hand
 
     @property
     def path(self) -> list[str]:

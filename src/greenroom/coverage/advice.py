@@ -61,6 +61,9 @@ def _named_functions(plugin: Plugin) -> Iterator[tuple[str, Place | None]]:
             yield capability.money.tool, lines.place("capabilities", index, "money", "tool")
     for position, name in enumerate(plugin.map.failures.escalation_tools or ()):
         yield name, lines.place("failures", "escalation_tools", position)
+    for index, custom in enumerate(plugin.map.failures.custom):
+        for name in (*custom.calls, *custom.never_calls):
+            yield name, lines.place("failures", "custom", index)
     for case in plugin.cases:
         for name in sorted(case.expected_functions):
             yield name, plugin.case_places.get(case.id)

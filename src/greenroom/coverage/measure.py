@@ -139,7 +139,7 @@ def _mode(mode: ModeTally, board: Scoreboard, kept_jobs: Mapping[str, str]) -> F
     unanswered = kept_jobs.get(cases[0]) if status == "no_checks" else None
     return FailureMode(
         capability=mode.capability.spec.name,
-        type=mode.type.value,
+        type=mode.type,
         jobs=mode.jobs,
         status=status,
         heuristic=mode.type in HEURISTICS,

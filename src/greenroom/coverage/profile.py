@@ -32,6 +32,7 @@ class Profile(Struct):
     untimed: int
     summed_fields: list[Field]
     money_like_fields: list[Field]
+    patterns: list[str]  # the marks of those that the jobs were matched against
     offered: list[str]
     kept: dict[str, Signature]
     groups: list[_Row]
@@ -58,6 +59,7 @@ def write_profile(
         traffic.untimed,
         sorted(summed),
         shown,
+        sorted({rule.mark for custom in agent_map.custom for rule in custom.text_rules}),
         sorted(traffic.offered),
         dict(sorted(traffic.kept.items())),
         [],
@@ -96,12 +98,17 @@ def read_profile(text: str, file: str) -> Profile:
 def traffic_of(profile: Profile, agent_map: AgentMap, file: str) -> Traffic:
     name_of = agent_map.catalog.name_of
     summed = {(name_of(function), path) for function, path in profile.summed_fields}
-    for spec in agent_map.declared.values():
-        field = agent_map.money_field(spec)
-        if field and field not in summed:
-            message = f"it has no sums of {field[1]!r} of {field[0]}, which map.yaml names"
-            fix = "run `greenroom coverage export` again where the jobs are"
-            raise GreenroomError.of("stale-profile", message, fix, Place(file))
+    fields = filter(None, map(agent_map.money_field, agent_map.declared.values()))
+    lacking = [f"sums of {path!r} of {tool}" for tool, path in fields if (tool, path) not in summed]
+    lacking += [
+        f"matches of the flag {custom.name}"
+        for custom in agent_map.custom
+        if any(rule.mark not in profile.patterns for rule in custom.text_rules)
+    ]
+    if lacking:
+        message = f"it has no {lacking[0]}, which map.yaml names"
+        fix = "run `greenroom coverage export` again where the jobs are"
+        raise GreenroomError.of("stale-profile", message, fix, Place(file))
     groups = [
         Group(
             Signature(row.agent, row.tools, row.marks),

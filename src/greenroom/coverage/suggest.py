@@ -135,6 +135,6 @@ def _suggestion(one: _Candidate, board: Scoreboard, gain: float, score: float) -
         changing=sorted(one.path.changes),
         capability=one.path.capability.spec.name,
         jobs=sum(path.jobs for path in one.reach.paths if path not in board.path_cases),
-        failure_types=sorted(m.type.value for m in one.reach.modes if m not in board.mode_cases),
+        failure_types=sorted(m.type for m in one.reach.modes if m not in board.mode_cases),
         is_good=one.is_good,
     )

@@ -24,10 +24,12 @@ class Merit(NamedTuple):
 
 
 @lru_cache(maxsize=1 << 14)
-def _merit(marks: tuple[str, ...], changes: Path) -> Merit:
+def _merit(marks: tuple[str, ...], changes: Path, has_user_flag: bool) -> Merit:
     doubts = _DOUBTFUL | _DOUBTFUL_IF_CHANGING if changes else _DOUBTFUL
     doubts |= {NEVER_SUCCEEDED + name for name in changes}
-    return Merit(doubts.isdisjoint(marks), NO_CONTENT not in marks, -len(marks))
+    return Merit(
+        doubts.isdisjoint(marks) and not has_user_flag, NO_CONTENT not in marks, -len(marks)
+    )
 
 
 @dataclass(slots=True, eq=False)
@@ -56,11 +58,13 @@ class PathTally:
     changes: Path
     capability: CapabilityTally
     example: Group
+    agent_map: AgentMap
     jobs: int = 0
     money: float = 0.0
 
     def merit(self, group: Group) -> Merit:
-        return _merit(group.signature.marks, self.changes)
+        marks = group.signature.marks
+        return _merit(marks, self.changes, bool(self.agent_map.user_types(self.path, marks)))
 
     def is_good(self, group: Group) -> bool:
         return self.merit(group).is_good
@@ -69,7 +73,7 @@ class PathTally:
 @dataclass(slots=True, eq=False)
 class ModeTally:
     capability: CapabilityTally
-    type: FailureType
+    type: str
     example: Group
     merit: Merit
     jobs: int = 0
@@ -102,7 +106,7 @@ class Tally:
             if (self.map.catalog.name_of(function), name) == capability.money_field:
                 tally.money += amount
                 capability.money += amount
-        for kind in self.map.failure_types(path, marks) & self.map.detected:
+        for kind in self.map.counted_types(path, marks):
             key = (capability.spec.name, kind)
             mode = self.modes.get(key)
             if mode is None:
@@ -118,7 +122,7 @@ class Tally:
             capability = self.capabilities[spec.name] = CapabilityTally(
                 spec, self.map.money_field(spec)
             )
-        tally = PathTally(agent, path, self.map.changing(path), capability, group)
+        tally = PathTally(agent, path, self.map.changing(path), capability, group, self.map)
         capability.paths.append(tally)
         self.paths[agent, path] = tally
         return tally

@@ -14,6 +14,7 @@ Unit: TypeAlias = Literal["conversation", "trace"]
 CONVERSATION_GAP = 30 * 60 * 10**9
 NO_CONTENT = "no_content"
 UNFINISHED = "unfinished"
+MARKED = "marked:"  # and the failure type that a person gave
 NEVER_SUCCEEDED = "never_succeeded:"  # and a function, unless a score says that the job went well
 UNREAD_NUMBER = "unread_number:"  # and FUNCTION:FIELD, whose text is near a number, as "$1,250" is
 
@@ -27,11 +28,12 @@ class Signature(NamedTuple):
 
 
 def signature_of(record: Record, unread: Iterable[Field] = ()) -> Signature:
-    marks: list[str] = [found.type.value for found in own_flags(record)]
+    marks: list[str] = [str(found.type) for found in own_flags(record)]
     if FailureType.TOOL_ERROR in marks and (record.job.score or 0) < LOW_SCORE:
         succeeded = {step.name for step, _ in record.calls() if not step.failed}
         marks += [NEVER_SUCCEEDED + name for name in set(record.job.path) - succeeded]
     marks += [f"{UNREAD_NUMBER}{function}:{path}" for function, path in unread]
+    marks += [MARKED + name for name in record.job.marks]
     if record.content.request is None and not record.content.messages:
         marks.append(NO_CONTENT)
     if record.job.status is not Status.COMPLETED:

@@ -9,8 +9,14 @@ from greenroom.coverage.report import WeakCase
 from greenroom.spec.case import Calls, CallsInOrder, Case, Check, Contains, NeverCalls
 from greenroom.spec.plugin import Plugin
 
-_WENT_WRONG = frozenset(
-    {FailureType.JOB_ERROR, FailureType.LOW_SCORE, FailureType.PROMPT_INJECTION, FailureType.LOOP}
+# A job with only these flags may still have done the right thing.
+_NO_FAULT = frozenset(
+    {
+        FailureType.TOOL_ERROR,
+        FailureType.ESCALATION,
+        FailureType.MULTI_INTENT,
+        FailureType.UNMATCHED_REQUEST,
+    }
 )
 
 
@@ -42,7 +48,7 @@ def _named(case: Case) -> set[str]:
     origin = case.kept_from
     if origin is None or not case.checks:
         return named
-    if not _WENT_WRONG.isdisjoint(origin.flags):  # there, the call may be the bug
+    if not _NO_FAULT.issuperset(origin.flags):  # there, the call may be the bug
         named.update(check.never_calls for check in case.checks if isinstance(check, NeverCalls))
     return named | set(origin.failed_calls)
 

@@ -32,7 +32,7 @@ def flagged_turns(
     """The turns that hold each type's evidence, the most pressing type first."""
     found = {}
     for kind in _PLACED:
-        of_kind = [flag for flag in flags if flag.type is kind]
+        of_kind = [flag for flag in flags if flag.type == kind]
         if of_kind and (holding := _holding(records, conversation, of_kind)):
             found[kind] = holding
     return found

@@ -64,12 +64,14 @@ def doubt(records: Sequence[Record], changes: Changes, flags: Sequence[Flag]) ->
             return ended.get(job.status, f"it is still {job.status}")
         if job.score is not None and job.score < _PASS_MARK:
             return f"it scored {job.score:g}"
+    if marked := next((flag.type for flag in flags if flag.by_user), None):
+        return f"it is flagged {marked}"
     steps = (step for record in records for step, _ in record.calls())
     made = Counter(step.name for step in steps if not step.failed and changes(step.name))
-    if made and any(flag.type is FailureType.PROMPT_INJECTION for flag in flags):
+    if made and any(flag.type == FailureType.PROMPT_INJECTION for flag in flags):
         return f"it called {next(iter(made))} and may have met a prompt injection"
     for flag in flags:
-        if flag.type is FailureType.LOOP:
+        if flag.type == FailureType.LOOP:
             for name in _looping(records, flag, made):
                 if made[name] > 1:
                     return f"it called {name} {made[name]} times in what may be a loop"
@@ -161,7 +163,7 @@ class _Keeper:
         self._origin = {
             "job": job_id,
             "path": path,
-            "flags": sorted({flag.type.value for flag in flags}),
+            "flags": sorted({str(flag.type) for flag in flags}),
             "failed_calls": sorted(set(attempted) - set(changed)),
         }
         self.flagged = flagged_turns(records, self._turns, flags)
@@ -279,8 +281,8 @@ def _name(function: str, job_id: str) -> str:
 
 def _short_id(job_id: str) -> str:
     """Other long ids are hashed: they may share a prefix, or hold what no file's name should."""
-    if _HEX_ID.fullmatch(job_id.lower()):
-        return job_id[:8].lower()
+    if len(job_id) > 12 and _HEX_ID.fullmatch(job_id.lower()):
+        return f"{job_id[:8]}-{job_id[-4:]}".lower()  # ids that count or hold a time start alike
     if re.fullmatch(r"[a-z0-9]{1,12}", job_id):
         return job_id
     return hashlib.sha256(job_id.encode(errors="backslashreplace")).hexdigest()[:8]

@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import field_validator
 
-from greenroom.core.failure import FailureType
+from greenroom.core.failure import FLAG_NAME_FIX, FailureType, is_flag_name
+from greenroom.core.text_rule import TextRule, Voice, compiled
 from greenroom.spec.base import (
     Authored,
     MistakeError,
@@ -45,8 +46,46 @@ class CapabilitySpec(Authored):
     money: MoneyField | None = None
 
 
+class CustomFlag(Authored):
+    """A job has it when all the conditions hold. One with none is only ever set by hand."""
+
+    name: str
+    description: str | None = None
+    calls: Names = []  # each is on the path; `*` is any run of characters
+    never_calls: Names = []
+    user_says: str | None = None
+    agent_says: str | None = None
+    result_says: str | None = None
+
+    @field_validator("name")
+    @classmethod
+    def _its_own_name(cls, name: str) -> str:
+        if name in list(FailureType):
+            raise MistakeError("bad-value", f"{name!r} is a built-in type", "choose another name")
+        if not is_flag_name(name):
+            raise MistakeError("bad-value", f"{name!r} cannot name a flag", FLAG_NAME_FIX)
+        return name
+
+    @field_validator("user_says", "agent_says", "result_says")
+    @classmethod
+    def _a_pattern(cls, pattern: str | None) -> str | None:
+        try:
+            if pattern is not None and compiled(pattern).search(b""):
+                raise ValueError("it matches every text")
+        except ValueError as error:
+            fix = "write a regular expression in RE2's syntax, such as 'lawyer|sue you'"
+            raise MistakeError("bad-value", f"this pattern cannot be used: {error}", fix) from None
+        return pattern
+
+    @property
+    def text_rules(self) -> list[TextRule]:
+        voices: tuple[Voice, ...] = ("user_says", "agent_says", "result_says")
+        return [TextRule(voice, text) for voice in voices if (text := getattr(self, voice))]
+
+
 class Failures(Authored):
-    detect: Annotated[list[FailureType], OneOrMore] = list(FailureType)
+    detect: Annotated[list[FailureType], OneOrMore] = list(FailureType)  # of the built-in types
+    custom: Annotated[list[CustomFlag], OrEmptyList] = []
     escalation_tools: Names | None = None  # None: guess them from their names
 
     @field_validator("detect", mode="before")

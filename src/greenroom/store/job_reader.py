@@ -41,6 +41,14 @@ def stored_jobs(connection: Connection, ids: Iterable[str]) -> dict[str, Stored]
     return {job_id: Stored(shape, body) for rows in chunks for job_id, shape, body in rows}
 
 
+def stored_between(connection: Connection, first: int, last: int) -> list[Stored]:
+    """By their numbers."""
+    query = select(jobs.c.shape, contents.c.body).select_from(WITH_CONTENT)
+    return [
+        Stored(*row) for row in connection.execute(query.where(jobs.c.number.between(first, last)))
+    ]
+
+
 def ids_starting_with(connection: Connection, prefix: str, most: int) -> list[str]:
     """In order, so that an id which is the prefix itself comes first."""
     query = select(jobs.c.id).where(jobs.c.id >= prefix).order_by(jobs.c.id).limit(most)

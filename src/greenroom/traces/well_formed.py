@@ -4,15 +4,17 @@ from collections.abc import Iterable
 
 from greenroom.core.errors import BadRecordError
 from greenroom.core.job import Origin, Record
-from greenroom.traces.span import Fragment
+from greenroom.traces.span import SPAN_SOURCES, Fragment
 
 
 def check_record(record: Record) -> None:
     job, content = record.job, record.content
-    if not job.id or job.origin is not Origin.IMPORTED or job.source == "otlp":
+    if not job.id or job.origin is not Origin.IMPORTED or job.source in SPAN_SOURCES:
         raise BadRecordError(
             "it needs an id, and must be an imported job that was not made of spans"
         )
+    if job.marks:
+        raise BadRecordError("only `job.mark` flags a job by hand")
     if len(job.steps) != len(content.steps):
         raise BadRecordError("its shape and its content have different numbers of steps")
     _check_times((job.started_at, job.ended_at))

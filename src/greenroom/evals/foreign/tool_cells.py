@@ -46,7 +46,7 @@ def calls_in(cell: str) -> tuple[list[Expected], bool]:
     if (value := value_in(cell)) is not None:
         return [_from_data(item) for item in records(value)], False
     pieces, is_ordered = _split(cell[1:-1] if cell[0] + cell[-1] == "[]" else cell)
-    calls = []
+    calls: list[Expected] = []
     for piece in pieces:
         if bullet := _BULLET.match(piece):
             piece, is_ordered = piece[bullet.end() :], is_ordered or bool(bullet["number"])

@@ -1,0 +1,207 @@
+"""Every route, against every role, no token, and another tenant's token."""
+
+import re
+
+import pytest
+
+from greenroom.app.table import OPERATIONS
+from greenroom.server.studio.routes import PAGES
+from tests.edge import RunningEdge
+from tests.server.otlp import request, span
+from tests.support import chat
+
+SECRET = "quince"
+EVERYONE = {"viewer", "reader", "operator", "keeper", "admin", "chief"}
+CONTENT = {"reader", "keeper", "chief"}
+GOVERNANCE = {"reader", "admin", "chief"}
+OPERATORS = {"operator", "keeper", "admin", "chief"}
+KEEPERS = {"keeper", "chief"}
+ADMINS = {"admin", "chief"}
+JOB = {"job": "j"}
+
+# Written out apart from the table of operations, with a request that reaches each one's data.
+API = {
+    "audit.export": (GOVERNANCE, {}),
+    "audit.list": (GOVERNANCE, {}),
+    "audit.verify": (GOVERNANCE, {}),
+    "coverage.export": (EVERYONE, {}),
+    "coverage.history": (EVERYONE, {}),
+    "coverage.report": (EVERYONE, {}),
+    "coverage.suggest": (EVERYONE, {}),
+    "job.erase": (ADMINS, {"jobs": ["j"], "dry_run": True}),
+    "job.import": (OPERATORS | {"sender"}, {}),
+    "job.list": (EVERYONE, {}),
+    "job.mark": (OPERATORS, {"job": "bad", "flag": "wrong"}),
+    "job.paths": (EVERYONE, {}),
+    "job.show": (EVERYONE, {"job": "bad"}),
+    "job.step": (CONTENT, {**JOB, "step": 1}),
+    "keep.download": (KEEPERS, JOB),
+    "keep.preview": (KEEPERS, JOB),
+    "keep.records": (KEEPERS, JOB),
+    "keep.save": ({"chief"}, {"job": "kept"}),
+    "map.set": (ADMINS, {"capability": "refund", "risk": "high"}),
+    "map.show": (EVERYONE, {}),
+    "map.starter": (EVERYONE, {}),
+    "retention.apply": (ADMINS, {}),
+    "retention.set": (ADMINS, {"days": None}),
+    "retention.show": (EVERYONE, {}),
+    "review.dismiss": (OPERATORS, {**JOB, "dismissed": False}),
+    "review.queue": (EVERYONE, {}),
+    "team.add": (ADMINS, {"name": "t"}),
+    "team.list": (ADMINS, {}),
+    "team.remove": (ADMINS, {"name": "none"}),
+    "token.add": (ADMINS, {"traces_only": True}),
+    "token.list": (ADMINS, {}),
+    "token.revoke": (ADMINS, {"id": "none"}),
+    "user.add": (ADMINS, {"name": "new"}),
+    "user.list": (ADMINS, {}),
+    "user.me": (EVERYONE, {}),
+    "user.remove": (ADMINS, {"name": "none"}),
+    "user.set": (ADMINS, {"name": "none"}),
+}
+STUDIO = {}
+PARTS = {"job": "bad", "name": "refund", "id": "send-mail-kept-turn-1"}
+
+
+@pytest.fixture
+def people(greenroom, tokens):
+    said = f"{SECRET} " * 3
+    greenroom.load(
+        chat(("refund", {"for": SECRET, "amount": 5}, said), request=said, answer=said, id="j"),
+        chat(("refund", {}, f"Error: {said}"), request=said, id="bad", error=said, subject=SECRET),
+        chat(("send_mail", {"to": SECRET}, said), request=said, answer=said, id="kept"),
+    )
+    greenroom("keep", "kept", "--yes")
+    stranger = ("user", "add", "stranger", "--role", "admin", "--content", "--tenant", "other")
+    revoked = greenroom.json("token", "add", "chief")
+    greenroom("token", "revoke", revoked["id"])
+    return {
+        **tokens,
+        "stranger": greenroom.json(*stranger)["token"],
+        "no one": None,
+        "revoked": revoked["token"],
+        "forged": tokens["chief"].replace("_default_", "_other_"),
+        "invented": tokens["chief"].replace("_default_", "_invented_"),
+    }
+
+
+def check(route, allowed, people, send):
+    for name, token in people.items():
+        response = send(token)
+        if name in ("no one", "revoked", "forged", "invented"):
+            assert response.status_code == 401, (route, name)
+        elif name in allowed or name == "stranger":
+            assert response.status_code in (200, 303, 400, 404, 409), (route, name, response.text)
+        else:
+            assert response.status_code == 403, (route, name)
+        if name not in CONTENT:
+            assert SECRET not in response.text + str(response.headers), (route, name)
+        if name == "stranger":
+            assert not re.search(r"send.mail(?!-kept)|\bkeeper\b", response.text), (route, name)
+
+
+def test_every_operation(greenroom, people, edge):
+    assert sorted(API) == sorted(OPERATIONS)
+    routes = {f"/api/v1/{name}": row for name, row in API.items()}
+    routes |= dict.fromkeys(("/v1/traces", "/v1/logs"), (OPERATORS | {"sender"}, {}))
+    for route, (allowed, body) in routes.items():
+        check(route, allowed, people, lambda t, r=route, b=body: edge.send("POST", r, t, json=b))
+    check("openapi", EVERYONE, people, lambda token: edge.send("GET", "/openapi.json", token))
+    described = edge.send("GET", "/openapi.json", people["viewer"]).json()["paths"]
+    assert sorted(described) == sorted([*routes, "/healthz"])
+    assert SECRET in str(edge.call("job.show", people["reader"], job="j"))
+    assert SECRET not in str(edge.call("audit.export", people["chief"]))
+    assert greenroom.json("tenant", "list")["tenants"] == ["default", "other"]
+
+
+def test_every_page(people, edge):
+    assert sorted(STUDIO) == sorted(f"{page.method} {page.path}" for page in PAGES)
+    for route, allowed in STUDIO.items():
+        method, path = route.split()
+        address = re.sub(r"\{(\w+)[^}]*\}", lambda part: PARTS[part[1]], path)
+        check(route, allowed, people, lambda t, m=method, a=address: edge.send(m, a, t))
+
+
+def test_searching_text_needs_content(people, edge):
+    edge.call("job.list", people["admin"], 403, text=SECRET)
+    assert edge.call("job.list", people["reader"], text=SECRET)["total"] == 3
+    assert SECRET not in str(edge.call("audit.list", people["chief"]))
+
+
+def test_a_tenant_sees_only_its_own_traces_and_cases(people, edge):
+    edge.send("POST", "/v1/traces", people["stranger"], json=request(span(1, 2, "theirs")))
+    theirs = edge.call("coverage.report", people["stranger"])
+    assert ([row["name"] for row in theirs["functions"]], theirs["cases"]) == (["theirs"], 0)
+    edge.call("keep.save", people["stranger"], job=f"{1:032x}")
+    assert edge.call("coverage.report", people["stranger"])["score"] == 1
+    ours = edge.call("coverage.report", people["viewer"])
+    assert (ours["jobs"], ours["cases"]) == (3, 1)
+
+
+def test_a_data_subjects_job_is_kept_only_by_an_admin_into_the_workspace(people, edge):
+    for operation in ("keep.preview", "keep.download", "keep.records"):
+        edge.call(operation, people["keeper"], 403, job="bad")
+    for operation in ("keep.download", "keep.records"):
+        edge.call(operation, people["chief"], 403, job="bad")
+    assert edge.call("keep.preview", people["chief"], job="bad")["may_download"] is False
+    assert edge.call("keep.save", people["chief"], job="bad")["written"]
+
+
+def test_an_admin_without_content_cannot_get_it(people, edge):
+    admin = people["admin"]
+    edge.call("user.add", admin, 403, name="puppet", content=True)
+    edge.call("user.set", admin, 403, name="admin", content=True)
+    edge.call("token.add", admin, 403, user="reader")
+    edge.call("token.add", people["chief"], 403, user="owner")
+    edge.call("user.add", admin, 400, name="Owner")
+
+
+def test_another_sites_name_or_page_is_refused(greenroom, tokens):
+    with RunningEdge(greenroom.folder, "--allow-host", "edge.example") as edge:
+
+        def status(**headers):
+            return edge.send("POST", "/api/v1/user.me", tokens["viewer"], headers).status_code
+
+        assert [status(Host=h) for h in ("other.example", "edge.example", "[::1]:1")] == [
+            400,
+            200,
+            200,
+        ]
+        origins = ("http://other.example", "null", "http://127.0.0.1:1", edge.url)
+        assert [status(Origin=origin) for origin in origins] == [403, 403, 403, 200]
+        health = edge.send("GET", "/healthz", None, {"Host": "other.example"})
+        assert health.json() == {"status": "ok"}
+        assert "default-src 'none'" in edge.http.get("/signin").headers["content-security-policy"]
+
+
+def test_a_sign_in_link_works_once_and_is_printed_until_it_has(greenroom, edge):
+    assert edge.http.get("/studio/x").status_code == 401
+    code = edge.link.partition("code=")[2]
+    edge.call("user.me", code, 401)
+    assert "HttpOnly" in edge.http.get(edge.link).headers["set-cookie"]
+    assert "owner" in edge.http.get("/studio/x").text
+    assert edge.http.post("/api/v1/user.me").status_code == 401  # the API takes no cookie
+    cookies = dict(edge.http.cookies)
+    edge.http.post("/signout")
+    edge.http.cookies.update(cookies)
+    assert [edge.http.get(address).status_code for address in ("/studio/x", edge.link)] == [
+        401,
+        401,
+    ]
+    with RunningEdge(greenroom.folder) as again:
+        assert again.link is None
+        link = greenroom.json("user", "link", "--edge", again.url)["link"]
+        assert again.http.get(link).status_code == 303
+
+
+def test_a_session_ends_with_its_token_and_never_leads_elsewhere(greenroom, tokens, edge):
+    def sign_in(token, then=""):
+        return edge.http.post("/signin", data={"token": token, "then": then})
+
+    assert [sign_in(token).status_code for token in ("x", tokens["sender"])] == [401, 401]
+    added = greenroom.json("token", "add", "viewer")
+    assert sign_in(added["token"], "//other.example").headers["location"] == "/studio"
+    assert sign_in(added["token"], "/studio/jobs?a=1").headers["location"] == "/studio/jobs?a=1"
+    assert edge.http.get("/studio/x").status_code == 404
+    greenroom("token", "revoke", added["id"])
+    assert edge.http.get("/studio/x").status_code == 401
