@@ -13,7 +13,8 @@ from greenroom.core.limits import Limits
 from greenroom.store.job_reader import Stored, stored_jobs
 from greenroom.store.job_writer import Entry, write_jobs
 from greenroom.store.raw_traces import decode_fragment, stored_traces, write_traces
-from greenroom.traces.assembly import assemble
+from greenroom.traces.assembly import assemble_with_doubt
+from greenroom.traces.assembly.doubts import Doubt
 from greenroom.traces.bounds import check_bounds
 from greenroom.traces.json_stream import too_deep, too_long
 from greenroom.traces.reconcile import reconcile
@@ -38,17 +39,33 @@ class Imported(Struct):
     not_jobs: int = 0  # traces with no agent, model or tool span so far
     lone_model_calls: int = 0  # jobs that are one model call, which asked for a tool
     warnings: list[str] = []
+    doubts: list[Doubt] = []  # one for each cause; each is also in `warnings`, in words
 
     def skip(self, file: str, where: str, reason: str) -> None:
         self.skipped_total += 1
         if len(self.skipped) < MOST_SKIPS_NAMED:
             self.skipped.append(Skipped(file, where, reason))
 
+    def doubt(self, doubt: Doubt) -> None:
+        """Counts it with the others of its cause, whose warning keeps the first example."""
+        known = next((one for one in self.doubts if one.cause is doubt.cause), None)
+        if known is None:
+            self.doubts.append(msgspec.structs.replace(doubt))
+            self.warnings.append(doubt.warning)
+        else:
+            position = self.warnings.index(known.warning)
+            known.traces += doubt.traces
+            self.warnings[position] = known.warning
+
     def add(self, other: "Imported") -> None:
         for name in ("imported", "duplicates", "updated", "not_jobs", "lone_model_calls"):
             setattr(self, name, getattr(self, name) + getattr(other, name))
         self.skipped += other.skipped[: MOST_SKIPS_NAMED - len(self.skipped)]
         self.skipped_total += other.skipped_total
+        said = {*self.warnings, *(doubt.warning for doubt in other.doubts)}
+        self.warnings += [warning for warning in other.warnings if warning not in said]
+        for doubt in other.doubts:
+            self.doubt(doubt)
 
     @property
     def read_anything(self) -> bool:
@@ -83,7 +100,10 @@ def write_whole_traces(
         where = f"trace {trace.id}"
         try:
             whole, body = _joined(known.get(trace.id), trace.fragments, limits)
-            if record := assemble(whole):
+            record, doubt = assemble_with_doubt(whole)
+            if doubt:
+                result.doubt(doubt)
+            if record:
                 arrivals.append(Arrival(prepare(record, limits), trace.file, where))
                 result.lone_model_calls += _is_lone_model_call(record.job)
             else:

@@ -134,7 +134,7 @@ class JsonStream:
         cursor = self._cursor
         header: dict[str, Json] = {}
         last_allowed = cursor.offset + self._limits.record_bytes
-        was_split = False
+        split: tuple[str, int] | None = None  # the last array's key, and how many came before it
         cursor.at += 1
         while (first := cursor.peek()) != "}":
             if first == ",":
@@ -146,8 +146,8 @@ class JsonStream:
                 raise cursor.syntax_error("a key and ':' were expected", cursor.at)
             cursor.at += 1
             yield from self._end_if_cut_off(where)
-            if key in level.envelopes and cursor.peek() == "[":
-                was_split = True
+            if key in level.envelopes and cursor.peek() == "[" and self._splits(level, header, key):
+                split = key, len(header)
                 start = cursor.offset
                 yield from self._elements(level.within(header, key))
                 last_allowed += cursor.offset - start
@@ -156,8 +156,24 @@ class JsonStream:
         if cursor.offset >= last_allowed:
             raise TooLongError(too_long(self._limits))
         cursor.at += 1
-        if not was_split:
+        if split is None:
             yield Document(level.wrap(header), where, is_piece=bool(level.trail))
+        elif len(header) > split[1] and not level.trail:  # such as scores, after the spans
+            yield Document({**header, split[0]: []}, where, is_piece=True)
+
+    def _splits(self, level: _Level, header: dict[str, Json], key: str) -> bool:
+        """Not at a key such as `data` that is only a field of one large record."""
+        if level.trail or level.envelopes[key]:
+            return True
+        cursor = self._cursor
+        cursor.hold(1024)
+        opening = _ARRAY_OPENING.match(cursor.text, cursor.at)
+        assert opening is not None
+        try:
+            item = cursor.look(WINDOW, ahead=len(opening[1]))[0]
+        except BrokenError:
+            return not self._is_record(header)
+        return not self._is_record(header) and self._is_record({**header, key: [item]})
 
     def _end_if_cut_off(self, where: str) -> Iterator[Skip]:
         first = self._cursor.peek()

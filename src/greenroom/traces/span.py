@@ -8,11 +8,18 @@ import base64
 import binascii
 import re
 from collections.abc import Sequence
+from typing import Literal, TypeAlias, get_args
 
 from msgspec import Struct, json
 
 from greenroom.core.message import Json
 
+Source: TypeAlias = Literal[
+    "otlp", "langfuse", "langsmith", "mlflow", "phoenix", "jaeger", "tempo", "spans"
+]
+SPAN_SOURCES = frozenset(get_args(Source))  # the sources of jobs that are assembled from spans
+WHOLE_TRACE = "(trace)"  # the id of the span that holds what a tool records beside the spans
+TRACE_START = "trace.started_at"  # an attribute of it, since that span has no times
 TRACE_ID_BYTES = 16
 SPAN_ID_BYTES = 8
 _HEX = re.compile(r"(?:0x)?([0-9a-f]+)")
@@ -40,6 +47,7 @@ class Span(Struct, omit_defaults=True, gc=False):
     status_message: str | None = None
     events: tuple[Event, ...] = ()
     service: str | None = None
+    is_partial: bool = False  # other records with its id add to it, and do not replace it
 
 
 class Fragment(Struct, omit_defaults=True, gc=False):
@@ -49,11 +57,16 @@ class Fragment(Struct, omit_defaults=True, gc=False):
     spans: list[Span]
     logs: list[Event]
     agent: str | None = None  # named at import, over what the spans say
+    source: Source = "otlp"
 
 
 def merged(fragments: Sequence[Fragment]) -> Fragment:
     """One trace's fragments as one, with whatever came twice there once."""
-    spans = {span.id: span for fragment in fragments for span in fragment.spans}
+    spans: dict[str, Span] = {}
+    for fragment in fragments:
+        for span in fragment.spans:
+            before = spans.get(span.id) if span.is_partial else None
+            spans[span.id] = span if before is None else _completed(before, span)
     logs: dict[tuple[bytes, int], Event] = {}
     for fragment in fragments:
         copies: dict[bytes, int] = {}  # one request may say "yes" twice in one millisecond
@@ -62,14 +75,34 @@ def merged(fragments: Sequence[Fragment]) -> Fragment:
             copies[key] = copies.get(key, 0) + 1
             logs[key, copies[key]] = log
     agent = next((fragment.agent for fragment in reversed(fragments) if fragment.agent), None)
-    return Fragment(fragments[0].trace_id, list(spans.values()), list(logs.values()), agent)
+    head = fragments[0]
+    return Fragment(head.trace_id, list(spans.values()), list(logs.values()), agent, head.source)
+
+
+def _completed(one: Span, other: Span) -> Span:
+    """Two records of a span. Where they differ, the one that has ended holds, else the second."""
+    old, new = (other, one) if one.ended_at and not other.ended_at else (one, other)
+    return Span(
+        new.id,
+        new.name or old.name,
+        {**old.attributes, **new.attributes},
+        new.parent_id or old.parent_id,
+        new.started_at or old.started_at,
+        new.ended_at,
+        new.failed or old.failed,
+        new.status_message or old.status_message,
+        new.events or old.events,
+        new.service or old.service,
+        is_partial=True,
+    )
 
 
 class Fragments:
     """Groups the spans and log records of one request by trace."""
 
-    def __init__(self) -> None:
+    def __init__(self, source: Source = "otlp") -> None:
         self.by_trace: dict[str, Fragment] = {}
+        self._source = source
 
     def add_span(self, trace_id: str, span: Span) -> None:
         self._of(trace_id).spans.append(span)
@@ -80,7 +113,7 @@ class Fragments:
     def _of(self, trace_id: str) -> Fragment:
         fragment = self.by_trace.get(trace_id)
         if fragment is None:
-            fragment = self.by_trace[trace_id] = Fragment(trace_id, [], [])
+            fragment = self.by_trace[trace_id] = Fragment(trace_id, [], [], None, self._source)
         return fragment
 
 

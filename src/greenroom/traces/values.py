@@ -44,11 +44,22 @@ def arguments_of(value: Json) -> Json:
             return {}
         decoded = loaded(text)  # encoded twice
         if type(decoded) is str and text.startswith("{"):
-            decoded = _from_repr(text)
+            decoded = from_repr(text)
     return decoded if isinstance(decoded, dict | list) else value
 
 
-def _from_repr(text: str) -> Json:
+def structure_in(text: str | None) -> Json:
+    """The list or object that a cell spells as JSON or as a Python literal; else the cell."""
+    if text is None or not text.startswith(("{", "[")):
+        return text
+    decoded = loaded(text)
+    if type(decoded) is str:
+        decoded = from_repr(text)
+    return decoded if type(decoded) in (dict, list) else text
+
+
+def from_repr(text: str) -> Json:
+    """What a Python literal holds; None for any other text."""
     if len(text) > _LONGEST_REPR:
         return None
     try:

@@ -3,22 +3,40 @@
 from greenroom.core.function import ToolSchema
 from greenroom.core.job import Content, Job, Record, Status, StepKind
 from greenroom.core.message import Json, Message
+from greenroom.traces.assembly.doubts import Doubt, doubt_about
 from greenroom.traces.assembly.exchanges import Exchange, read_exchanges
+from greenroom.traces.assembly.final_state import record_in_state
 from greenroom.traces.assembly.matching import adopt_sub_agents, match_runs
 from greenroom.traces.assembly.pool import MessagePool
 from greenroom.traces.assembly.steps import Placed, place_steps
 from greenroom.traces.assembly.tree import began, read_tree
 from greenroom.traces.calls import ANSWER_TOOLS, answer_in, delivered_answer, total
+from greenroom.traces.dialects.mlflow import restore_tool_names
 from greenroom.traces.dialects.reading import Kind, Reading
-from greenroom.traces.span import Fragment
+from greenroom.traces.span import TRACE_START, WHOLE_TRACE, Fragment
+from greenroom.traces.times import time_of
 from greenroom.traces.values import name_of, number_of
 
 
 def assemble(fragment: Fragment) -> Record | None:
     """None for a trace with no agent, model or tool in it. Spans may come in any order."""
+    return _record(fragment, read_tree(fragment))
+
+
+def assemble_with_doubt(fragment: Fragment) -> tuple[Record | None, Doubt | None]:
+    """The job, and any sign that the trace holds calls which are not on its path."""
     readings = read_tree(fragment)
-    if not any(r.kind in (Kind.MODEL, Kind.TOOL, Kind.AGENT) for r in readings):
-        return None
+    record = _record(fragment, readings)
+    return record, doubt_about(fragment.trace_id, readings, record)
+
+
+def _record(fragment: Fragment, readings: list[Reading]) -> Record | None:
+    if not any(r.kind in (Kind.MODEL, Kind.TOOL) for r in readings):
+        if told := record_in_state(readings):
+            return _labelled(told, fragment, _Trace(readings))
+        if not any(r.kind is Kind.AGENT for r in readings):
+            return None
+    restore_tool_names(readings)
     in_time = sorted(readings, key=began)
     pool = MessagePool()
     exchanges = read_exchanges([r for r in in_time if r.kind is Kind.MODEL], pool)
@@ -29,20 +47,16 @@ def assemble(fragment: Fragment) -> Record | None:
 
     trace = _Trace(readings)
     own = [one for one in exchanges if trace.tool_around[one.model] is None] or exchanges
-    failure = trace.failure(own[-1].model if own else None)
     content = Content(
         [one.content for one in placed],
         pool.messages,
         request=_request(trace, own, pool.messages),
         answer=_answer(trace, own, pool.messages),
-        error=(failure.error or f"the span {failure.span.name!r} failed") if failure else None,
-        subject=name_of(trace.attribute("greenroom.subject")),
         tools=_tools(readings, placed),
     )
-    job = _job(fragment.trace_id, trace, placed)
-    job.agent = fragment.agent or job.agent
-    job.status = Status.FAILED if failure else Status.COMPLETED
-    return Record(job, content)
+    _nest(trace, placed)
+    record = Record(Job(fragment.trace_id, [one.step for one in placed]), content)
+    return _labelled(record, fragment, trace, own[-1].model if own else None)
 
 
 class _Trace:
@@ -85,7 +99,8 @@ class _Trace:
             while agent:
                 suspects.append(agent)
                 agent = agent.inside
-            if not any(reply.text for run in self.runs[:1] for reply in run.replied):
+            outermost = self.runs[: 2 if self.readings[0].span.id == WHOLE_TRACE else 1]
+            if not any(reply.text for run in outermost for reply in run.replied):
                 suspects.append(last_model)
         return next((suspect for suspect in suspects if suspect.failed), None)
 
@@ -124,7 +139,8 @@ def _tools(readings: list[Reading], placed: list[Placed]) -> tuple[ToolSchema, .
     return tuple(tools.values())
 
 
-def _job(trace_id: str, trace: _Trace, placed: list[Placed]) -> Job:
+def _nest(trace: _Trace, placed: list[Placed]) -> None:
+    """Says of each step which call it ran in and, if not the job's own, which agent ran it."""
     agent = trace.agent()
     position = {one.reading: index for index, one in enumerate(placed) if one.has_span}
     for one in placed:
@@ -132,25 +148,34 @@ def _job(trace_id: str, trace: _Trace, placed: list[Placed]) -> Job:
         one.step.parent = position.get(tool) if tool else None
         if trace.agent_of[one.reading] != agent:
             one.step.agent = trace.agent_of[one.reading]
+
+
+def _labelled(
+    record: Record, fragment: Fragment, trace: _Trace, last_model: Reading | None = None
+) -> Record:
+    """The record, with all that is said of the trace as a whole."""
+    job, content = record.job, record.content
     spans = [reading.span for reading in trace.readings]
     scores = [reading.score for reading in trace.readings if reading.score is not None]
     stated_score = number_of(trace.attribute("greenroom.score"))
-    job = Job(
-        trace_id,
-        [one.step for one in placed],
-        agent=agent,
-        source="otlp",
-        started_at=min((span.started_at for span in spans if span.started_at), default=None),
-        ended_at=max((span.ended_at for span in spans if span.ended_at), default=None),
-        score=min(scores, default=None) if stated_score is None else stated_score,
-        case=name_of(trace.attribute("greenroom.case")),
-        conversation=next((r.conversation for r in trace.readings if r.conversation), None),
-    )
-    # Agents' spans repeat their model calls' totals, so they count only where those have none.
+    job.id, job.source = fragment.trace_id, fragment.source
+    job.agent = fragment.agent or trace.agent()
+    job.started_at = min((span.started_at for span in spans if span.started_at), default=None)
+    job.started_at = job.started_at or time_of(trace.attribute(TRACE_START), "timestamp")
+    job.ended_at = max((span.ended_at for span in spans if span.ended_at), default=None)
+    job.score = min(scores, default=None) if stated_score is None else stated_score
+    job.case = name_of(trace.attribute("greenroom.case"))
+    job.conversation = next((r.conversation for r in trace.readings if r.conversation), None)
+    content.subject = name_of(trace.attribute("greenroom.subject"))
+    if failure := trace.failure(last_model):
+        job.status = Status.FAILED
+        content.error = failure.error or f"the span {failure.span.name!r} failed"
+    # Outer spans repeat their model calls' totals, so they count only where those have none.
     models = [step for step in job.steps if step.kind is StepKind.MODEL]
     agents = [run for run in trace.runs if run.kind is Kind.AGENT and run.inside is None]
+    outer = agents or [run for run in trace.runs if run.parent is None]
     for figure in ("input_tokens", "output_tokens", "cost"):
         measured = total(getattr(step, figure) for step in models)
-        stated = total(getattr(run, figure) for run in agents)
+        stated = total(getattr(run, figure) for run in outer)
         setattr(job, figure, stated if measured is None else measured)
-    return job
+    return record

@@ -56,7 +56,7 @@ class _Request:
         self._counts = {"resource": 0, "scope": 0, "span": 0, "log record": 0}
         for resource in self._children(document.value, _RESOURCES, "resource"):
             try:
-                about = _attributes(object_of(resource.get("resource")).get("attributes"))
+                about = attributes_of(object_of(resource.get("resource")).get("attributes"))
             except BadRecordError as error:
                 self._skip("resource", error)
                 about = {}
@@ -106,7 +106,7 @@ def _add_span(fragments: Fragments, raw: dict[str, Json], service: str | None) -
     span = Span(
         span_id,
         name_of(raw.get("name")) or "",
-        _attributes(raw.get("attributes")),
+        attributes_of(raw.get("attributes")),
         parent_id=hex_id(first(raw, "parentSpanId", "parent_span_id"), SPAN_ID_BYTES),
         started_at=_time(raw, "startTimeUnixNano", "start_time_unix_nano"),
         ended_at=_time(raw, "endTimeUnixNano", "end_time_unix_nano"),
@@ -122,11 +122,11 @@ def _add_span(fragments: Fragments, raw: dict[str, Json], service: str | None) -
 
 def _event(raw: dict[str, Json]) -> Event:
     time = _time(raw, "timeUnixNano", "time_unix_nano")
-    return Event(name_of(raw.get("name")) or "", _attributes(raw.get("attributes")), time=time)
+    return Event(name_of(raw.get("name")) or "", attributes_of(raw.get("attributes")), time=time)
 
 
 def _add_log(fragments: Fragments, raw: dict[str, Json]) -> None:
-    attributes = _attributes(raw.get("attributes"))
+    attributes = attributes_of(raw.get("attributes"))
     name = name_of(first(raw, "eventName", "event_name")) or name_of(attributes.get("event.name"))
     trace_id = hex_id(first(raw, "traceId", "trace_id"), TRACE_ID_BYTES)
     if name is None or trace_id is None:
@@ -152,7 +152,7 @@ def _time(raw: dict[str, Json], key: str, other_key: str) -> int | None:
     return time_of(value, key)
 
 
-def _attributes(pairs: Json) -> dict[str, Json]:
+def attributes_of(pairs: Json) -> dict[str, Json]:
     if type(pairs) is dict:
         return pairs
     try:

@@ -2,24 +2,40 @@
 
 from collections.abc import Callable, Sequence
 
-from greenroom.traces.dialects import adk, genai, openinference, openllmetry, vercel
+from greenroom.traces.dialects import (
+    adk,
+    genai,
+    langfuse,
+    langsmith,
+    mlflow,
+    openinference,
+    openllmetry,
+    vercel,
+    whole_trace,
+)
 from greenroom.traces.dialects.reading import Kind, Reading
 from greenroom.traces.messages import History
 from greenroom.traces.span import Event, Span
 from greenroom.traces.values import first, name_of
 
-# The most particular first: the others borrow GenAI's attributes.
+# The most particular first: the others borrow GenAI's attributes. After it come the tracing tools'
+# own, which fill what a framework's convention left empty.
 _DIALECTS: tuple[Callable[[Reading], None], ...] = (
     adk.read,
     vercel.read,
     openinference.read,
     openllmetry.read,
     genai.read,
+    langfuse.read,
+    langsmith.read,
+    mlflow.read,
+    whole_trace.read,
 )
 _FINISH_REASONS = (
     "gen_ai.response.finish_reasons",
     "gen_ai.completion.0.finish_reason",
     "llm.finish_reason",
+    "ai.response.finishReason",
 )
 _TOOL_SPAN_PREFIXES = ("execute_tool ", "tools/call ")
 

@@ -1,6 +1,7 @@
 """OpenTelemetry's GenAI and MCP conventions: content in attributes, span events or log records."""
 
 from greenroom.core.message import Json, Message, Role
+from greenroom.traces.calls import total
 from greenroom.traces.dialects.reading import Kind, Reading
 from greenroom.traces.messages import messages_of, system_messages
 from greenroom.traces.parts import span_result
@@ -80,12 +81,18 @@ def _read_usage(reading: Reading, attributes: dict[str, Json]) -> None:
     if reading.cost is None:
         costs = ("gen_ai.usage.cost", "operation.cost", "gen_ai.cost.total_cost")
         reading.cost = number_of(first(attributes, *costs))
+    if reading.cost is None and "gen_ai.usage.input_cost" in attributes:  # any-agent's
+        halves = ("gen_ai.usage.input_cost", "gen_ai.usage.output_cost")
+        reading.cost = total(number_of(attributes.get(key)) for key in halves)
 
 
 def _read_messages(reading: Reading, attributes: dict[str, Json]) -> None:
     if not reading.instructions and (stated := attributes.get("gen_ai.system_instructions")):
         reading.instructions = system_messages(list_of(stated) or stated)
     reading.tools = reading.tools or schemas_of(attributes.get("gen_ai.tool.definitions"))
+    if not reading.tools and "model_request_parameters" in attributes:  # older Pydantic AI
+        settings = object_of(attributes["model_request_parameters"])
+        reading.tools = schemas_of(settings.get("function_tools"))
     if not reading.sent:
         inputs = list_of(attributes.get("gen_ai.input.messages"))
         reading.sent = reading.history.read(inputs, "user")

@@ -60,6 +60,8 @@ def _as_chat(flat: dict[str, Json]) -> dict[str, Json]:
     if name := flat.get("function_call.name"):
         calls = calls or [{"name": name, "arguments": flat.get("function_call.arguments")}]
     content = flat.get("content")
+    if type(content) is str and content.startswith('[{"function":'):  # Koog's calls
+        return {"role": "assistant", "tool_calls": content}
     if type(content) is str and content.startswith("[{") and flat.get("role") != "tool":
         blocks = list_of(content)  # Anthropic's, as JSON
         content = blocks if blocks and all("type" in object_of(b) for b in blocks) else content
