@@ -1,4 +1,4 @@
-"""Prints one Markdown table. Give names to run only those: `python -m benchmarks coverage`."""
+"""Prints one Markdown table. Give names to run only those: `python -m benchmarks import`."""
 
 import compileall
 import sys
@@ -6,12 +6,13 @@ import tempfile
 from pathlib import Path
 
 import greenroom
-from benchmarks import first_answer
+from benchmarks import edge, first_answer
 
 BENCHMARKS = {
     "start-up": first_answer.start_up,
     "import": first_answer.importing,
-    "coverage": first_answer.coverage,
+    "receive": edge.receiving,
+    "large": first_answer.large_store,
 }
 
 # Time what a user runs: an installed package has its bytecode.

@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks import inputs
+from benchmarks import edge, inputs
 from benchmarks.measuring import GREENROOM, Figure, Run, python, run
 from greenroom.app.sample import sample_files
 
@@ -13,7 +13,7 @@ PARSE = "import json, sys\nfor line in open(sys.argv[1], 'rb'): json.loads(line)
 SCAN = (
     "import sqlite3, sys\n"
     "sqlite3.connect(sys.argv[1]).execute("
-    "'SELECT signature, count(*) FROM jobs GROUP BY signature').fetchall()"
+    "'SELECT signature, count(*) FROM jobs NOT INDEXED GROUP BY signature').fetchall()"
 )
 
 
@@ -65,7 +65,7 @@ def importing(folder: Path) -> Iterator[Figure]:
         )
 
 
-def coverage(folder: Path) -> Iterator[Figure]:
+def large_store(folder: Path) -> Iterator[Figure]:
     for name, text in sample_files().items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
@@ -80,3 +80,4 @@ def coverage(folder: Path) -> Iterator[Figure]:
         "2 s",
         ours.seconds <= 2,
     )
+    yield from edge.pages(folder, floor)

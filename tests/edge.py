@@ -5,7 +5,7 @@ import os
 import re
 import subprocess
 
-import httpx
+import httpx2
 
 from tests.command import EXECUTABLE
 
@@ -29,7 +29,7 @@ class RunningEdge:
         self.url = re.search(r"http://[^/]+", self.printed)[0]
         link = re.search(r"\S+/signin\S+", self.printed)
         self.link = link and link[0]
-        self.http = httpx.Client(base_url=self.url, trust_env=False, timeout=60)
+        self.http = httpx2.Client(base_url=self.url, trust_env=False, timeout=60)
 
     def __enter__(self):
         return self
