@@ -4,17 +4,20 @@ import io
 import json
 
 from greenroom.core.limits import Limits
+from greenroom.store.raw_traces import gathered
 from greenroom.traces.assembly import assemble
 from greenroom.traces.items import Skip, WholeJob
 from greenroom.traces.read import read_traces
 from greenroom.traces.span import merged
+from greenroom.traces.tables.read import TableOptions
 
 
-def read_bytes(*files, limits=None):
+def read_bytes(*files, limits=None, columns=None):
     """The jobs and the skipped records in the contents of some trace files."""
     records, skips, traces = [], [], {}
     for data in files:
-        for item in read_traces(io.BufferedReader(io.BytesIO(data)), limits or Limits()):
+        tables = TableOptions(columns or {}, gathered)
+        for item in read_traces(io.BufferedReader(io.BytesIO(data)), limits or Limits(), tables):
             if isinstance(item, Skip):
                 skips.append(item)
             elif isinstance(item, WholeJob):

@@ -21,6 +21,8 @@ class Commands:
         # A pipe cannot be read again: such commands work once the traces are imported.
         files = context.files if all(map(can_be_read_again, context.files)) else []
         self._jobs = [word for file in files for word in _option("--from", file)]
+        columns = context.columns if files else []
+        self._jobs += [word for column in columns for word in _option("--column", column)]
         by = ["--by", "trace"] if selection.by == "trace" else []
         filters = (("--agent", selection.agent), ("--since", selection.since))
         self._filters = by + [word for pair in filters if pair[1] for word in _option(*pair)]
@@ -37,6 +39,12 @@ class Commands:
             [*options, "--", capability] if capability.startswith("-") else [capability, *options]
         )
         return shlex.join(["greenroom", "map", "set", *words])
+
+    def confirm_class(self, function: str, *options: str) -> str:
+        if function.startswith("-"):
+            command = self.here("catalog", "confirm", *options, on_jobs=True)
+            return f"{command} -- {shlex.quote(function)}"
+        return self.here("catalog", "confirm", function, *options, on_jobs=True)
 
     def here(self, *words: str, on_jobs: bool = False) -> str:
         """Any other command, for the same plugin and, if asked, the same files."""

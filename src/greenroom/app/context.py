@@ -31,6 +31,7 @@ class Context:
     progress: Progress = field(default_factory=Silent)
     is_edge: bool = False  # the caller is on the other side of a request
     files: list[str] = field(default_factory=list)  # what stands in for the store, if anything
+    columns: list[str] = field(default_factory=list)  # of the tables among them: ROLE=HEADER
     warnings: list[Diagnostic] = field(default_factory=list)  # from reading those
 
     @property

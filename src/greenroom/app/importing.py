@@ -1,7 +1,7 @@
 """Reads trace files on this machine, and hands them to a store or an edge in batches."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 from greenroom.app.context import Context
 from greenroom.app.ingest import Arrival, Imported, RawTrace, prepare
@@ -10,11 +10,15 @@ from greenroom.core.codec import encoded
 from greenroom.core.errors import BadRecordError
 from greenroom.core.figures import count
 from greenroom.core.limits import MB, Limits
-from greenroom.store.raw_traces import Spool
-from greenroom.store.trace_files import READ_ERRORS, TraceFile, find_files, open_file
+from greenroom.core.tables.columns import parse_mapping
+from greenroom.store.raw_traces import Spool, gathered
+from greenroom.store.trace_files import TraceFile, find_files
+from greenroom.store.trace_streams import parts_of
 from greenroom.traces.items import Item, Skip, WholeJob
 from greenroom.traces.json_stream import too_deep, too_long
 from greenroom.traces.read import WHOLE_FILE, read_traces
+from greenroom.traces.tables.layout import ROLES
+from greenroom.traces.tables.read import TableOptions
 
 _BATCH_BYTES = 6 * MB
 _BATCH_JOBS = 4000
@@ -22,17 +26,23 @@ _REPEATS_ALLOWED = 3  # a trace's spans may be in several files, and count once 
 
 
 def import_files(
-    context: Context, paths: Sequence[str], sink: Sink, agent: str | None = None
+    context: Context,
+    paths: Sequence[str],
+    sink: Sink,
+    agent: str | None = None,
+    columns: Sequence[str] = (),
 ) -> Imported:
-    """`paths` are files, folders, or `-`. `agent` is recorded whatever the traces say."""
+    """`paths` are files, folders, or `-`. `agent` is recorded whatever the traces say.
+    `columns` name the columns of tables, each as ROLE=HEADER."""
+    tables = TableOptions(parse_mapping(columns, ROLES), gathered)
     files, passed_over = find_files(paths)
     sizes = [file.size for file in files]
     with closing(Spool()) as spool:
-        run = _Import(context.limits, agent, spool, sink)
+        run = _Import(context.limits, agent, tables, spool, sink)
         total = None if None in sizes else sum(filter(None, sizes))
         with context.progress.stage("Reading traces", total) as advance:
             for file in files:
-                run.read(file, advance)
+                run.read(file, advance, passed_over)
             run.flush()
         if traces := spool.count():
             with context.progress.stage("Assembling jobs", traces) as advance:
@@ -40,8 +50,9 @@ def import_files(
     result = run.result
     if passed_over:
         result.warnings.append(
-            f"passed over {count(len(passed_over), 'file')} in folders, such as {passed_over[0]}, "
-            "as not named like JSON or protobuf; name such a file itself to read it"
+            f"passed over {count(len(passed_over), 'file')} in folders or archives, such as "
+            f"{passed_over[0]}, as not named like JSON, protobuf or a table; "
+            "name such a file itself to read it"
         )
     if not result.read_anything and not result.skipped_total:
         result.skip(", ".join(paths), WHOLE_FILE, "it holds no traces")
@@ -49,24 +60,36 @@ def import_files(
 
 
 class _Import:
-    def __init__(self, limits: Limits, agent: str | None, spool: Spool, sink: Sink) -> None:
+    def __init__(
+        self, limits: Limits, agent: str | None, tables: TableOptions, spool: Spool, sink: Sink
+    ) -> None:
         self.result = Imported()
         self._limits = limits
         self._agent = agent
+        self._tables = tables
         self._spool = spool
         self._sink = sink
         self._arrivals: list[Arrival] = []
         self._fragments: list[tuple[str, int, str, bytes]] = []
         self._held_bytes = 0
 
-    def read(self, file: TraceFile, advance: Callable[[int], None]) -> None:
+    def read(self, file: TraceFile, advance: Callable[[int], None], passed_over: list[str]) -> None:
+        with self._unless_unreadable(file.name, WHOLE_FILE):
+            for part in parts_of(file, advance, passed_over):
+                with (
+                    self._unless_unreadable(part.name, "the rest of the file"),
+                    part.open() as stream,
+                ):
+                    for item in read_traces(stream, self._limits, self._tables):
+                        self._take(item, part.name)
+
+    @contextmanager
+    def _unless_unreadable(self, file: str, where: str) -> Iterator[None]:
         try:
-            with open_file(file, advance) as stream:
-                for item in read_traces(stream, self._limits):
-                    self._take(item, file.name)
-        except READ_ERRORS as error:
-            reason = getattr(error, "strerror", None) or error
-            self.result.skip(file.name, "the rest of the file", f"it cannot be read: {reason}")
+            yield
+        except OSError as error:
+            reason = error.strerror or error
+            self.result.skip(file, where, f"it cannot be read: {reason}")
 
     def _take(self, item: Item, file: str) -> None:
         if isinstance(item, Skip):

@@ -27,6 +27,7 @@ def open_context(
     environment: Mapping[str, str] | None = None,
     progress: Progress | None = None,
     files: Sequence[str] = (),
+    columns: Sequence[str] = (),
 ) -> Iterator[Context]:
     """GREENROOM_TOKEN says who acts, and in which tenant; without one it is the owner."""
     environment = environment or {}
@@ -38,7 +39,9 @@ def open_context(
     file = database_file(plugin, name, environment.get("GREENROOM_DB"))
     opened = Tenant(name, plugin, None if files else file, limits_from(environment))
     with closing(opened):
-        context = Context(opened, progress=progress or Silent(), files=list(files))
+        context = Context(
+            opened, progress=progress or Silent(), files=list(files), columns=list(columns)
+        )
         if token:
             context.person = authenticate(opened, token, context.now())
         if files:
@@ -61,7 +64,7 @@ def tenant_to_use(named: str, token: str | None) -> str:
 
 
 def _load_files(context: Context) -> None:
-    result = import_files(context, context.files, LocalSink(context))
+    result = import_files(context, context.files, LocalSink(context), columns=context.columns)
     skipped = [(f"{one.where}: {one.reason}", Place(one.file)) for one in result.skipped]
     if not result.read_anything:
         raise GreenroomError(*(Diagnostic("unreadable", *one) for one in skipped[:_SKIPS_SHOWN]))

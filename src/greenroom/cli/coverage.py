@@ -16,6 +16,7 @@ from greenroom.cli.options import (
     TENANT,
     AgentOption,
     ByOption,
+    ColumnOption,
     FromOption,
     JsonOption,
     PathsArgument,
@@ -56,6 +57,7 @@ def report(
         str | None, typer.Option(metavar="FILE", help="Measure an exported profile, not jobs.")
     ] = None,
     top: Annotated[int, typer.Option(min=0, metavar="N", help="Rows in each list; 0 is all.")] = 5,
+    columns: ColumnOption = None,
     plugin: PluginOption = HERE,
     tenant: TenantOption = TENANT,
     as_json: JsonOption = False,
@@ -70,7 +72,7 @@ def report(
         least = None if minimum is None else _percentage(minimum)
         if profile and paths:
             raise GreenroomError.of("usage", "--profile and paths conflict", "give one of them")
-    with session(plugin, tenant, paths) as run:
+    with session(plugin, tenant, paths, columns) as run:
         if profile:
             measured = report_profile(run.context, profile, request)
         else:
@@ -125,6 +127,7 @@ def suggest(
     since: SinceOption = None,
     by: ByOption = "conversation",
     files: FromOption = None,
+    columns: ColumnOption = None,
     plugin: PluginOption = HERE,
     tenant: TenantOption = TENANT,
     as_json: JsonOption = False,
@@ -135,7 +138,7 @@ def suggest(
     from greenroom.cli import suggest as suggesting
 
     request = SuggestRequest(agent=agent, since=since, by=by, limit=keep or limit)
-    with session(plugin, tenant, [*(paths or ()), *(files or ())]) as run:
+    with session(plugin, tenant, [*(paths or ()), *(files or ())], columns) as run:
         suggesting.suggest(run, request, keep=keep > 0, yes=yes, as_json=as_json)
 
 
@@ -171,13 +174,14 @@ def export(
     since: SinceOption = None,
     by: ByOption = "conversation",
     files: FromOption = None,
+    columns: ColumnOption = None,
     plugin: PluginOption = HERE,
     tenant: TenantOption = TENANT,
     as_json: JsonOption = False,
 ) -> None:
     """Write a profile with no content, from which CI computes the same score."""
     file = out or str(plugin / PROFILE)
-    with session(plugin, tenant, [*(paths or ()), *(files or ())]) as run:
+    with session(plugin, tenant, [*(paths or ()), *(files or ())], columns) as run:
         exported = run.call(export_profile, Selection(agent=agent, since=since, by=by))
         write_output(file, exported.text, marks=['{"format":"greenroom.profile'])
     if file == STANDARD_OUTPUT:

@@ -9,7 +9,15 @@ from greenroom.app.importing import import_files
 from greenroom.app.ingest import Imported
 from greenroom.app.selection import Selection
 from greenroom.cli import output
-from greenroom.cli.options import HERE, TENANT, JsonOption, PluginOption, TenantOption, new_app
+from greenroom.cli.options import (
+    HERE,
+    TENANT,
+    ColumnOption,
+    JsonOption,
+    PluginOption,
+    TenantOption,
+    new_app,
+)
 from greenroom.cli.session import COULD_NOT_RUN, DOES_NOT_HOLD, session
 from greenroom.core.figures import count
 
@@ -26,18 +34,26 @@ def import_(
     agent: Annotated[
         str | None, typer.Option(metavar="NAME", help="Record the jobs under this agent's name.")
     ] = None,
+    columns: ColumnOption = None,
     plugin: PluginOption = HERE,
     tenant: TenantOption = TENANT,
     as_json: JsonOption = False,
 ) -> None:
     """Read trace files into the store.
 
-    The format is found from the content: chat logs (OpenAI, Anthropic, tau-bench, tau2-bench) or
-    OTLP (JSON, JSON Lines, protobuf). Importing twice changes nothing. Exits with 1 when a record
-    was skipped, and with 2 when nothing could be read.
+    The format is found from the content: chat logs (OpenAI, Anthropic, tau-bench, tau2-bench),
+    OTLP (JSON, JSON Lines, protobuf), a tracing tool's export, or a table (CSV, TSV, xlsx) with a
+    row for each tool call or message. Files may be in gzip or zip.
+
+    A table's columns are found by name. Name others with --column, whose main roles are job, tool,
+    arguments, result, status, role, content, index, started_at, request, answer, score and agent.
+    `ROLE=-` says that no column has that role.
+
+    Importing twice changes nothing. Exits with 1 when a record was skipped, and with 2 when
+    nothing could be read.
     """
     with session(plugin, tenant) as run:
-        result = import_files(run.context, paths, run.sink(), agent)
+        result = import_files(run.context, paths, run.sink(), agent, columns or ())
         for one in result.skipped[:_SKIPS_SHOWN]:
             output.complain("skipped", f"{one.file}: {one.where}: {one.reason}")
         if result.skipped_total > _SKIPS_SHOWN:

@@ -6,6 +6,7 @@ from greenroom.cli import output
 from greenroom.cli.options import (
     HERE,
     TENANT,
+    ColumnOption,
     FromOption,
     JsonOption,
     PathsArgument,
@@ -23,6 +24,7 @@ app = new_app()
 def init(
     paths: PathsArgument = None,
     files: FromOption = None,
+    columns: ColumnOption = None,
     plugin: PluginOption = HERE,
     tenant: TenantOption = TENANT,
     as_json: JsonOption = False,
@@ -31,7 +33,7 @@ def init(
 
     A file that exists is left alone.
     """
-    with session(plugin, tenant, [*(paths or ()), *(files or ())]) as run:
+    with session(plugin, tenant, [*(paths or ()), *(files or ())], columns) as run:
         starter = run.call(starter_files, Nothing())
         done = write_starter(run.context.folder, starter)
     if as_json:

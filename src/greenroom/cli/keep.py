@@ -14,6 +14,7 @@ from greenroom.cli.options import (
     HERE,
     TENANT,
     ByOption,
+    ColumnOption,
     FromOption,
     JsonOption,
     PluginOption,
@@ -56,6 +57,7 @@ def keep(
     ] = False,
     by: ByOption = "conversation",
     files: FromOption = None,
+    columns: ColumnOption = None,
     plugin: PluginOption = HERE,
     tenant: TenantOption = TENANT,
     as_json: JsonOption = False,
@@ -74,7 +76,7 @@ def keep(
         as_recorded=as_recorded,
         turn=turn,
     )
-    with session(plugin, tenant, files) as run:
+    with session(plugin, tenant, files, columns) as run:
         context = run.context
         source = run.call(records_to_keep, JobToKeep(job=job, by=by))
         plan = partial(draft_cases, context.folder, source.job, source.records, redact=redact or [])

@@ -10,6 +10,7 @@ from greenroom.cli import output
 from greenroom.cli.options import (
     HERE,
     TENANT,
+    ColumnOption,
     FromOption,
     JsonOption,
     PluginOption,
@@ -29,12 +30,13 @@ app = new_app(
 @app.command()
 def show(
     files: FromOption = None,
+    columns: ColumnOption = None,
     plugin: PluginOption = HERE,
     tenant: TenantOption = TENANT,
     as_json: JsonOption = False,
 ) -> None:
     """Show each capability's functions, risk and money field."""
-    with session(plugin, tenant, files) as run:
+    with session(plugin, tenant, files, columns) as run:
         view = run.call(show_map, Nothing())
     if as_json:
         output.print_json(view)
@@ -57,6 +59,7 @@ def set_(
         typer.Option(metavar="FUNCTION", help="Its functions; makes it if it is new."),
     ] = None,
     files: FromOption = None,
+    columns: ColumnOption = None,
     plugin: PluginOption = HERE,
     tenant: TenantOption = TENANT,
     as_json: JsonOption = False,
@@ -65,7 +68,7 @@ def set_(
     change = MapChange(
         capability=capability, risk=risk, money=money, no_money=no_money, tools=tool or []
     )
-    with session(plugin, tenant, files) as run:
+    with session(plugin, tenant, files, columns) as run:
         changed = run.call(change_map, change)
     row = changed.capability
     if as_json:

@@ -28,6 +28,12 @@ FromOption = Annotated[
     list[str] | None,
     typer.Option("--from", metavar="PATH", help="Use these traces in place of the store."),
 ]
+ColumnOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column", metavar="ROLE=HEADER", help="A column of a table of traces, as in job=Ticket."
+    ),
+]
 PathsArgument = Annotated[
     list[str] | None,
     typer.Argument(

@@ -77,12 +77,16 @@ def session(
     plugin: Path,
     tenant: str,
     files: Sequence[str] | None = None,
+    columns: Sequence[str] | None = None,
     environment: Mapping[str, str] = os.environ,
 ) -> Iterator[Session]:
     """Files are read here, in place of any store. Otherwise GREENROOM_URL names the edge."""
     progress = _Bars() if sys.stderr.isatty() else None
     url = None if files else environment.get("GREENROOM_URL", "").strip()
     with explaining_errors():
+        if columns and not files:
+            message = "--column describes trace files, and none is named"
+            raise GreenroomError.of("usage", message, "name the table, or leave out --column")
         if url:
             from greenroom.connectors.edge import EdgeClient
 
@@ -92,7 +96,9 @@ def session(
             context.progress = progress or context.progress
             yield Session(context, EdgeClient(url, token))
             return
-        with open_context(plugin, tenant, environment, progress, files or ()) as context:
+        with open_context(
+            plugin, tenant, environment, progress, files or (), columns or ()
+        ) as context:
             output.warn(context.warnings)
             yield Session(context)
 

@@ -1,6 +1,7 @@
 """Raw spans and log records, kept by trace."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
 
 import msgspec
 from sqlalchemy import Connection, delete, select
@@ -42,7 +43,7 @@ class Spool:
     def close(self) -> None:
         self._connection.close()
 
-    def add(self, rows: list[tuple[str, int, str, bytes]]) -> None:
+    def add(self, rows: Iterable[tuple[str, int, str, bytes]]) -> None:
         """Rows of a trace's id, the body's length, the file and an encoded fragment."""
         with explained(self._NAME):
             self._connection.executemany("INSERT INTO spool VALUES (?, ?, ?, ?)", rows)
@@ -67,3 +68,11 @@ class Spool:
         query = "SELECT rowid, file, body FROM spool WHERE trace = ?"
         rows = sorted(self._connection.execute(query, (trace_id,)))
         return rows[0][1], [body for _, _, body in rows]
+
+
+def gathered(pairs: Iterable[tuple[str, bytes]], largest: int) -> Iterator[tuple[str, list[bytes]]]:
+    """Each key with its values, by way of the disk; with none if they are above `largest`."""
+    with closing(Spool()) as spool:
+        spool.add((key, len(value), "", value) for key, value in pairs)
+        for key, size in spool.traces():
+            yield key, spool.fragments(key)[1] if size <= largest else []

@@ -12,22 +12,33 @@ _LATEST = 2**63 - 1
 _NUMBER = re.compile(r"\d{9,20}(\.\d+)?")
 _FRACTION = re.compile(r"(?<=:\d\d)[.,](\d+)")
 _YEAR_FIRST = re.compile(r"(\d{4})[/.-](\d\d?)[/.-](\d\d?)(?!\d)")
-_YEAR_LAST = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d{4})(?!\d),?")
+_YEAR_LAST = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d{4}|(?<!-)\d\d)(?!\d),?")
 _NAMED_ZONE = re.compile(r"\s*(UTC|GMT|z)$")
 _WITH_WORDS = tuple(
     f"{date}{clock}"
     for date in ("%a, %d %b %Y", "%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y")
     for clock in ("", " %H:%M", " %H:%M:%S", " %H:%M:%S %z")
 )
-_TWELVE_HOURS = ("%Y-%m-%d %I:%M %p", "%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %H:%M")
+_TWELVE_HOURS = ("%Y-%m-%d %I:%M %p", "%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %H:%M", "%Y-%m-%d %H:%M:%S")
 
 
-def time_of(value: Json, name: str) -> int | None:
-    """A date in text, or a count since the epoch whose size shows its unit. No zone is UTC."""
+def is_day_first(text: str) -> bool | None:
+    """Which way round a date that ends in its year must be read; None if it does not show."""
+    found = _YEAR_LAST.match(text)
+    if found is None or (int(found[1]) > 12) == (int(found[3]) > 12):
+        return None
+    return int(found[1]) > 12
+
+
+def time_of(value: Json, name: str, *, day_first: bool | None = None) -> int | None:
+    """A date in text, or a count since the epoch whose size shows its unit. No zone is UTC.
+
+    `day_first` settles a date such as 03/04/2026.
+    """
     if value is None or value == "" or value != value:  # pandas writes NaN for "none"
         return None
     if type(value) is str and not _NUMBER.fullmatch(value := value.strip()):
-        moment = _from_text(value, name)
+        moment = _from_text(value, name, day_first)
     elif type(value) in (str, int, float) and (number := Decimal(str(value))).is_finite():
         scale = next((10**s for s in (9, 6, 3) if number < 10 ** (20 - s)), 1)
         moment = int(number * scale)
@@ -41,10 +52,10 @@ def time_of(value: Json, name: str) -> int | None:
     return moment if moment > 0 else None  # exporters write year 1 or zero for "unset"
 
 
-def _from_text(text: str, name: str) -> int | None:
+def _from_text(text: str, name: str, day_first: bool | None) -> int | None:
     fraction = _FRACTION.search(text)
     nanoseconds = int(fraction[1][:9].ljust(9, "0")) if fraction else 0
-    moment = _parse(_FRACTION.sub("", text) if fraction else text, name)
+    moment = _parse(_FRACTION.sub("", text) if fraction else text, name, day_first)
     if moment is None:
         return None
     if moment.tzinfo is None:
@@ -52,11 +63,11 @@ def _from_text(text: str, name: str) -> int | None:
     return (moment - _EPOCH) // timedelta(seconds=1) * 10**9 + nanoseconds
 
 
-def _parse(text: str, name: str) -> datetime | None:
+def _parse(text: str, name: str, day_first: bool | None) -> datetime | None:
     try:
         return datetime.fromisoformat(text)
     except ValueError:
-        text = _with_iso_date(_NAMED_ZONE.sub("", text), name)
+        text = _with_iso_date(_NAMED_ZONE.sub("", text), name, day_first)
     try:
         return datetime.fromisoformat(text)
     except ValueError:
@@ -69,14 +80,15 @@ def _parse(text: str, name: str) -> datetime | None:
     return None
 
 
-def _with_iso_date(text: str, name: str) -> str:
+def _with_iso_date(text: str, name: str, day_first: bool | None) -> str:
     if found := _YEAR_FIRST.match(text):
         year, month, day = map(int, found.groups())
     elif found := _YEAR_LAST.match(text):
         day, month, year = int(found[1]), int(found[3]), int(found[4])
-        if month > 12:
+        year += 2000 if year < 100 else 0
+        if month > 12 or (day <= 12 and day_first is False):
             day, month = month, day
-        elif day <= 12 and day != month and found[2] != ".":
+        elif day_first is None and day <= 12 and day != month and found[2] != ".":
             raise BadRecordError(
                 f"`{name}` is {text!r}, where day and month cannot be told apart; "
                 "write it year first, as 2026-03-01"
