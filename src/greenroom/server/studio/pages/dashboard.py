@@ -32,6 +32,11 @@ def dashboard(visit: Visit) -> Response:
 
 
 def _best_gaps(report: Report) -> list[tuple[str, Priority]]:
-    """Each with the name of its capability."""
-    gaps = [(one.name, gap) for one in report.capabilities for gap in one.priorities]
-    return sorted(gaps, key=lambda pair: (-pair[1].gain, -pair[1].jobs))[:_GAPS]
+    """With their capabilities. The best of each comes first: one case often closes its others."""
+    gaps = [
+        (place, one.name, gap)
+        for one in report.capabilities
+        for place, gap in enumerate(one.priorities)
+    ]
+    best = sorted(gaps, key=lambda row: (row[0], -row[2].gain))[:_GAPS]
+    return sorted(((name, gap) for _, name, gap in best), key=lambda pair: -pair[1].gain)

@@ -18,6 +18,8 @@ from greenroom.evals.keep import Expectation
 from greenroom.server.studio.measured import Links, measure
 from greenroom.server.studio.visit import Pages, Visit
 
+_HISTORY = re.compile(r"^(  history:\n(?:(?:    .*)?\n)+)", re.MULTILINE)
+
 pages = Pages()
 
 
@@ -58,6 +60,7 @@ def _page(
         preview=preview,
         draft=preview.draft,
         shown=_digest(preview.draft),
+        pieces=_HISTORY.split(preview.draft.text),
         has_changed=has_changed,
         links=Links(visit),
     )
