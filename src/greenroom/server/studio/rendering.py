@@ -9,7 +9,7 @@ from greenroom.core import access
 from greenroom.reports import templating
 
 
-def url(path: str, *parts: object, **query: object) -> str:
+def url(path: str, /, *parts: object, **query: object) -> str:
     """`url("/studio/debug", job_id, step=3)`. Parts are quoted; empty values are left out."""
     address = "/".join([path, *(quote(str(part), safe="") for part in parts)])
     given = {key: value for key, value in query.items() if value not in (None, "", [])}
