@@ -1,11 +1,13 @@
 """Real files give the values that were worked out for them apart from this code."""
 
+import base64
 import json
 
 import pytest
 
 from greenroom.core.job import Status, StepKind
 from tests.support import records_of
+from tests.traces.test_bad_input import imported
 
 EMITTERS = [
     *("google-adk", "google-adk-legacy", "langgraph", "openai-agents", "openai-v2-latest"),
@@ -87,3 +89,60 @@ def test_benchmark_results_give_their_paths_and_rewards(shared, folder):
             simulations = json.loads((root / name).read_text())["simulations"]
             assert [job.cost for job in jobs] == [one["agent_cost"] for one in simulations]
             assert all(job.input_tokens and job.started_at for job in jobs)
+
+
+EXPORTS = ["flat-spans", "jaeger", "langfuse", "langsmith", "mlflow", "tempo"]
+
+
+def test_every_public_trace_file_has_expected_values(shared):
+    root = shared / "data/traces"
+    assert sorted(one.name for one in root.iterdir()) == sorted(
+        [*EXPORTS, "tau-bench", "tau2-bench"]
+    )
+    for folder in root.iterdir():
+        named = json.loads((folder / "expected.json").read_text())
+        assert {file.name for file in folder.iterdir()} == {*named, "expected.json"}
+
+
+def in_hex(trace_id):
+    """One entry has an OTLP id as its file spells it, in base64."""
+    return base64.b64decode(trace_id).hex() if trace_id.endswith("==") else trace_id
+
+
+@pytest.mark.parametrize("folder", EXPORTS)
+def test_other_tools_exports_give_their_ids_and_paths(shared, folder):
+    root = shared / "data/traces" / folder
+    for name, expected in json.loads((root / "expected.json").read_text()).items():
+        jobs = [record.job for record in records_of(root / name)]
+        assert [job.id for job in jobs] == [in_hex(one) for one in expected["ids"]], name
+        everywhere = range(len(jobs)) if "ambiguous" in expected else []
+        unordered = expected.get("ambiguous_indexes", everywhere)
+        for index, (job, path) in enumerate(zip(jobs, expected["paths"], strict=True)):
+            arrange = sorted if index in unordered else list
+            assert arrange(job.path) == arrange(path), (name, index)
+
+
+@pytest.mark.parametrize("folder", EXPORTS)
+def test_other_tools_exports_keep_requests_arguments_and_results(shared, folder):
+    root = shared / "data/traces" / folder
+    without_content = ("expected.json", "autogen_live_spans.json")
+    for record in records_of(*(f for f in root.iterdir() if f.name not in without_content)):
+        job, content = record.job, record.content
+        assert content.request and job.input_tokens and job.started_at < job.ended_at, job.id
+        assert content.answer or job.steps[-1].kind is StepKind.TOOL, job.id
+        for step, detail in record.calls():
+            assert type(detail.input) is dict and content.output_of(detail), job.id
+            assert step.started_at and not step.unanswered, job.id
+
+
+def test_no_public_trace_raises_a_false_alarm(shared, tmp_path):
+    files = [*shared.glob("data/traces/*/*"), *shared.glob("data/emitters/*/*.jsonl")]
+    result = imported(tmp_path, *(f.read_bytes() for f in files if f.name != "expected.json"))
+    assert result.imported > 200
+    assert result.doubts == []
+
+
+def test_spans_whose_calls_are_in_missing_logs_raise_a_true_one(shared, tmp_path):
+    spans = shared / "data/emitters/openai-v2-logs/traces.otlp.jsonl"
+    doubts = imported(tmp_path, spans.read_bytes()).doubts
+    assert [(doubt.cause, doubt.traces) for doubt in doubts] == [("no-content", 2)]

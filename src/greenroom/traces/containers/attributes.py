@@ -11,6 +11,7 @@ _WHOLE = frozenset(
 )
 _WHOLE_NAMES = ("ai.toolCall.input", "ai.toolCall.output", "ai.response.object", "gen_ai.output")
 _WHOLE_UNDER = ("mlflow.span", "mlflow.chat.", "mlflow.llm.", "traceloop.entity.")
+_LONGEST_NAME = 128  # every leaf repeats its branch's name
 _INDEXED_UNDER = ("llm.", "gen_ai.prompt", "gen_ai.completion")
 
 
@@ -35,7 +36,11 @@ def _add(flat: dict[str, Json], name: str, value: Json) -> None:
 
 
 def _is_whole(name: str, value: Json) -> bool:
-    if len(name) > 200 or name.rpartition(".")[2] in _WHOLE or name.startswith(_WHOLE_UNDER):
+    if (
+        len(name) > _LONGEST_NAME
+        or name.rpartition(".")[2] in _WHOLE
+        or name.startswith(_WHOLE_UNDER)
+    ):
         return True
     if type(value) is list:
         return not (name.startswith(_INDEXED_UNDER) and value and type(value[0]) is dict)

@@ -6,6 +6,7 @@ from greenroom.core.message import Json
 from greenroom.traces.containers.flat_spans import after, is_error
 from greenroom.traces.containers.otlp_json import attributes_of
 from greenroom.traces.containers.records import (
+    LONGEST_NAME,
     Batch,
     Fields,
     SpanRecords,
@@ -46,6 +47,7 @@ def _is_span(record: Fields) -> bool:
 def _add_span(record: Fields, processes: dict[str, Json], batch: Batch) -> None:
     tags = attributes_of(record.get("tags"))
     process = record.get("process") or processes.get(str(record.get("processid")))
+    service = name_of(object_in(process).get("serviceName"))
     started_at = time_of(record.get("starttime"), "startTime")
     span = Span(
         required(hex_id(record.get("spanid"), SPAN_ID_BYTES), "spanID"),
@@ -57,7 +59,7 @@ def _add_span(record: Fields, processes: dict[str, Json], batch: Batch) -> None:
         failed=tags.get("error") in (True, "true") or is_error(tags.get("otel.status_code")),
         status_message=text_of(tags.get("otel.status_description")) or None,
         events=tuple(_event(fields_of(log)) for log in list_in(record.get("logs"), "logs")),
-        service=name_of(fields_of(process).get("servicename")),
+        service=service and service[:LONGEST_NAME],
     )
     batch.add_span(required(hex_id(record.get("traceid"), TRACE_ID_BYTES), "traceID"), span)
 

@@ -15,6 +15,7 @@ from greenroom.traces.span import WHOLE_TRACE, Fragments, Source, Span
 from greenroom.traces.values import name_of, require_object, structure_in
 
 Fields: TypeAlias = dict[str, Json]  # a record's values, by `field_name`
+LONGEST_NAME = 1000  # of what a file states once and each span repeats
 _LOOKED_AT = 3  # records of a page that may be damaged before it counts as another format
 _REMEMBERED_SPANS = 100_000
 
@@ -162,8 +163,11 @@ def list_in(cell: Json, name: str) -> list[Json]:
 
 
 def required(value: str | None, name: str) -> str:
+    """An id that a record must have."""
     if value is None:
         raise BadRecordError(f"it has no `{name}`")
+    if len(value) > LONGEST_NAME:
+        raise BadRecordError(f"its `{name}` is longer than {LONGEST_NAME:,} characters")
     return value
 
 
