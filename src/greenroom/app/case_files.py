@@ -1,4 +1,4 @@
-"""Importing, exporting and listing cases. These use the caller's own files, so they stay local."""
+"""Importing and exporting cases. These use the caller's own files, so they stay local."""
 
 import os
 from collections.abc import Iterator
@@ -57,20 +57,6 @@ class ImportedCases(Struct):
     warnings: list[str] = []
 
 
-class CaseLine(Struct):
-    id: str
-    agent: str | None
-    flow: str | None
-    file: str
-    checks: int
-    expects: list[str]
-
-
-class CaseList(Struct):
-    total: int
-    cases: list[CaseLine]
-
-
 def import_cases(context: Context, request: CaseImport) -> ImportedCases:
     """Writes one case file for each file of tests."""
     run = _Import(context, request)
@@ -82,23 +68,6 @@ def import_cases(context: Context, request: CaseImport) -> ImportedCases:
     if not run.result.files and not run.result.skipped:
         run.result.skipped.append(Skipped(", ".join(request.paths), "all", "it holds no tests"))
     return run.result
-
-
-def list_cases(context: Context, agent: str | None = None) -> CaseList:
-    plugin = context.folder.load()
-    lines = [
-        CaseLine(
-            case.id,
-            case.agent,
-            case.flow,
-            plugin.case_places[case.id].file,
-            len(case.checks),
-            sorted(case.expected_functions),
-        )
-        for case in plugin.cases
-        if agent is None or case.target in (None, agent)
-    ]
-    return CaseList(len(lines), lines)
 
 
 def export_cases(context: Context, form: ExportFormat, to: Path | None = None) -> tuple[int, str]:

@@ -8,6 +8,9 @@ from greenroom.app.operation import Operation
 _MODULES = (
     "agent_names",
     "audit",
+    "case_editing",
+    "cases",
+    "catalog",
     "coverage",
     "erasing",
     "history",

@@ -13,7 +13,15 @@ from greenroom.app.case_files import (
     ImportedFile,
     export_cases,
     import_cases,
+)
+from greenroom.app.cases import (
+    CaseId,
+    CaseLine,
+    CaseQuery,
+    CaseView,
+    Standing,
     list_cases,
+    show_case,
 )
 from greenroom.cli import output
 from greenroom.cli.options import HERE, TENANT, JsonOption, PluginOption, TenantOption, new_app
@@ -21,8 +29,9 @@ from greenroom.cli.session import COULD_NOT_RUN, DOES_NOT_HOLD, session
 from greenroom.core.figures import count
 from greenroom.evals.foreign.cases import NotCarried
 from greenroom.evals.foreign.spreadsheet import ROLES
+from greenroom.spec import emit
 
-app = new_app("List cases, import other tools' tests, and export.")
+app = new_app("List and show cases, import other tools' tests, and export.")
 _SKIPS_SHOWN = 50
 
 
@@ -31,23 +40,42 @@ def list_(
     agent: Annotated[
         str | None, typer.Option(metavar="NAME", help="Only the cases that count for this agent.")
     ] = None,
+    search: Annotated[
+        str | None,
+        typer.Option(metavar="WORDS", help="Only those with these in their id, file or functions."),
+    ] = None,
+    standing: Annotated[Standing | None, typer.Option(help="Only those of this standing.")] = None,
     plugin: PluginOption = HERE,
     tenant: TenantOption = TENANT,
     as_json: JsonOption = False,
 ) -> None:
-    """List the plugin's cases."""
+    """List the plugin's cases, with the number of jobs that each covers."""
     with session(plugin, tenant) as run:
-        found = list_cases(run.context, agent)
+        found = run.call(
+            list_cases, CaseQuery(search=search, agent=agent, standing=standing, limit=0)
+        )
     if as_json:
         output.print_json(found)
     elif found.cases:
-        rows = (
-            [case.id, case.agent or case.flow or "any", str(case.checks), ", ".join(case.expects)]
-            for case in found.cases
-        )
-        output.table(["case", "agent", "checks", "expects"], rows, right=[2])
+        header = ["case", "agent", "checks", "jobs", "", "expects"]
+        output.table(header, map(_case_row, found.cases), right=[2, 3])
+    elif agent or search or standing:
+        output.say("No case matches.")
     else:
         output.say("No cases yet. `greenroom case import` and `greenroom keep` write some.")
+
+
+@app.command()
+def show(
+    case: Annotated[str, typer.Argument(metavar="ID", help="The case's id.")],
+    plugin: PluginOption = HERE,
+    tenant: TenantOption = TENANT,
+    as_json: JsonOption = False,
+) -> None:
+    """Show a case, its checks and what it covers. What a kept case quotes needs `content`."""
+    with session(plugin, tenant) as run:
+        view = run.call(show_case, CaseId(id=case))
+    output.report(view, as_json, *_case_lines(view))
 
 
 @app.command("import")
@@ -117,6 +145,37 @@ def export(
         sys.stdout.write(output.printable(text))
     else:
         sys.stdout.buffer.write(text.encode())
+
+
+def _case_row(case: CaseLine) -> list[output.Line]:
+    figures = (f"{case.checks:,}", f"{case.jobs:,}")
+    standing = ("" if case.standing == "ok" else case.standing.replace("_", " "), "yellow")
+    return [case.id, case.agent or case.flow or "any", *figures, standing, ", ".join(case.expects)]
+
+
+def _case_lines(view: CaseView) -> list[output.Line]:
+    case = view.case
+    given = {
+        "description": case.description,
+        "agent": case.agent,
+        "flow": case.flow,
+        "history": view.history,
+        "input": "[withheld]" if view.withheld else view.input,
+        "turns": view.turns,
+    }
+    written = {key: value for key, value in given.items() if value not in (None, [])}
+    written["checks"] = [
+        one.check | dict.fromkeys(one.withheld, "[withheld]") for one in view.checks
+    ]
+    lines: list[output.Line] = [[(case.id, "bold"), (f"  {case.file}:{case.line}", "dim")]]
+    lines += emit.block(written).split("\n")
+    if case.kept_from:
+        lines.append(f"Kept from the job {case.kept_from}.")
+    modes = f", and {count(case.failure_modes, 'failure mode')}" if case.failure_modes else ""
+    lines.append(f"Covers {count(case.jobs, 'job')} on {count(case.paths, 'path')}{modes}.")
+    if view.weakness:
+        lines.append([("Weak", "bold yellow"), f": {view.weakness.reason}; {view.weakness.fix}"])
+    return lines
 
 
 def _differences(not_carried: list[NotCarried]) -> list[output.Line]:

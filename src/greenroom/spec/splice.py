@@ -56,8 +56,10 @@ class Source:
     def __init__(self, text: str) -> None:
         self.text = text
         events = yaml_events(text)
-        spans = (self._span(event, events) for event in events if isinstance(event, yaml.NodeEvent))
-        self.root = next((span for span in spans if span.is_mapping), None)
+        self.documents = [
+            self._span(event, events) for event in events if isinstance(event, yaml.NodeEvent)
+        ]
+        self.root = next((span for span in self.documents if span.is_mapping), None)
 
     def set(self, mapping: Span, key: str, value: Any) -> str:
         """Give a key a value on one line, adding the key last if it is new."""
@@ -125,6 +127,11 @@ class Source:
     def column(self, span: Span) -> int:
         return span.start - self.text.rfind("\n", 0, span.start) - 1
 
+    def is_closed(self, span: Span) -> bool:
+        """Whether it has brackets of its own, which the mapping in `[calls: a]` has not."""
+        opener = self.text[span.event.end_mark.index - 1]
+        return span.in_brackets and opener == ("{" if span.is_mapping else "[")
+
     def dash_of(self, item: Span) -> str:
         """What stands before an item of a list without brackets, such as `  - `."""
         dash: str = _DASH.findall(self.text, 0, item.start)[-1]
@@ -142,7 +149,7 @@ class Source:
             while not isinstance(part := next(events), yaml.CollectionEndEvent):
                 span.parts.append(self._span(part, events))
             ending: Any = part
-            span.end = ending.end_mark.index if span.in_brackets else span.parts[-1].end
+            span.end = ending.end_mark.index if self.is_closed(span) else span.parts[-1].end
         else:  # a block scalar's mark lies past its last line
             span.end = span.start + len(self.text[span.start : span.end].rstrip())
         return span

@@ -1,0 +1,257 @@
+"""The operations that add, change and remove a case in the plugin's files."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Annotated, Any
+
+from msgspec import UNSET, Meta, Struct, UnsetType
+
+from greenroom.app.case_versions import difference, recall, serve, version_of
+from greenroom.app.cases import CaseId, case_named, file_of, is_withheld, look_at, measured_now
+from greenroom.app.check_kinds import KINDS, CheckData, kind_of, quoting_keys
+from greenroom.app.context import Context
+from greenroom.app.operation import Count, Name, operation
+from greenroom.core.access import ADMINISTER
+from greenroom.core.diagnostic import Diagnostic, Place
+from greenroom.core.errors import ConflictError, ForbiddenError, GreenroomError
+from greenroom.evals.foreign.cases import slug
+from greenroom.spec import case_edit, emit
+from greenroom.spec.case import Case, Check
+from greenroom.spec.case_edit import as_written, cases_in
+from greenroom.spec.compose import too_deep
+from greenroom.spec.patch import fingerprint
+from greenroom.store.plugin_folder import CASES
+
+# The codes of the diagnostics that follow a conflict's first: a unified diff, and a version.
+DIFFERENCE, VERSION = "difference", "version"
+
+_MOST_CHECKS = Meta(max_length=1000)
+_EDITABLE = ("description", "agent", "input")
+
+
+class NewCase(CaseId):
+    description: str | None = None
+    agent: str | None = None
+    input: Any = None
+    checks: Annotated[list[CheckData], _MOST_CHECKS] = []
+
+
+class EditedCheck(Struct, forbid_unknown_fields=True):
+    check: CheckData
+    was: Count | None = None  # its place in the version seen, from 0; withheld values stay with it
+
+
+class Seen(CaseId):
+    version: Name  # from case.show
+    onto: Name | None = None  # after a conflict, the newer version to apply this to
+
+
+class CaseEdit(Seen):
+    """What is left out stays as it is."""
+
+    description: str | UnsetType | None = UNSET
+    agent: str | UnsetType | None = UNSET
+    input: Any = UNSET
+    checks: Annotated[list[EditedCheck], _MOST_CHECKS] | UnsetType = UNSET
+
+
+class Saved(Struct):
+    id: str
+    file: str
+    version: str
+    changed: bool
+    score_before: float | None
+    score: float | None
+
+
+@operation("case.add", ADMINISTER)
+def add_case(context: Context, request: NewCase) -> Saved:
+    """Add a case, in a file that is named after its id."""
+    if request.id != request.id.strip() or not (request.id.isprintable() and request.id.strip(".")):
+        fix = "use a short name, such as refund-damaged"
+        raise GreenroomError.of("bad-id", f"{request.id!r} cannot be an id", fix)
+    checks = [_check(context, number, data) for number, data in enumerate(request.checks, 1)]
+    fields = {key: getattr(request, key) for key in _EDITABLE}
+    case = _validated(context, {"id": request.id, **fields}).model_copy(update={"checks": checks})
+    with context.tenant.editing:
+        if place := context.folder.load().case_places.get(case.id):
+            message = f"there is already a case {case.id!r}"
+            raise ConflictError.of("repeated-name", message, "choose another id", place)
+        stem = f"{CASES}/{slug(case.id) or 'cases'}"
+        file = context.folder.find(stem) or f"{stem}.yaml"
+        text = context.folder.read_text(file)
+        edited = case_edit.add_case(text, file, case, context.limits)
+        return _save(context, "case.add", case.id, file, text, edited)
+
+
+@operation("case.edit", ADMINISTER)
+def edit_case(context: Context, request: CaseEdit) -> Saved:
+    """Change a case in its file, keeping the file's comments.
+
+    If the file is no longer at `version`, the edit is refused with the difference and the new
+    version. Sent again with that as `onto`, what it changes is applied to the new version.
+    """
+
+    def edited(file: str, text: str) -> str:
+        is_as_seen = version_of(text) == request.version
+        seen = text if is_as_seen else recall(context.tenant, file, request.version)
+        now = case_named(cases_in(text, file, context.limits), request.id)
+        base = (
+            now
+            if is_as_seen
+            else case_named(cases_in(seen or "", file, context.limits), request.id)
+        )
+        if now is None:
+            raise ConflictError.of("changed", "the case has just been removed", at=Place(file))
+        case, origins = _wanted(context, request, base, now)
+        if is_as_seen:
+            return case_edit.change_case(text, file, case, origins, context.limits)
+        return case_edit.change_case(
+            text, file, _merged(base or now, case, now), None, context.limits
+        )
+
+    return _change(context, "case.edit", request, edited)
+
+
+@operation("case.remove", ADMINISTER)
+def remove_case(context: Context, request: Seen) -> Saved:
+    """Take a case out of its file, which is deleted if nothing is left in it."""
+
+    def edited(file: str, text: str) -> str:
+        return case_edit.remove_case(text, file, request.id, context.limits)
+
+    return _change(context, "case.remove", request, edited)
+
+
+def _change(context: Context, action: str, seen: Seen, edited: Callable[[str, str], str]) -> Saved:
+    with context.tenant.editing:
+        file = file_of(context.folder.load(), seen.id)
+        text = context.folder.read_text(file) or ""
+        if version_of(text) not in (seen.version, seen.onto):
+            raise _conflict(context, action, seen, file, text, edited)
+        return _save(context, action, seen.id, file, text, edited(file, text))
+
+
+def _save(
+    context: Context, action: str, case_id: str, file: str, text: str | None, edited: str
+) -> Saved:
+    before = measured_now(context).board.score()
+    if edited != text:
+        if context.folder.read_text(file) != text:  # a text editor takes no lock
+            message = "this file has just changed, so nothing was saved"
+            raise ConflictError.of("changed", message, "try again", Place(file))
+        context.folder.write_text(file, edited, overwrite=text is not None)
+        if edited.strip() in ("", "[]"):
+            with suppress(OSError):  # an empty file does no harm
+                (context.root / file).unlink()
+        context.record(action, case_id, file=file)
+    version = serve(context.tenant, file, edited)
+    return Saved(
+        case_id, file, version, edited != text, before, measured_now(context).board.score()
+    )
+
+
+def _conflict(
+    context: Context, action: str, seen: Seen, file: str, text: str, edit: Callable[[str, str], str]
+) -> ConflictError:
+    old, name = recall(context.tenant, file, seen.version), "as you opened it"
+    if old is None:
+        with suppress(GreenroomError):
+            old, name = edit(file, text), "with your edit"
+    cases = [*cases_in(text, file, context.limits), *cases_in(old or "", file, context.limits)]
+    fix = "look at the difference, then apply your edit to the new version or drop it"
+    shown = []
+    if any(is_withheld(context, case) for case in cases):
+        fix = "the file quotes production, so seeing the difference needs `content`"
+    elif old is not None and (diff := difference(old, text, name, "as it is now")):
+        look_at(context, action, cases)
+        shown.append(Diagnostic(DIFFERENCE, diff))
+    else:
+        fix = "apply your edit to the new version, or drop it"
+    message = "this file has changed since you opened the case, so nothing was saved"
+    version = Diagnostic(VERSION, serve(context.tenant, file, text))
+    return ConflictError(Diagnostic("changed", message, Place(file), fix), *shown, version)
+
+
+def _wanted(
+    context: Context, request: CaseEdit, base: Case | None, now: Case
+) -> tuple[Case, list[int | None] | None]:
+    """The case as the editor left it, and where each check was. `base` is what they opened."""
+    start = base or now
+    withheld = is_withheld(context, now) or is_withheld(context, start)
+    fields = {key: value for key in _EDITABLE if (value := getattr(request, key)) is not UNSET}
+    if withheld and "input" in fields:
+        message = "changing the input of a kept case needs the `content` permission"
+        raise ForbiddenError.of("forbidden", message, "ask an admin who has it")
+    around = {"id": start.id, "flow": start.flow, "turns": [None] * bool(start.turns)}
+    given = _validated(context, around | fields)
+    case = start.model_copy(update={key: getattr(given, key) for key in fields})
+    if request.checks is UNSET:
+        return case, None
+    origins = [one.was if base else None for one in request.checks]
+    places = [was for was in origins if was is not None]
+    if len(set(places)) < len(places) or any(was >= len(start.checks) for was in places):
+        fix = "give each old check's place once, counting from 0"
+        raise GreenroomError.of("bad-check", "`was` repeats, or names no check of the case", fix)
+    if withheld and base is None and any(quoting_keys(as_written(one)) for one in now.checks):
+        message = "the version that you opened is gone, and with it the values that you cannot see"
+        raise ConflictError.of("changed", message, "open the case again")
+    checks = [
+        _check(context, number, one.check, None if was is None else start.checks[was], withheld)
+        for number, (one, was) in enumerate(zip(request.checks, origins, strict=True), 1)
+    ]
+    return case.model_copy(update={"checks": checks}), origins
+
+
+def _check(
+    context: Context, number: int, data: CheckData, old: Check | None = None, withheld: bool = False
+) -> Check:
+    if old is not None:
+        written = as_written(old)
+        if withheld:
+            hidden = {key: written[key] for key in quoting_keys(written)}
+            if hidden and (kind_of(data) not in (None, kind_of(written)) or hidden.keys() & data):
+                message = f"check {number}: changing what is withheld needs `content`"
+                raise ForbiddenError.of("forbidden", message, "remove the check, and add another")
+            data = data | hidden
+        if fingerprint(data) == fingerprint(written):
+            return old
+    kind = kind_of(data)
+    if kind and (data[kind] in (None, []) or (type(data[kind]) is str and not data[kind].strip())):
+        message = f"check {number} ({KINDS[kind].label}) is empty"
+        raise GreenroomError.of("bad-check", message, "fill it in, or remove it")
+    return _validated(context, {"id": "-", "checks": [data]}, f"check {number}: ").checks[0]
+
+
+def _validated(context: Context, data: dict[str, Any], where: str = "") -> Case:
+    """By the rules of a file, and with their messages."""
+    try:
+        return cases_in(emit.block(data), "the case", context.limits)[0]
+    except RecursionError:
+        raise too_deep(Place("the case"), context.limits) from None
+    except GreenroomError as error:
+        found = (
+            Diagnostic(one.code, where + one.message, None, one.fix) for one in error.diagnostics
+        )
+        raise GreenroomError(*found) from None
+
+
+def _merged(base: Case, mine: Case, now: Case) -> Case:
+    """The case as it is now, with what `mine` changed. A check that both changed is there twice."""
+    changes = {
+        key: getattr(mine, key)
+        for key in _EDITABLE
+        if fingerprint(getattr(mine, key)) != fingerprint(getattr(base, key))
+    }
+    before, edited, present = (_by_print(case.checks) for case in (base, mine, now))
+    if list(before) != list(edited):
+        kept = [check for key, check in edited.items() if key in present or key not in before]
+        theirs = [
+            check for key, check in present.items() if key not in before and key not in edited
+        ]
+        changes["checks"] = kept + theirs
+    return now.model_copy(update=changes)
+
+
+def _by_print(checks: Sequence[Check]) -> dict[str, Check]:
+    return {fingerprint(as_written(check)): check for check in checks}

@@ -1,0 +1,312 @@
+"""The operations that read cases.
+
+A kept case quotes production, so its conversation and the values in its checks are content.
+"""
+
+from collections.abc import Iterable
+from typing import Annotated, Literal, TypeAlias
+
+from msgspec import Meta, Struct
+
+from greenroom.app.case_versions import serve
+from greenroom.app.check_kinds import CheckData, kind_of, quoting_keys
+from greenroom.app.context import Context
+from greenroom.app.measuring import Measured
+from greenroom.app.operation import Count, Name, Nothing, Request, operation
+from greenroom.app.selection import Selection
+from greenroom.core.access import VIEW
+from greenroom.core.diagnostic import did_you_mean
+from greenroom.core.errors import NotFoundError
+from greenroom.core.message import Json
+from greenroom.coverage.report import FunctionRow, WeakCase
+from greenroom.evals.foreign import own
+from greenroom.spec.case import Case, NeverCalls
+from greenroom.spec.case_edit import as_written, cases_in
+from greenroom.spec.plugin import Plugin
+
+Standing: TypeAlias = Literal["ok", "weak", "no_checks"]
+
+_WITHHELD = "[withheld]"
+_MOST_PATHS = 8
+_MOST_SUGGESTED = 12
+
+
+class CaseQuery(Request):
+    search: Annotated[str, Meta(max_length=1000)] | None = None  # never in a kept case's content
+    agent: str | None = None  # the cases that count for it
+    standing: Standing | None = None
+    limit: Count = 50  # 0: all
+    offset: Count = 0
+
+
+class CaseId(Request):
+    id: Name
+
+
+class CaseLine(Struct):
+    id: str
+    agent: str | None
+    flow: str | None
+    file: str
+    line: int | None
+    description: str | None
+    checks: int
+    expects: list[str]
+    kept_from: str | None  # a job's id
+    standing: Standing
+    paths: int  # that it covers
+    jobs: int  # on those paths
+    failure_modes: int
+
+
+class CaseList(Struct):
+    total: int  # that match
+    cases: list[CaseLine]
+    standings: dict[Standing, int]  # of those that match the other filters
+    jobs: int  # all that there are
+    functions: list[FunctionRow]  # that the listed cases expect
+
+
+class CheckView(Struct):
+    kind: str
+    check: CheckData
+    withheld: list[str] = []  # keys that it has, and that are left out
+
+
+class Origin(Struct):
+    job: str | None
+    is_stored: bool
+    path: list[str] | None
+    turn: int | None
+    flags: list[str]
+
+
+class CoveredPath(Struct):
+    tools: list[str]
+    jobs: int
+    capability: str
+
+
+class CaseView(Struct):
+    case: CaseLine
+    version: str  # of its file; an edit carries it
+    withheld: bool  # then `history`, `input` and `turns` are empty
+    history: list[dict[str, Json]]
+    input: Json
+    turns: list[Json]
+    checks: list[CheckView]
+    origin: Origin | None
+    weakness: WeakCase | None
+    covers: list[CoveredPath]  # the busiest
+    suggested: list[CheckData]  # from the path that it was kept from
+
+
+class Choices(Struct):
+    functions: list[FunctionRow]
+    agents: list[str]
+    score: float | None
+
+
+class CaseExport(Struct):
+    csv: str
+    cases: int
+    withheld: int
+
+
+def kept_job(case: Case) -> str | None:
+    return (case.kept_from and case.kept_from.job) or None
+
+
+def is_withheld(context: Context, case: Case) -> bool:
+    return kept_job(case) is not None and not context.person.content
+
+
+def look_at(context: Context, route: str, cases: Iterable[Case]) -> None:
+    """Call this before the cases are shown; a person without `content` is shown none of it."""
+    jobs = set(filter(None, map(kept_job, cases)))
+    if jobs and context.person.content:
+        context.look(route, jobs)
+
+
+def measured_now(context: Context) -> Measured:
+    return context.tenant.measurements.of(Selection(), may_lag=True)[0]
+
+
+def file_of(plugin: Plugin, case_id: str) -> str:
+    if case_id not in plugin.case_places:
+        fix = did_you_mean(case_id, plugin.case_places) or "see `greenroom case list`"
+        raise NotFoundError.of("no-case", f"there is no case {case_id!r}", fix)
+    return plugin.case_places[case_id].file
+
+
+def case_named(cases: Iterable[Case], case_id: str) -> Case | None:
+    return next((case for case in cases if case.id == case_id), None)
+
+
+@operation("case.list", VIEW)
+def list_cases(context: Context, query: CaseQuery) -> CaseList:
+    """The plugin's cases, with what each covers, and whether it is weak or has no checks."""
+    measured = measured_now(context)
+    survey = _Survey(measured)
+    words = (query.search or "").casefold().split()
+    found = [
+        case
+        for case in measured.plugin.cases
+        if (query.agent is None or case.target in (None, query.agent))
+        and (not words or survey.mentions(case, words))
+    ]
+    standings: dict[Standing, int] = {"ok": 0, "weak": 0, "no_checks": 0}
+    for case in found:
+        standings[survey.standing(case)] += 1
+    found = [case for case in found if query.standing in (None, survey.standing(case))]
+    lines = [survey.line(case) for case in found[query.offset :][: query.limit or None]]
+    functions = _functions(measured, {name for line in lines for name in line.expects})
+    return CaseList(len(found), lines, standings, measured.tally.jobs, functions)
+
+
+@operation("case.show", VIEW)
+def show_case(context: Context, request: CaseId) -> CaseView:
+    """One case. A kept case's conversation, arguments and texts need `content`."""
+    measured = measured_now(context)
+    file = file_of(measured.plugin, request.id)
+    # Read again, so that the version is that of the very text that is shown.
+    text = context.folder.read_text(file) or ""
+    case = case_named(cases_in(text, file, context.limits), request.id)
+    if case is None:
+        raise NotFoundError.of("no-case", f"the case {request.id!r} has just been removed")
+    withheld = is_withheld(context, case)
+    look_at(context, "case.show", [case])
+    survey = _Survey(measured)
+    paths = sorted(measured.board.paths_of([case]), key=lambda p: (-p.jobs, sorted(p.path)))
+    origin = case.kept_from and Origin(
+        job=case.kept_from.job,
+        is_stored=case.kept_from.job in measured.traffic.kept,
+        path=case.kept_from.path,
+        turn=case.kept_from.turn,
+        flags=case.kept_from.flags,
+    )
+    return CaseView(
+        case=survey.line(case),
+        version=serve(context.tenant, file, text),
+        withheld=withheld,
+        history=[] if withheld else case.history,
+        input=None if withheld else case.input,
+        turns=[] if withheld else case.turns,
+        checks=[_check_view(as_written(check), withheld=withheld) for check in case.checks],
+        origin=origin,
+        weakness=survey.weak.get(case.id),
+        covers=[
+            CoveredPath(sorted(path.path), path.jobs, path.capability.spec.name)
+            for path in paths[:_MOST_PATHS]
+        ],
+        suggested=_suggested(case, measured),
+    )
+
+
+@operation("case.choices", VIEW)
+def case_choices(context: Context, _request: Nothing) -> Choices:
+    """The functions and agents that a case may name, and the score as it stands."""
+    measured = measured_now(context)
+    agent_map, cases = measured.tally.map, measured.plugin.cases
+    names = {row.name for row in measured.report.functions} | agent_map.catalog.declared
+    names |= agent_map.path(measured.traffic.offered)
+    agents = {path.agent for path in measured.tally.paths.values()} | {c.agent for c in cases}
+    return Choices(_functions(measured, names), sorted(filter(None, agents)), measured.report.score)
+
+
+@operation("case.export", VIEW)
+def export_csv(context: Context, _request: Nothing) -> CaseExport:
+    """All cases as CSV. Without `content`, what kept cases quote reads `[withheld]`."""
+    cases = context.folder.load().cases
+    look_at(context, "case.export", cases)
+    shown = [_masked(case) if is_withheld(context, case) else case for case in cases]
+    withheld = sum(is_withheld(context, case) for case in cases)
+    return CaseExport(own.csv_of(shown), len(cases), withheld)
+
+
+class _Survey:
+    def __init__(self, measured: Measured) -> None:
+        self._measured = measured
+        self.weak = {weak.id: weak for weak in measured.report.weak_cases}
+
+    def standing(self, case: Case) -> Standing:
+        return "no_checks" if not case.checks else "weak" if case.id in self.weak else "ok"
+
+    def mentions(self, case: Case, words: list[str]) -> bool:
+        file = self._measured.plugin.case_places[case.id].file
+        texts = [case.id, file, case.description, case.target, *_named(case), kept_job(case)]
+        if not kept_job(case) and isinstance(case.input, str):
+            texts.append(case.input)
+        whole = "\n".join(filter(None, texts)).casefold()
+        return all(word in whole for word in words)
+
+    def line(self, case: Case) -> CaseLine:
+        board, place = self._measured.board, self._measured.plugin.case_places[case.id]
+        paths = board.paths_of([case])
+        return CaseLine(
+            id=case.id,
+            agent=case.agent,
+            flow=case.flow,
+            file=place.file,
+            line=place.line,
+            description=case.description,
+            checks=len(case.checks),
+            expects=sorted(case.expected_functions),
+            kept_from=kept_job(case),
+            standing=self.standing(case),
+            paths=len(paths),
+            jobs=sum(path.jobs for path in paths),
+            failure_modes=sum(case.id in ids for ids in board.mode_cases.values()),
+        )
+
+
+def _named(case: Case) -> set[str]:
+    forbidden = {check.never_calls for check in case.checks if isinstance(check, NeverCalls)}
+    return forbidden | case.expected_functions
+
+
+def _functions(measured: Measured, names: Iterable[str]) -> list[FunctionRow]:
+    jobs = {row.name: row.jobs for row in measured.report.functions}
+    functions = {name: measured.tally.map.catalog.function(name) for name in sorted(names)}
+    return [
+        FunctionRow(name, one.function_class, one.changes, one.guessed, jobs.get(one.name, 0))
+        for name, one in functions.items()
+    ]
+
+
+def _check_view(check: CheckData, *, withheld: bool) -> CheckView:
+    hidden = quoting_keys(check) if withheld else []
+    shown = {key: value for key, value in check.items() if key not in hidden}
+    return CheckView(kind_of(check) or "", shown, hidden)
+
+
+def _masked(case: Case) -> Case:
+    checks = [as_written(check) for check in case.checks]
+    for check in checks:
+        for key in quoting_keys(check):
+            check[key] = _WITHHELD if isinstance(check[key], str) else {_WITHHELD: _WITHHELD}
+    masks = {"history": [], "turns": [], "input": _WITHHELD, "checks": checks}
+    return Case.model_validate(as_written(case) | masks)
+
+
+def _suggested(case: Case, measured: Measured) -> list[CheckData]:
+    """Of a changing call, either may be right: the job may have gone wrong by making it."""
+    if case.kept_from is None or case.kept_from.path is None:
+        return []
+    catalog = measured.tally.map.catalog
+    path = list(dict.fromkeys(map(catalog.name_of, case.kept_from.path)))
+    named = catalog.names_of(_named(case))
+    unnamed = [name for name in path if name not in named]
+    kinds = {kind_of(as_written(check)) for check in case.checks}
+    found: list[CheckData] = [
+        {kind: name}
+        for name in filter(catalog.changes, unnamed)
+        for kind in ("calls", "never_calls")
+    ]
+    found += [{"calls": name} for name in unnamed if not catalog.changes(name)]
+    del found[_MOST_SUGGESTED:]
+    if 1 < len(path) <= _MOST_SUGGESTED and "calls_in_order" not in kinds:
+        found.append({"calls_in_order": path})
+    if "no_other_changes" not in kinds:
+        found.append({"no_other_changes": True})
+    return found
