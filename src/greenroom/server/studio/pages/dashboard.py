@@ -38,5 +38,5 @@ def _best_gaps(report: Report) -> list[tuple[str, Priority]]:
         for one in report.capabilities
         for place, gap in enumerate(one.priorities)
     ]
-    best = sorted(gaps, key=lambda row: (row[0], -row[2].gain))[:_GAPS]
+    best = sorted(gaps, key=lambda row: (row[0], -row[2].gain, -row[2].jobs))[:_GAPS]
     return sorted(((name, gap) for _, name, gap in best), key=lambda pair: -pair[1].gain)
