@@ -1,10 +1,7 @@
-import json
-
 import pytest
 
 from greenroom.core.diagnostic import Place
 from greenroom.core.errors import GreenroomError
-from greenroom.core.function import ToolSchema
 from greenroom.core.limits import Limits
 from greenroom.spec.case import Calls, Case, Contains
 from greenroom.spec.load import PluginLoader
@@ -14,10 +11,7 @@ from greenroom.spec.tools import FunctionSpec, ToolsFile
 
 def load(kind, text):
     loader = PluginLoader(Limits())
-    if kind == "listing":
-        loader.add_listing("shop", text, "f")
-    else:
-        getattr(loader, f"add_{kind}")(text, "f")
+    getattr(loader, f"add_{kind}")(text, "f")
     return loader.finish()
 
 
@@ -174,30 +168,3 @@ functions:
 def test_a_mistake_under_an_anchor_is_reported_once_where_it_is_written():
     text = "- id: a\n  checks: &shared\n    - cals: pay\n- id: b\n  checks: *shared"
     assert problems("cases", text) == ["f:3: unknown check 'cals'; did you mean 'calls'?"]
-
-
-SCHEMA = {"type": "object"}
-MCP_TOOL = {"name": "pay", "description": "Pays.", "inputSchema": SCHEMA}
-OPENAI_TOOL = {"name": "pay", "description": "Pays.", "parameters": SCHEMA}
-
-
-@pytest.mark.parametrize(
-    "listing",
-    [
-        [MCP_TOOL],
-        {"tools": [MCP_TOOL]},
-        {"jsonrpc": "2.0", "id": 1, "result": {"tools": [MCP_TOOL]}},
-        [{"type": "function", "function": OPENAI_TOOL}],
-        [{"type": "function", **OPENAI_TOOL}, {"type": "web_search"}],
-    ],
-)
-def test_each_form_of_tool_list_gives_the_same_function(listing):
-    expected = (ToolSchema("shop.pay", "Pays.", SCHEMA),)
-    assert load("listing", json.dumps(listing)).listed == expected
-
-
-def test_a_tool_list_with_nameless_or_repeated_tools_is_refused():
-    assert problems("listing", '[{"name": "a"},\n{"title": "b"},\n{"name": "a"}]') == [
-        "f:2: a tool has no name; give it a `name`",
-        "f:3: the tool 'a' is listed twice; keep one of them",
-    ]

@@ -4,7 +4,6 @@ import pytest
 
 from greenroom.core.diagnostic import Place
 from greenroom.core.errors import GreenroomError
-from greenroom.core.function import ToolSchema
 from greenroom.core.limits import Limits
 from greenroom.spec.case import Case
 from greenroom.spec.plugin import Plugin
@@ -82,8 +81,7 @@ def test_listings_are_read_and_other_sources_are_left_alone(tmp_path):
       shop: {listing: shop.json}
       orders: {python: orders.py}
       files: {mcp: {command: [server, --flag]}}
-      pets: {openapi: absent.yaml}
-    """
+      """
     files = {
         "tools.yml": tools,
         "shop.json": '{"tools": [{"name": "find", "annotations": {"readOnlyHint": true}}]}',
@@ -91,7 +89,9 @@ def test_listings_are_read_and_other_sources_are_left_alone(tmp_path):
     }
     folder = folder_with(tmp_path, files)
     assert folder.find("tools") == "tools.yml"
-    assert folder.load().listed == (ToolSchema("shop.find", annotations={"readOnlyHint": True}),)
+    assert [(one.name, one.stated) for one in folder.load().listed] == [
+        ("shop.find", ("read", "annotations"))
+    ]
 
 
 def test_the_problems_of_all_files_are_raised_together(tmp_path):

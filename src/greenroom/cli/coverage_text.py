@@ -187,9 +187,9 @@ def _print_guesses(report: Report, commands: Commands | None, top: int | None) -
             [kind, wording.shortened(", ".join(names), 300)] for kind, names in by_class.items()
         ]
         output.table((), sorted(rows))
-        output.say("  Confirm or correct them in tools.yaml.")
+        output.say("  Confirm or correct them in the catalog.")
         if commands:
-            output.say(output.command(commands.here("init", on_jobs=True)))
+            output.say(output.command(commands.here("catalog", "--guessed", on_jobs=True)))
     if report.money_suggestions:
         output.heading("Fields that look like money", "they count only once confirmed")
         for money in report.money_suggestions[:top]:

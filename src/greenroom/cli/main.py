@@ -23,6 +23,7 @@ COMMANDS = {
     "keep": ("keep", "Keep a job as test cases."),
     "case": ("case", "List cases, import other tools' tests, and export."),
     "init": ("init", "Write the guessed classes and capabilities as files to correct."),
+    "catalog": ("catalog", "Show each function's class, schema and calls; confirm guesses."),
     "map": ("map", "Show the capabilities, and set their risk and money fields."),
     "serve": ("serve", "Run the edge: the OTLP receiver, the API and the studio."),
     "user": ("user", "Add, change and remove users."),

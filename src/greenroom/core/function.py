@@ -24,10 +24,14 @@ class FunctionClass(StrEnum):
         return ("read", "write", "egress", "destructive").index(self.removeprefix("host."))
 
 
+# `mcp-defaults` is what the protocol says of a tool without hints; `method` is HTTP's.
+ClassFrom = Literal["tools.yaml", "annotations", "mcp-defaults", "method", "name"]
+
+
 class Function(Struct, frozen=True):
     name: str
     function_class: FunctionClass
-    class_from: Literal["tools.yaml", "annotations", "name"]
+    class_from: ClassFrom
 
     @property
     def guessed(self) -> bool:

@@ -31,6 +31,11 @@ _NOUNS_TOO = _verbs(
         record log report escalate""",
     egress="email mail post message sms",
 )
+# Enough to doubt a read, though not to outweigh a plain verb in a guess: `push_list`.
+_ACTS_TOO = _verbs(
+    write="push install connect disconnect exchange activate deactivate logout trigger reset",
+    destructive="uninstall",
+)
 _ESCALATES = re.compile(r"escalat|\b(to|ask|request|contact|call) (a )?(human|operator|live agent)")
 _HANDS_OVER = re.compile(r"\bhuman (hand ?(off|over)|agents?|support|review)\b")
 
@@ -58,6 +63,21 @@ def _class_of(words: list[str]) -> FunctionClass | None:
     if words[-1:] in (["status"], ["details"], ["info"], ["history"]) and len(words) == 2:
         return FunctionClass.READ
     return next((_NOUNS_TOO[word] for word in words if word in _NOUNS_TOO), None)
+
+
+def names_a_read(name: str) -> bool:
+    return any(
+        _VERBS.get(word, _NOUNS_TOO.get(word)) is FunctionClass.READ for word in words_of(name)
+    )
+
+
+def change_named(name: str) -> FunctionClass | None:
+    """The class of a name that plainly says that it changes something. No hint is no answer."""
+    words = words_of(name)
+    if names_a_read(name) and not {"and", "or", "then"} & set(words):
+        return None
+    said = filter(None, (_VERBS.get(word, _ACTS_TOO.get(word)) for word in words))
+    return next((one for one in said if one is not FunctionClass.READ), None)
 
 
 def looks_like_escalation(name: str) -> bool:

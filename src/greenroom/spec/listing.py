@@ -1,46 +1,85 @@
 """The functions of a `listing` source: an MCP or OpenAI tool list, as its server gave it."""
 
+from functools import partial
+from typing import Any
+
 from greenroom.core.diagnostic import Diagnostic
-from greenroom.core.function import ToolSchema
-from greenroom.spec.document import Document
+from greenroom.core.errors import GreenroomError
+from greenroom.core.function import ClassFrom, FunctionClass
+from greenroom.core.message import Json
+from greenroom.spec.listed import Inputs, Listed
+from greenroom.spec.plugin import KeyPath
+from greenroom.spec.source_file import SourceFile
 
 _SCHEMA_KEYS = ("inputSchema", "input_schema", "parameters")
+_SAVE = "save an MCP server's answer to tools/list, or the `tools` of an OpenAI request"
 
 
-def listed_functions(
-    source: str, document: Document, problems: list[Diagnostic]
-) -> list[ToolSchema]:
+def listed_functions(source: str, file: SourceFile) -> list[Listed]:
     """Each is named <source>.<name>. Keys that Greenroom has no use for are passed over."""
-    for wrapper in ("result", "tools"):
-        if isinstance(document.data, dict) and wrapper in document.data:
-            document = document.part(wrapper)
-    if document.data is not None and not isinstance(document.data, list):
-        fix = "save an MCP server's answer to tools/list, or the `tools` of an OpenAI request"
-        problems.append(Diagnostic("bad-listing", "this is not a tool list", document.place(), fix))
-        return []
-
-    functions: dict[str, ToolSchema] = {}
-    for entry in document.items():
-        tool = entry.part("function") if entry.part("function").data else entry
-        name = tool.part("name").data
-        if name is None and entry.part("type").data not in (None, "function"):
+    entries, at = _entries(file)
+    functions: dict[str, Listed] = {}
+    problems = []
+    for index, entry in enumerate(entries):
+        entry = entry if isinstance(entry, dict) else {}
+        tool = entry["function"] if isinstance(entry.get("function"), dict) else entry
+        name = tool.get("name")
+        if name is None and entry.get("type") not in (None, "function"):
             continue  # a provider's own tool, such as web search, is not a function
         if not isinstance(name, str) or not name:
-            fix = "give it a `name`"
-            problems.append(Diagnostic("bad-listing", "a tool has no name", tool.place(), fix))
+            place = file.place(*at, index)
+            problems.append(
+                Diagnostic("bad-listing", "a tool has no name", place, "give it a `name`")
+            )
         elif name in functions:
-            message = f"the tool {name!r} is listed twice"
-            problems.append(Diagnostic("repeated-name", message, tool.place(), "keep one of them"))
+            message, place = f"the tool {name!r} is listed twice", file.place(*at, index)
+            problems.append(Diagnostic("repeated-name", message, place, "keep one of them"))
         else:
-            functions[name] = _schema(f"{source}.{name}", tool)
+            description = tool.get("description")
+            functions[name] = Listed(
+                f"{source}.{name}",
+                source,
+                file.file,
+                description if isinstance(description, str) else None,
+                _stated(tool),
+                partial(Inputs, next((tool[key] for key in _SCHEMA_KEYS if key in tool), None)),
+            )
+    if problems:
+        raise GreenroomError(*problems)
     return list(functions.values())
 
 
-def _schema(name: str, tool: Document) -> ToolSchema:
-    description, annotations = tool.part("description").data, tool.part("annotations").data
-    return ToolSchema(
-        name,
-        description if isinstance(description, str) else None,
-        next((tool.data[key] for key in _SCHEMA_KEYS if key in tool.data), None),
-        annotations if isinstance(annotations, dict) else None,
-    )
+def _entries(file: SourceFile) -> tuple[list[Any], KeyPath]:
+    data, at = file.data, []
+    for wrapper in ("result", "tools", "functions"):
+        if isinstance(data, dict) and wrapper in data:
+            data = data[wrapper]
+            at.append(wrapper)
+    if data is None or isinstance(data, list):
+        return data or [], tuple(at)
+    is_api = isinstance(data, dict) and ("openapi" in data or "swagger" in data)
+    fix = "it is an OpenAPI document, so name it with `openapi:`" if is_api else _SAVE
+    raise GreenroomError.of("bad-listing", "this is not a tool list", fix, file.place(*at))
+
+
+def _stated(tool: dict[str, Any]) -> tuple[FunctionClass, ClassFrom] | None:
+    """MCP's hints have defaults, which hold for a tool with no annotations too. OpenAI's and
+    Anthropic's lists have no hints, and so say nothing."""
+    if hinted := class_from_hints(tool.get("annotations")):
+        return hinted, "annotations"
+    is_mcp = "inputSchema" in tool or "annotations" in tool
+    return (FunctionClass.DESTRUCTIVE, "mcp-defaults") if is_mcp else None
+
+
+def class_from_hints(annotations: Json) -> FunctionClass | None:
+    """A tool that is not read-only is destructive unless it says otherwise."""
+    if type(annotations) is not dict:
+        return None
+    # The second spellings are those of the Python SDK's `model_dump()`.
+    read_only = annotations.get("readOnlyHint", annotations.get("read_only_hint"))
+    destructive = annotations.get("destructiveHint", annotations.get("destructive_hint"))
+    if read_only is None and destructive is None:
+        return None
+    if read_only is True:
+        return FunctionClass.READ
+    return FunctionClass.WRITE if destructive is False else FunctionClass.DESTRUCTIVE

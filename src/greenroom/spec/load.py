@@ -1,15 +1,17 @@
 """The texts of a plugin's files to a `Plugin`, with the problems of all of them raised at once."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from greenroom.core.diagnostic import Diagnostic, Place
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
 from greenroom.spec.case import Case
-from greenroom.spec.listing import listed_functions
+from greenroom.spec.listed import Listed
 from greenroom.spec.map import MapFile
 from greenroom.spec.plugin import Plugin
 from greenroom.spec.read import read_document, read_documents
+from greenroom.spec.sources import FILE_KINDS, FileSource
 from greenroom.spec.tools import ToolsFile
 from greenroom.spec.validate import validate
 
@@ -24,8 +26,8 @@ class PluginLoader:
         self._cases: list[Case] = []
         self._case_places: dict[str, Place] = {}
 
-    def add_tools(self, text: str, file: str) -> list[tuple[str, str, Place]]:
-        """Returns its listings, for `add_listing`: source, file, and where that is named."""
+    def add_tools(self, text: str, file: str) -> list[FileSource]:
+        """Returns the sources that are files, whose functions go to `add_listed`."""
         document = read_document(text, file, self._limits, self.problems)
         if tools := validate(ToolsFile, document, self.problems):
             self._plugin = replace(self._plugin, tools=tools)
@@ -41,14 +43,13 @@ class PluginLoader:
                         self._repeated(message, item.place(), "keep it for one function")
 
         return [
-            (name, listing, source.place("listing"))
+            FileSource(name, kind, path, source.place(kind))
             for name, source in document.part("sources").entries()
-            if source.part("listing").data is not None and (listing := source.written("listing"))
+            for kind in FILE_KINDS
+            if source.part(kind).data is not None and (path := source.written(kind)) is not None
         ]
 
-    def add_listing(self, source: str, text: str, file: str) -> None:
-        document = read_document(text, file, self._limits, self.problems)
-        functions = listed_functions(source, document, self.problems)
+    def add_listed(self, functions: Iterable[Listed]) -> None:
         self._plugin = replace(self._plugin, listed=(*self._plugin.listed, *functions))
 
     def add_map(self, text: str, file: str) -> None:

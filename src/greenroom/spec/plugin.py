@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from greenroom.core.diagnostic import Place
-from greenroom.core.function import ToolSchema
 from greenroom.spec.case import Case
+from greenroom.spec.listed import Listed
 from greenroom.spec.map import MapFile
 from greenroom.spec.tools import ToolsFile
 
@@ -35,7 +35,7 @@ class Plugin:
     tools: ToolsFile = field(default_factory=ToolsFile)
     map: MapFile = field(default_factory=MapFile)
     cases: tuple[Case, ...] = ()
-    listed: tuple[ToolSchema, ...] = ()  # from `listing` sources, named <source>.<name>
+    listed: tuple[Listed, ...] = ()  # from `listing` and `openapi` sources
     map_lines: Lines = field(default_factory=lambda: Lines("map.yaml"))
     case_places: Mapping[str, Place] = field(default_factory=dict)  # by case id
 

@@ -3,7 +3,7 @@
 import errno
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
@@ -12,13 +12,18 @@ from greenroom.core.encoding import decode
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
 from greenroom.spec.compose import too_large
+from greenroom.spec.listed import Listed
 from greenroom.spec.load import PluginLoader
 from greenroom.spec.plugin import Plugin
+from greenroom.spec.sources import FileSource, functions_of, outside
 
 CASES = "evals/cases"
 _SUFFIXES = (".yaml", ".yml", ".json")
 # Hidden files, and editors' locks and autosaves. Their backups end in another suffix.
 _LEFTOVER_PREFIXES = (".", "#", "~", "__MACOSX")
+
+# A hash of each file's text, not its time: two edits can fall within one tick of a file's clock.
+_State = dict[str, int]
 
 
 class PluginFolder:
@@ -27,44 +32,69 @@ class PluginFolder:
     def __init__(self, root: Path, limits: Limits) -> None:
         self.root = root
         self._limits = limits
-        self._loaded: tuple[object, list[str], Plugin] | None = None
+        self._loaded: tuple[_State | None, _State, Plugin] | None = None
+        self._sources: dict[tuple[str, str, str], tuple[_State, list[Listed]]] = {}
 
     def load(self) -> Plugin:
         """The tools, map and cases: the same object for as long as no file changes. Raises the
         problems of all files at once."""
-        state, listings, plugin = self._loaded or (None, [], None)
-        now = self._state(listings)
-        if plugin is None or now is None or now != state:
-            listings, plugin = self._load()
-            self._loaded = (now, listings, plugin)
+        state, of_sources, plugin = self._loaded or (None, {}, None)
+        now = self._authored_state()
+        if plugin is None or now is None or now != state or self._state(of_sources) != of_sources:
+            of_sources, plugin = self._load()
+            self._loaded = (now, of_sources, plugin)
         return plugin
 
-    def _state(self, listings: list[str]) -> list[tuple[str, int]] | None:
-        """Of the texts, not the times: two edits can fall within one tick of a file's clock."""
+    def _authored_state(self) -> _State | None:
         problems: list[Diagnostic] = []
         with _noting(problems):
             cases = self._case_files(CASES, set(), problems)
-            files = filter(None, (self.find("tools"), self.find("map"), *listings, *cases))
-            state = [(file, hash(self.read_text(file))) for file in files]
+            state = self._state(filter(None, (self.find("tools"), self.find("map"), *cases)))
         return None if problems else state
 
-    def _load(self) -> tuple[list[str], Plugin]:
+    def _state(self, files: Iterable[str]) -> _State | None:
+        try:
+            return {file: hash(self.read_text(file)) for file in files}
+        except GreenroomError:
+            return None
+
+    def _functions_of(self, source: FileSource) -> tuple[_State, list[Listed]]:
+        """A source may be large, so an edit to any other file does not read it again."""
+        key = (source.name, source.kind, source.path)
+        known = self._sources.get(key)
+        if known is None or self._state(known[0]) != known[0]:
+            state: _State = {}
+
+            def read(file: str, named_at: Callable[[], Place]) -> str:
+                if source.kind == "openapi" and not self._holds(file):
+                    raise outside(file, named_at())
+                text = self._source_text(file, named_at)
+                state[file] = hash(text)
+                return text
+
+            known = self._sources[key] = (state, functions_of(source, read, self._limits))
+        return known
+
+    def _load(self) -> tuple[_State, Plugin]:
         loader = PluginLoader(self._limits)
         problems = loader.problems
-        listings: list[tuple[str, str, Place]] = []
+        sources: list[FileSource] = []
+        of_sources: _State = {}
         with _noting(problems):
             if file := self.find("tools"):
-                listings = loader.add_tools(self.read_text(file) or "", file)
-        for source, file, named_at in listings:
+                sources = loader.add_tools(self.read_text(file) or "", file)
+        for source in sources:
             with _noting(problems):
-                loader.add_listing(source, self._listing_text(file, named_at), file)
+                state, functions = self._functions_of(source)
+                of_sources |= state
+                loader.add_listed(functions)
         with _noting(problems):
             if file := self.find("map"):
                 loader.add_map(self.read_text(file) or "", file)
         for file in self._case_files(CASES, set(), problems):
             with _noting(problems):
                 loader.add_cases(self.read_text(file) or "", file)
-        return [file for _, file, _ in listings], loader.finish()
+        return of_sources, loader.finish()
 
     def find(self, stem: str) -> str | None:
         """The name that a file such as "map" has here, whichever its suffix."""
@@ -100,11 +130,15 @@ class PluginFolder:
                         "exists", "the file already exists", fix, Place(relative)
                     )
 
-    def _listing_text(self, file: str, named_at: Place) -> str:
-        text = self.read_text(file)
+    def _holds(self, file: str) -> bool:
+        """Whether it is inside the plugin once links are followed."""
+        return Path(os.path.realpath(self.root / file)).is_relative_to(os.path.realpath(self.root))
+
+    def _source_text(self, file: str, named_at: Callable[[], Place]) -> str:
+        text = self.read_text(file) if file and "\0" not in file else None
         if text is None:
             fix = "give its path from the plugin's folder"
-            raise GreenroomError.of("no-file", f"there is no file {file!r}", fix, named_at)
+            raise GreenroomError.of("no-file", f"there is no file {file!r}", fix, named_at())
         return text
 
     def _names_in(self, folder: str) -> list[str]:
