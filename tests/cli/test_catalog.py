@@ -87,8 +87,11 @@ def test_a_get_that_changes_state_is_doubtful_until_its_fix_is_run(greenroom, sh
     assert {"auth_revoke", "apps_uninstall", "views_push", "workflows_stepFailed"} <= doubtful
     assert not {"conversations_history", "users_list", "team_accessLogs"} & doubtful
     assert {row["function_class"] for row in listed["functions"]} == {"read"}
+    greenroom.load(chat("auth_revoke", "users_list"))
+    assert "the class of slack.auth_revoke is doubtful" in greenroom("coverage").output
     greenroom.run_printed(re.search(r"\$ (.*)", greenroom("catalog", "auth_revoke").stdout)[1])
     fixed = greenroom.json("catalog", "slack.auth_revoke")
     assert (fixed["function_class"], fixed["doubt"]) == ("destructive", None)
     refund = greenroom.json("catalog", "captures__refund")
+    assert "include an amount object" in refund["description"]
     assert {"capture_id", "amount.value"} <= {row["path"] for row in refund["arguments"]}

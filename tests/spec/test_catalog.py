@@ -83,6 +83,11 @@ def test_a_tool_list_with_nameless_or_repeated_tools_is_refused(catalog_of):
     ]
 
 
+def test_an_empty_listing_file_is_a_failed_export(catalog_of):
+    with pytest.raises(GreenroomError, match="the file is empty"):
+        catalog_of(f="")
+
+
 def test_a_spelling_is_resolved_only_where_one_function_fits(catalog_of):
     catalog = catalog_of(
         {"close": {}, "docs.search": {}, "web.fetch": {}},

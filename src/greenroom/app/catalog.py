@@ -15,7 +15,7 @@ from greenroom.core.message import Json
 from greenroom.core.names import matches
 from greenroom.coverage.agent_map import AgentMap
 from greenroom.reports.wording import shortened
-from greenroom.spec.arguments import ArgumentRow, argument_rows
+from greenroom.spec.arguments import ArgumentRow, argument_rows, readable
 from greenroom.spec.confirm import confirm_classes
 from greenroom.spec.doubts import Doubt, doubt_about
 from greenroom.spec.listed import Endpoint, Inputs
@@ -68,7 +68,7 @@ class CatalogList(Struct):
     guessed: int
     doubtful: int
     sources: list[str]
-    functions: list[CatalogRow]  # the doubtful and guessed first, then the busiest
+    functions: list[CatalogRow]  # the guessed and doubtful, then the rest; each busiest first
 
 
 class FunctionView(CatalogRow):
@@ -152,7 +152,7 @@ class _Known:
 
     def description(self, name: str) -> str | None:
         described = self.catalog.listed.get(name) or self.taught(name)
-        return described.description if described else None
+        return readable(described.description) if described and described.description else None
 
     def aliases(self, name: str) -> list[str]:
         spec = self.catalog.specs.get(name)
@@ -188,7 +188,7 @@ def list_functions(context: Context, query: CatalogQuery) -> CatalogList:
     """Every function that the plugin declares or a trace holds, with its class and its calls."""
     known = _Known(context)
     rows = [known.row(name) for name in known.spelled]
-    rows.sort(key=lambda row: (not row.is_unsure, not row.doubt, -row.calls, row.name))
+    rows.sort(key=lambda row: (not row.is_unsure, -row.calls, not row.doubt, row.name))
     found = [row for row in rows if _fits(row, query, known)]
     shown = found[query.offset :][: query.limit or None]
     if any(row.summary and known.taught(row.name) for row in (rows if query.search else shown)):

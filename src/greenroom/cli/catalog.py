@@ -134,7 +134,7 @@ def _class_from(row: CatalogRow) -> Line:
 def _advice(row: CatalogRow, commands: Commands) -> list[Line]:
     if row.doubt:
         fix = _confirming(row.name, commands, "--class", row.doubt.suggested)
-        return [f"  {row.name}: {row.doubt.reason}", fix]
+        return [f"  {row.name} counts as {row.function_class}, but {row.doubt.reason}", fix]
     return [
         "  To confirm the guess, or with --class to correct it:",
         _confirming(row.name, commands),

@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterator
 
 from greenroom.core.diagnostic import Diagnostic, Place, did_you_mean, warning
 from greenroom.core.figures import count
-from greenroom.core.names import matches
 from greenroom.coverage.agent_map import AgentMap
 from greenroom.coverage.money import Field, money_rank
 from greenroom.coverage.report import MoneySuggestion
 from greenroom.coverage.tally import Tally
 from greenroom.coverage.traffic import NO_CONTENT, UNREAD_NUMBER, Traffic
+from greenroom.spec.doubts import doubt_warnings
 from greenroom.spec.map import is_money_path
 from greenroom.spec.plugin import Plugin
 
@@ -21,15 +21,16 @@ def warnings(
 ) -> Iterator[Diagnostic]:
     if not traffic.groups:
         return
+    catalog = agent_map.catalog
     unknown: dict[str, Place | None] = {}
     for name, place in _named_functions(plugin):
-        pattern = agent_map.catalog.name_of(name)
-        if pattern not in known and not any(matches(pattern, other) for other in known):
+        if catalog.name_of(name) not in known and not any(catalog.fits(name, one) for one in known):
             unknown.setdefault(name, place)
     for name, place in list(unknown.items())[:_MOST_NAMES]:
         fix = did_you_mean(name, known) or "no trace calls it, and tools.yaml does not list it"
         yield warning("unknown-function", f"unknown function {name!r}", place, fix)
     yield from _missing_money(plugin, agent_map, traffic)
+    yield from doubt_warnings(catalog, traffic.offered)
     blind = sum(group.jobs for group in traffic.groups if NO_CONTENT in group.signature.marks)
     if blind:
         yield warning(

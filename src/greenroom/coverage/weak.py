@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator
 
 from greenroom.core.failure import FailureType
-from greenroom.core.names import matches
 from greenroom.coverage.agent_map import AgentMap
 from greenroom.coverage.report import WeakCase
 from greenroom.spec.case import Calls, CallsInOrder, Case, Check, Contains, NeverCalls
@@ -61,8 +60,8 @@ def _why_it_cannot_fail(check: Check, agent_map: AgentMap, known: Collection[str
     if isinstance(check, Contains):
         return None if check.contains.strip() else "`contains` is blank"
     if isinstance(check, NeverCalls):
-        pattern = agent_map.catalog.name_of(check.never_calls)
-        if pattern in known or any(matches(pattern, name) for name in known):
+        catalog, pattern = agent_map.catalog, check.never_calls
+        if catalog.name_of(pattern) in known or any(catalog.fits(pattern, one) for one in known):
             return None
         return f"no trace or tools.yaml has a function {check.never_calls}"
     return None if check.no_other_changes else "`no_other_changes` is false"

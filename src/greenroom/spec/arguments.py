@@ -1,6 +1,7 @@
 """An input schema as the rows of a table."""
 
 import json
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -14,6 +15,9 @@ _DEEPEST = 5
 _MOST_PARTS = 50
 _MOST_CHOICES = 12
 _FORMATS = ("date", "date-time", "time", "duration", "email", "uri", "uuid", "binary", "byte")
+_INLINE_MARKUP = re.compile(r"</?(?:code|strong|b|em|i|a)(?: [^<>]{0,300})?>")
+_BLOCK_MARKUP = re.compile(r"(?:</?(?:p|br|ul|ol|li|blockquote) ?/?>)+")
+_LINK = re.compile(r"\[([^\[\]]{1,200})\]\([^()\s]{1,300}\)")
 _RULES = {
     "default": "default",
     "const": "always",
@@ -44,6 +48,12 @@ def argument_rows(schema: Json) -> tuple[list[ArgumentRow], bool]:
     return rows[:MOST_ROWS], False
 
 
+def readable(description: str) -> str:
+    """Without the HTML and the Markdown links that API documents put in their prose."""
+    text = _BLOCK_MARKUP.sub(" ", _INLINE_MARKUP.sub("", description))
+    return _LINK.sub(r"\1", text).strip()
+
+
 class _Table:
     def __init__(self, root: Json, deepest: int) -> None:
         self._root = root
@@ -69,7 +79,7 @@ class _Table:
         above |= {id(part) for part, _ in parts if "properties" in part}
         for name, field in fields.items():
             said = self._merged(field)
-            text = said["description"] if type(said.get("description")) is str else None
+            text = readable(said["description"]) if type(said.get("description")) is str else None
             kind = self._type(field)
             yield ArgumentRow(prefix + name, depth, kind, name in required, text, self._rules(said))
             inner, joint = (said["items"], "[].") if "items" in said else (field, ".")

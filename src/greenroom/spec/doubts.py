@@ -1,11 +1,14 @@
 """Classes that a source states, and that the rest of what it says speaks against."""
 
 import re
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
+from greenroom.core.diagnostic import Diagnostic, warning
 from greenroom.core.function import Function, FunctionClass
 from greenroom.core.names import change_named, guess_class, names_a_read, words_of
+from greenroom.spec.catalog import Catalog
 from greenroom.spec.listed import Listed
 
 _CHANGING_SCOPE = frozenset({"write", "execute"})
@@ -28,14 +31,24 @@ def doubt_about(function: Function, listed: Listed | None) -> Doubt | None:
     if function.changes:
         return None
     if named := change_named(own):
-        return Doubt("it counts as a read, but its name says that it changes something", named)
+        return Doubt("its name suggests a change", named)
     if names_a_read(own):
         return None
     if opening := _FIRST_WORD.match(listed.description or ""):
         verb = opening[0]
         if said := change_named(verb) or change_named(verb.removesuffix("s")):
-            return Doubt(f"it counts as a read, but its description starts with “{verb}”", said)
+            return Doubt(f"its description starts with “{verb}”", said)
     if listed.scopes and all(_CHANGING_SCOPE & set(words_of(one)) for one in listed.scopes):
-        reason = f"it counts as a read, but needs the scope {listed.scopes[0]}"
+        reason = f"it needs the scope {listed.scopes[0]}"
         return Doubt(reason, FunctionClass.WRITE)
     return None
+
+
+def doubt_warnings(catalog: Catalog, in_traces: Iterable[str]) -> Iterator[Diagnostic]:
+    """One warning for all the doubtful classes among the functions that the traces hold."""
+    names = sorted(catalog.names_of(in_traces) & catalog.listed.keys())
+    doubtful = [name for name in names if doubt_about(catalog.function(name), catalog.listed[name])]
+    if doubtful:
+        more = f" and {len(doubtful) - 3:,} more" if doubtful[3:] else ""
+        message = f"the class of {', '.join(doubtful[:3])}{more} is doubtful"
+        yield warning("doubtful-class", message, fix="see `greenroom catalog --guessed`")

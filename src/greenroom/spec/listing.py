@@ -55,8 +55,10 @@ def _entries(file: SourceFile) -> tuple[list[Any], KeyPath]:
         if isinstance(data, dict) and wrapper in data:
             data = data[wrapper]
             at.append(wrapper)
-    if data is None or isinstance(data, list):
-        return data or [], tuple(at)
+    if isinstance(data, list):
+        return data, tuple(at)
+    if file.data is None:
+        raise GreenroomError.of("bad-listing", "the file is empty", _SAVE, file.place())
     is_api = isinstance(data, dict) and ("openapi" in data or "swagger" in data)
     fix = "it is an OpenAPI document, so name it with `openapi:`" if is_api else _SAVE
     raise GreenroomError.of("bad-listing", "this is not a tool list", fix, file.place(*at))
