@@ -1,6 +1,6 @@
 """The operations that add, change and remove a case in the plugin's files."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated, Any
 
@@ -18,6 +18,7 @@ from greenroom.evals.foreign.cases import slug
 from greenroom.spec import case_edit, emit
 from greenroom.spec.case import Case, Check
 from greenroom.spec.case_edit import as_written, cases_in
+from greenroom.spec.case_merge import EDITABLE, merge_case
 from greenroom.spec.compose import too_deep
 from greenroom.spec.patch import fingerprint
 from greenroom.store.plugin_folder import CASES
@@ -26,7 +27,6 @@ from greenroom.store.plugin_folder import CASES
 DIFFERENCE, VERSION = "difference", "version"
 
 _MOST_CHECKS = Meta(max_length=1000)
-_EDITABLE = ("description", "agent", "input")
 
 
 class NewCase(CaseId):
@@ -71,7 +71,7 @@ def add_case(context: Context, request: NewCase) -> Saved:
         fix = "use a short name, such as refund-damaged"
         raise GreenroomError.of("bad-id", f"{request.id!r} cannot be an id", fix)
     checks = [_check(context, number, data) for number, data in enumerate(request.checks, 1)]
-    fields = {key: getattr(request, key) for key in _EDITABLE}
+    fields = {key: getattr(request, key) for key in EDITABLE}
     case = _validated(context, {"id": request.id, **fields}).model_copy(update={"checks": checks})
     with context.tenant.editing:
         if place := context.folder.load().case_places.get(case.id):
@@ -104,11 +104,9 @@ def edit_case(context: Context, request: CaseEdit) -> Saved:
         if now is None:
             raise ConflictError.of("changed", "the case has just been removed", at=Place(file))
         case, origins = _wanted(context, request, base, now)
-        if is_as_seen:
-            return case_edit.change_case(text, file, case, origins, context.limits)
-        return case_edit.change_case(
-            text, file, _merged(base or now, case, now), None, context.limits
-        )
+        if not is_as_seen:
+            case, origins = merge_case(base or now, case, origins, now)
+        return case_edit.change_case(text, file, case, origins, context.limits)
 
     return _change(context, "case.edit", request, edited)
 
@@ -175,11 +173,11 @@ def _conflict(
 
 def _wanted(
     context: Context, request: CaseEdit, base: Case | None, now: Case
-) -> tuple[Case, list[int | None] | None]:
+) -> tuple[Case, list[int | None]]:
     """The case as the editor left it, and where each check was. `base` is what they opened."""
     start = base or now
     withheld = is_withheld(context, now) or is_withheld(context, start)
-    fields = {key: value for key in _EDITABLE if (value := getattr(request, key)) is not UNSET}
+    fields = {key: value for key in EDITABLE if (value := getattr(request, key)) is not UNSET}
     if withheld and "input" in fields:
         message = "changing the input of a kept case needs the `content` permission"
         raise ForbiddenError.of("forbidden", message, "ask an admin who has it")
@@ -187,7 +185,7 @@ def _wanted(
     given = _validated(context, around | fields)
     case = start.model_copy(update={key: getattr(given, key) for key in fields})
     if request.checks is UNSET:
-        return case, None
+        return case, [*range(len(case.checks))]
     origins = [one.was if base else None for one in request.checks]
     places = [was for was in origins if was is not None]
     if len(set(places)) < len(places) or any(was >= len(start.checks) for was in places):
@@ -234,24 +232,3 @@ def _validated(context: Context, data: dict[str, Any], where: str = "") -> Case:
             Diagnostic(one.code, where + one.message, None, one.fix) for one in error.diagnostics
         )
         raise GreenroomError(*found) from None
-
-
-def _merged(base: Case, mine: Case, now: Case) -> Case:
-    """The case as it is now, with what `mine` changed. A check that both changed is there twice."""
-    changes = {
-        key: getattr(mine, key)
-        for key in _EDITABLE
-        if fingerprint(getattr(mine, key)) != fingerprint(getattr(base, key))
-    }
-    before, edited, present = (_by_print(case.checks) for case in (base, mine, now))
-    if list(before) != list(edited):
-        kept = [check for key, check in edited.items() if key in present or key not in before]
-        theirs = [
-            check for key, check in present.items() if key not in before and key not in edited
-        ]
-        changes["checks"] = kept + theirs
-    return now.model_copy(update=changes)
-
-
-def _by_print(checks: Sequence[Check]) -> dict[str, Check]:
-    return {fingerprint(as_written(check)): check for check in checks}

@@ -16,12 +16,12 @@ from greenroom.app.operation import Count, Name, Nothing, Request, operation
 from greenroom.app.selection import Selection
 from greenroom.core.access import VIEW
 from greenroom.core.diagnostic import did_you_mean
-from greenroom.core.errors import NotFoundError
+from greenroom.core.errors import ConflictError, NotFoundError
 from greenroom.core.message import Json
 from greenroom.coverage.report import FunctionRow, WeakCase
 from greenroom.evals.foreign import own
 from greenroom.spec.case import Case, NeverCalls
-from greenroom.spec.case_edit import as_written, cases_in
+from greenroom.spec.case_edit import as_written
 from greenroom.spec.plugin import Plugin
 
 Standing: TypeAlias = Literal["ok", "weak", "no_checks"]
@@ -167,24 +167,17 @@ def list_cases(context: Context, query: CaseQuery) -> CaseList:
 @operation("case.show", VIEW)
 def show_case(context: Context, request: CaseId) -> CaseView:
     """One case. A kept case's conversation, arguments and texts need `content`."""
-    measured = measured_now(context)
-    file = file_of(measured.plugin, request.id)
-    # Read again, so that the version is that of the very text that is shown.
+    file = file_of(context.folder.load(), request.id)
+    # Read on both sides of loading, so that the version is that of the very text that is shown.
     text = context.folder.read_text(file) or ""
-    case = case_named(cases_in(text, file, context.limits), request.id)
-    if case is None:
-        raise NotFoundError.of("no-case", f"the case {request.id!r} has just been removed")
+    measured = measured_now(context)
+    case = case_named(measured.plugin.cases, request.id)
+    if case is None or context.folder.read_text(file) != text:
+        raise ConflictError.of("changed", "the case's file is being changed", "try again")
     withheld = is_withheld(context, case)
     look_at(context, "case.show", [case])
     survey = _Survey(measured)
     paths = sorted(measured.board.paths_of([case]), key=lambda p: (-p.jobs, sorted(p.path)))
-    origin = case.kept_from and Origin(
-        job=case.kept_from.job,
-        is_stored=case.kept_from.job in measured.traffic.kept,
-        path=case.kept_from.path,
-        turn=case.kept_from.turn,
-        flags=case.kept_from.flags,
-    )
     return CaseView(
         case=survey.line(case),
         version=serve(context.tenant, file, text),
@@ -193,7 +186,7 @@ def show_case(context: Context, request: CaseId) -> CaseView:
         input=None if withheld else case.input,
         turns=[] if withheld else case.turns,
         checks=[_check_view(as_written(check), withheld=withheld) for check in case.checks],
-        origin=origin,
+        origin=_origin(case, measured),
         weakness=survey.weak.get(case.id),
         covers=[
             CoveredPath(sorted(path.path), path.jobs, path.capability.spec.name)
@@ -258,6 +251,13 @@ class _Survey:
             jobs=sum(path.jobs for path in paths),
             failure_modes=sum(case.id in ids for ids in board.mode_cases.values()),
         )
+
+
+def _origin(case: Case, measured: Measured) -> Origin | None:
+    kept = case.kept_from
+    if kept is None:
+        return None
+    return Origin(kept.job, kept.job in measured.traffic.kept, kept.path, kept.turn, kept.flags)
 
 
 def _named(case: Case) -> set[str]:

@@ -29,7 +29,7 @@ def fingerprint(value: Any) -> str:
 
 def origins_of(old: Sequence[Any], new: Sequence[Any]) -> list[int | None]:
     """Each new item's place among the old: that of an equal, else its own if that is free."""
-    places: dict[str, list[int]] = {}
+    places: dict[str, list[int | None]] = {}
     for index, item in reversed(list(enumerate(old))):
         places.setdefault(fingerprint(item), []).append(index)
     found = [(places.get(fingerprint(item)) or [None]).pop() for item in new]
@@ -84,7 +84,7 @@ class Patch:
         keys = [part.text for part in span.parts[::2]]
         places = {key: number for number, key in enumerate(keys)}
         if "<<" in places:  # a key that is left out would be inherited
-            new = {**dict.fromkeys(old), **new}
+            new = new | {key: None for key in old if key not in new}
         layout = self._layout(span)
         inner: dict[int, list[Edit]] = {}
         added: dict[int, list[str]] = {}  # by the entry that they follow

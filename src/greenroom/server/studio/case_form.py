@@ -82,24 +82,23 @@ class CaseForm:
     @classmethod
     def of(cls, view: CaseView) -> "CaseForm":
         is_data = not isinstance(view.input, str | None)
-        texts = {
+        shown: dict[str, Any] = {
             "description": view.case.description or "",
             "agent": view.case.agent or "",
             "input": _as_yaml(view.input) if is_data else view.input or "",
+            "input_is_data": is_data,
         }
-        return cls(
-            view.case.id,
-            *texts.values(),
-            input_is_data=is_data,
-            rows=[Row.of(check, number) for number, check in enumerate(view.checks)],
-            version=view.version,
-            original=json.dumps({**texts, "input_is_data": is_data}),
-        )
+        rows = [Row.of(check, number) for number, check in enumerate(view.checks)]
+        original = json.dumps(shown)
+        return cls(view.case.id, **shown, rows=rows, version=view.version, original=original)
 
     @classmethod
     def posted(cls, form: Form) -> "CaseForm":
         return cls(
-            *(form.get(name, "") for name in ("id", "description", "agent", "input")),
+            id=form.get("id", ""),
+            description=form.get("description", ""),
+            agent=form.get("agent", ""),
+            input=form.get("input", ""),
             input_is_data="input_is_data" in form,
             rows=[Row.posted(form, key) for key in form.getlist("row")],
             version=form.get("version", ""),

@@ -9,6 +9,7 @@ let unsaved = "unsaved" in form.dataset;
 
 function changed(what = "") {
   unsaved = true;
+  form.querySelector("[data-discard]").hidden = false;
   status.textContent = `${what} Not saved yet.`;
 }
 
