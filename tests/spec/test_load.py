@@ -134,7 +134,7 @@ failures:
         "f:7: unknown key 'feild'; did you mean 'field'?",
         "f:8: unknown key 'nme'; did you mean 'name'?",
         "f:10: an item of 'detect' cannot be 'low-score'; did you mean 'low_score'?",
-        "f:11: unknown key 'colour'; the keys here are detect, escalation_tools",
+        "f:11: unknown key 'colour'; the keys here are detect, custom, escalation_tools",
     ]
 
 
