@@ -1,6 +1,7 @@
 """Every route, against every role, no token, and another tenant's token."""
 
 import re
+from functools import partial
 
 import pytest
 
@@ -18,16 +19,28 @@ OPERATORS = {"operator", "keeper", "admin", "chief"}
 KEEPERS = {"keeper", "chief"}
 ADMINS = {"admin", "chief"}
 JOB = {"job": "j"}
+CASE = "send-mail-kept-turn-1"
 
 # Written out apart from the table of operations, with a request that reaches each one's data.
 API = {
     "audit.export": (GOVERNANCE, {}),
     "audit.list": (GOVERNANCE, {}),
     "audit.verify": (GOVERNANCE, {}),
+    "case.add": (ADMINS, {"id": "added", "input": "Hello"}),
+    "case.choices": (EVERYONE, {}),
+    "case.edit": (ADMINS, {"id": CASE, "version": "old"}),
+    "case.export": (EVERYONE, {}),
+    "case.list": (EVERYONE, {}),
+    "case.remove": (ADMINS, {"id": CASE, "version": "old"}),
+    "case.show": (EVERYONE, {"id": CASE}),
+    "catalog.confirm": (ADMINS, {"functions": {}}),
+    "catalog.list": (EVERYONE, {}),
+    "catalog.show": (EVERYONE, {"function": "refund"}),
     "coverage.export": (EVERYONE, {}),
     "coverage.history": (EVERYONE, {}),
     "coverage.report": (EVERYONE, {}),
     "coverage.suggest": (EVERYONE, {}),
+    "job.agents": (EVERYONE, {}),
     "job.erase": (ADMINS, {"jobs": ["j"], "dry_run": True}),
     "job.import": (OPERATORS | {"sender"}, {}),
     "job.list": (EVERYONE, {}),
@@ -47,6 +60,7 @@ API = {
     "retention.show": (EVERYONE, {}),
     "review.dismiss": (OPERATORS, {**JOB, "dismissed": False}),
     "review.queue": (EVERYONE, {}),
+    "review.show": (EVERYONE, {"job": "bad"}),
     "team.add": (ADMINS, {"name": "t"}),
     "team.list": (ADMINS, {}),
     "team.remove": (ADMINS, {"name": "none"}),
@@ -59,8 +73,52 @@ API = {
     "user.remove": (ADMINS, {"name": "none"}),
     "user.set": (ADMINS, {"name": "none"}),
 }
-STUDIO = {}
-PARTS = {"job": "bad", "name": "refund", "id": "send-mail-kept-turn-1"}
+STUDIO = {
+    "GET /studio": EVERYONE,
+    "GET /studio/audit": GOVERNANCE,
+    "GET /studio/audit/download": GOVERNANCE,
+    "GET /studio/audit/verify": GOVERNANCE,
+    "GET /studio/capability/{name:path}": EVERYONE,
+    "GET /studio/case/{id:path}": EVERYONE,
+    "GET /studio/cases": EVERYONE,
+    "GET /studio/cases/export.csv": EVERYONE,
+    "GET /studio/cases/new": ADMINS,
+    "GET /studio/catalog": EVERYONE,
+    "GET /studio/coverage": EVERYONE,
+    "GET /studio/debug/{job:path}": EVERYONE,
+    "GET /studio/erase/{job:path}": ADMINS,
+    "GET /studio/function/{name:path}": EVERYONE,
+    "GET /studio/jobs": EVERYONE,
+    "GET /studio/keep/{job:path}": KEEPERS,
+    "GET /studio/look/{job:path}": CONTENT,
+    "GET /studio/map": EVERYONE,
+    "GET /studio/people": ADMINS,
+    "GET /studio/people/retention": ADMINS,
+    "GET /studio/people/teams": ADMINS,
+    "GET /studio/people/tokens": ADMINS,
+    "GET /studio/people/user/{name:path}": ADMINS,
+    "GET /studio/queue": EVERYONE,
+    "POST /studio/capability/{name:path}": ADMINS,
+    "POST /studio/case/{id:path}": ADMINS,
+    "POST /studio/cases/new": ADMINS,
+    "POST /studio/catalog": ADMINS,
+    "POST /studio/function/{name:path}": ADMINS,
+    "POST /studio/keep/{job:path}": KEEPERS,
+    "POST /studio/mark/{job:path}": OPERATORS,
+    "POST /studio/people": ADMINS,
+    "POST /studio/people/remove-team": ADMINS,
+    "POST /studio/people/remove-user": ADMINS,
+    "POST /studio/people/retention": ADMINS,
+    "POST /studio/people/revoke": ADMINS,
+    "POST /studio/people/subject": ADMINS,
+    "POST /studio/people/teams": ADMINS,
+    "POST /studio/people/tokens": ADMINS,
+    "POST /studio/people/user/{name:path}": ADMINS,
+    "POST /studio/queue": OPERATORS,
+    "POST /studio/erase/{job:path}": ADMINS,
+}
+PARTS = {"job": "j", "name": "refund", "id": CASE}
+QUERIES = ("", "?show=job&job=bad&view=paths&search=a", "?show=each&step=1&whole=true")
 
 
 @pytest.fixture
@@ -105,7 +163,7 @@ def test_every_operation(greenroom, people, edge):
     routes = {f"/api/v1/{name}": row for name, row in API.items()}
     routes |= dict.fromkeys(("/v1/traces", "/v1/logs"), (OPERATORS | {"sender"}, {}))
     for route, (allowed, body) in routes.items():
-        check(route, allowed, people, lambda t, r=route, b=body: edge.send("POST", r, t, json=b))
+        check(route, allowed, people, partial(edge.send, "POST", route, json=body))
     check("openapi", EVERYONE, people, lambda token: edge.send("GET", "/openapi.json", token))
     described = edge.send("GET", "/openapi.json", people["viewer"]).json()["paths"]
     assert sorted(described) == sorted([*routes, "/healthz"])
@@ -119,7 +177,8 @@ def test_every_page(people, edge):
     for route, allowed in STUDIO.items():
         method, path = route.split()
         address = re.sub(r"\{(\w+)[^}]*\}", lambda part: PARTS[part[1]], path)
-        check(route, allowed, people, lambda t, m=method, a=address: edge.send(m, a, t))
+        for query in QUERIES if method == "GET" else ("",):
+            check(route, allowed, people, partial(edge.send, method, address + query))
 
 
 def test_searching_text_needs_content(people, edge):

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 
 from fastapi import FastAPI
+from fastapi.telemetry import TelemetryConfig
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -31,7 +32,14 @@ def create_app(edge: Edge, hosts: Iterable[str] = ()) -> FastAPI:
         stopped.set()
         edge.close()
 
-    app = FastAPI(lifespan=lifespan, openapi_url=None)
+    # Whoever runs an edge has OTEL_* variables about, and the edge's addresses hold sign-in codes.
+    silent: TelemetryConfig = {
+        "tracing": False,
+        "metrics": False,
+        "logs": False,
+        "auto_configure": False,
+    }
+    app = FastAPI(lifespan=lifespan, openapi_url=None, telemetry=silent)
     app.state.edge = edge
     app.add_middleware(Guard, hosts=list(hosts))
     app.add_exception_handler(GreenroomError, _refused)
