@@ -83,6 +83,16 @@ def test_a_late_reply_does_not_appear_under_another_step(refund, page):
     expect(page.locator(".debug-fields dd")).to_have_text(HOSTILE)
 
 
+def test_a_look_that_fails_says_why_and_can_be_tried_again(greenroom, refund, page):
+    page.goto(refund)
+    page.route(re.compile("/look/"), lambda route: route.abort(), times=1)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("The edge did not answer")
+    greenroom("job", "erase", "a/b c", "--yes")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_have_text("There is no job 'a/b c'.")
+
+
 def test_links_do_it_all_with_no_script_and_only_with_content(refund, tokens, edge, browser):
     headers = {"Authorization": f"Bearer {tokens['reader']}"}
     with browser.new_context(java_script_enabled=False, extra_http_headers=headers) as context:

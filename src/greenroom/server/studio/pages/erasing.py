@@ -40,7 +40,11 @@ def erase_job(visit: Visit) -> Response:
 
 
 @pages.get(_RETENTION, ADMINISTER)
-def retention_page(visit: Visit, problem: GreenroomError | None = None) -> Response:
+def retention_page(visit: Visit) -> Response:
+    return _retention(visit)
+
+
+def _retention(visit: Visit, problem: GreenroomError | None = None) -> Response:
     retention = visit.call(show_retention, Nothing())
     return visit.page("studio/erasing/retention.html", problem, days=retention.days)
 
@@ -54,7 +58,7 @@ def change_retention(visit: Visit) -> Response:
         days = visit.form_as(RetentionChange).days or 0
     except GreenroomError:
         fix = "give a whole number from 1 to 36,500, or leave it empty to keep jobs for ever"
-        return retention_page(visit, GreenroomError.of("bad-field", "that is no retention", fix))
+        return _retention(visit, GreenroomError.of("bad-field", "that is no retention", fix))
     if not visit.form.get("confirmed"):
         return visit.page("studio/erasing/older.html", days=days)
     erased = visit.call(set_retention, RetentionChange(days=days)).erased
@@ -75,7 +79,7 @@ def erase_subject(visit: Visit) -> Response:
             fix = "the name must be exactly as the traces give it"
             raise NotFoundError.of("no-job", "no job has that data subject", fix)
     except GreenroomError as error:
-        return retention_page(visit, error)
+        return _retention(visit, error)
     if is_confirmed:
         return visit.redirect(_RETENTION, done=_outcome(found))
     return visit.page("studio/erasing/subject.html", subject=request.subject, found=found)

@@ -16,7 +16,11 @@ pages = Pages()
 
 
 @pages.get(_PEOPLE, ADMINISTER)
-def users_page(visit: Visit, problem: GreenroomError | None = None) -> Response:
+def users_page(visit: Visit) -> Response:
+    return _users(visit)
+
+
+def _users(visit: Visit, problem: GreenroomError | None = None) -> Response:
     return visit.page(
         "studio/people/users.html",
         problem,
@@ -33,12 +37,16 @@ def add_user(visit: Visit) -> Response:
         request = visit.form_as(people.NewUser, name=name, teams=_names(visit, "teams"))
         added = visit.call(people.add_user, request)
     except GreenroomError as error:
-        return users_page(visit, error)
+        return _users(visit, error)
     return visit.page("studio/people/new_token.html", token=added.token, user=name, back=_PEOPLE)
 
 
 @pages.get("/studio/people/user/{name:path}", ADMINISTER)
-def user_page(visit: Visit, problem: GreenroomError | None = None) -> Response:
+def user_page(visit: Visit) -> Response:
+    return _user(visit)
+
+
+def _user(visit: Visit, problem: GreenroomError | None = None) -> Response:
     name = visit.part("name")
     for user in visit.call(people.list_users, Nothing()).users:
         if user.name == name and not user.is_owner:
@@ -58,7 +66,7 @@ def change_user(visit: Visit) -> Response:
         )
         user = visit.call(people.change_user, request)
     except GreenroomError as error:
-        return user_page(visit, error)
+        return _user(visit, error)
     is_demoted = user.name == visit.context.person.name and user.role is not Role.ADMIN
     return visit.redirect("/studio" if is_demoted else _PEOPLE, done=f"Saved {user.name}.")
 
@@ -70,7 +78,11 @@ def remove_user(visit: Visit) -> Response:
 
 
 @pages.get(_TEAMS, ADMINISTER)
-def teams_page(visit: Visit, problem: GreenroomError | None = None) -> Response:
+def teams_page(visit: Visit) -> Response:
+    return _teams(visit)
+
+
+def _teams(visit: Visit, problem: GreenroomError | None = None) -> Response:
     teams = visit.call(people.list_teams, Nothing()).teams
     paging = visit.query_as(Paging)
     return visit.page("studio/people/teams.html", problem, teams=teams, paging=paging)
@@ -83,7 +95,7 @@ def add_team(visit: Visit) -> Response:
         request = visit.form_as(people.TeamChange, name=name, members=_names(visit, "members"))
         visit.call(people.add_team, request)
     except GreenroomError as error:
-        return teams_page(visit, error)
+        return _teams(visit, error)
     return visit.redirect(_TEAMS, done=f"Saved the team {name}.")
 
 

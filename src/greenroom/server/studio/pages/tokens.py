@@ -17,7 +17,11 @@ pages = Pages()
 
 
 @pages.get(_TOKENS, ADMINISTER)
-def tokens_page(visit: Visit, problem: GreenroomError | None = None) -> Response:
+def tokens_page(visit: Visit) -> Response:
+    return _tokens(visit)
+
+
+def _tokens(visit: Visit, problem: GreenroomError | None = None) -> Response:
     me = visit.context.person
     newest_first = visit.call(list_tokens, Nothing()).tokens[::-1]
     return visit.page(
@@ -43,7 +47,7 @@ def make_token(visit: Visit) -> Response:
             length_of(request.expires, "the lifetime")  # the operation would name the CLI's option
         added = visit.call(add_token, request)
     except GreenroomError as error:
-        return tokens_page(visit, error)
+        return _tokens(visit, error)
     template = "studio/people/new_token.html"
     return visit.page(template, token=added.token, user=request.user, back=_TOKENS)
 

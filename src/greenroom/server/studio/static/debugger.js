@@ -4,6 +4,7 @@ const SETTLE_MS = 120; // so that the steps which a held key passes are not look
 const MOVES = { j: "next", ArrowDown: "next", ArrowRight: "next", k: "prev", ArrowUp: "prev", ArrowLeft: "prev" };
 const CONTROLS = "a, button, input, select, textarea, summary";
 const TYPED_IN = "input:not([type=checkbox], [type=radio]), select, textarea";
+const UNANSWERED = '<p class="notice problem" role="alert">The edge did not answer. Try again.</p>';
 
 const list = document.getElementById("steps");
 const detail = document.getElementById("detail");
@@ -27,36 +28,28 @@ async function look(slot, link) {
   if (latestLook.get(slot) === link && slot.ariaBusy) return;
   latestLook.set(slot, link);
   slot.ariaBusy = "true";
-  const html = await fragmentOf(link);
+  const { status, html } = await fragmentOf(link);
   if (latestLook.get(slot) !== link) return;
   slot.ariaBusy = null;
-  if (html === null) {
-    sayUnreachable(slot);
-    return;
+  if (status === 200) {
+    const wasRaw = slot.querySelector("[value=raw]")?.checked;
+    slot.innerHTML = html;
+    if (wasRaw) slot.querySelector("[value=raw]").checked = true;
+  } else if (status === 401 || status === 403) {
+    location.assign(link.href); // the whole page signs in again, or says what is lacking
+  } else {
+    slot.querySelector(".notice")?.remove();
+    slot.insertAdjacentHTML("beforeend", status < 500 ? html : UNANSWERED);
   }
-  const wasRaw = slot.querySelector("[value=raw]")?.checked;
-  slot.innerHTML = html;
-  if (wasRaw) slot.querySelector("[value=raw]")?.click();
 }
 
 async function fragmentOf(link) {
   try {
     const response = await fetch(link.pathname.replace("/debug/", "/look/") + link.search);
-    const html = await response.text();
-    if (response.status !== 401 && response.status !== 403) return response.status === 500 ? null : html;
-    location.assign(link.href); // the whole page signs in again, or says what is lacking
-    return "";
+    return { status: response.status, html: await response.text() };
   } catch {
-    return null;
+    return { status: 503 };
   }
-}
-
-function sayUnreachable(slot) {
-  const notice = slot.querySelector(".notice") ?? document.createElement("p");
-  notice.className = "notice problem";
-  notice.role = "alert";
-  notice.textContent = "The edge did not answer. Try again.";
-  slot.append(notice);
 }
 
 function showStep() {
