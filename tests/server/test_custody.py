@@ -49,6 +49,8 @@ def test_erasing_a_turn_splits_its_conversation(greenroom):
     ]
     greenroom("job", "erase", "b", code=2)
     greenroom("job", "erase", code=2)
+    greenroom.load(chat(id="b2"))
+    assert "a whole id" in greenroom("job", "erase", "b", code=2).stderr
 
 
 def test_retention_counts_from_a_jobs_start_or_else_from_its_arrival(greenroom, monkeypatch):

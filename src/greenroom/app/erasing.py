@@ -9,7 +9,7 @@ from greenroom.app.finding import resolve_job
 from greenroom.app.operation import Name, Nothing, Request, operation
 from greenroom.app.receiving import catch_up
 from greenroom.core.access import ADMINISTER, VIEW
-from greenroom.core.errors import GreenroomError
+from greenroom.core.errors import GreenroomError, NotFoundError
 from greenroom.store import erasure
 from greenroom.store.settings import read_setting, write_setting
 
@@ -18,7 +18,7 @@ _BATCH = 2000  # jobs a transaction, so that other writers get their turn
 
 
 class EraseRequest(Request):
-    jobs: list[Name] = []  # ids, or the starts of ids
+    jobs: list[Name] = []  # whole ids: erasing job-1 twice must not erase job-10
     subject: Name | None = None
     dry_run: bool = False
 
@@ -45,11 +45,14 @@ def erase_jobs(context: Context, request: EraseRequest) -> Erased:
     if bool(request.jobs) == bool(request.subject):
         raise GreenroomError.of("usage", "name the jobs to erase, or their --subject")
     catch_up(context.tenant)
-    named = [resolve_job(context, one) for one in request.jobs]
+    for job_id in request.jobs:
+        if (whole := resolve_job(context, job_id)) != job_id:
+            fix = f"erasing takes a whole id, such as {whole}"
+            raise NotFoundError.of("no-job", f"there is no job {job_id!r}", fix)
     store = context.store()
     with store.writing() as connection:
         of_subject = erasure.ids_of_subject(connection, request.subject) if request.subject else ()
-        ids = sorted(erasure.with_children(connection, (*named, *of_subject)))
+        ids = sorted(erasure.with_children(connection, (*request.jobs, *of_subject)))
         erased = 0
         if ids and not request.dry_run:
             erased = erasure.erase(connection, ids)
@@ -96,7 +99,7 @@ def apply_retention(context: Context, _request: Nothing) -> Retention:
             ids = erasure.ids_older_than(connection, cutoff, _BATCH)
             if not ids:
                 break
-            erased = erasure.erase(connection, ids)
+            erased = erasure.erase(connection, erasure.with_children(connection, ids))
             context.audit(connection, "retention.erase", count=erased, days=retention.days)
         retention.erased += erased
     store.empty_log()

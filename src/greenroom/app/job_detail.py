@@ -1,7 +1,7 @@
 """The operations that show one job: its shape to everyone, its content to those who may see it."""
 
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 
 from msgspec import Struct
 from sqlalchemy import Connection
@@ -15,7 +15,7 @@ from greenroom.core.access import VIEW, VIEW_CONTENT
 from greenroom.core.errors import NotFoundError
 from greenroom.core.failure import HEURISTICS, Flag
 from greenroom.core.function import ToolSchema
-from greenroom.core.job import Job, Record, Status, Step, StepKind
+from greenroom.core.job import Content, Job, Record, Status, Step, StepContent, StepKind
 from greenroom.core.message import Json
 from greenroom.coverage.agent_map import AgentMap
 from greenroom.store.interned import SIGNATURES
@@ -126,7 +126,7 @@ def show_job(context: Context, request: JobRequest) -> JobDetail:
 def show_step(context: Context, request: StepRequest) -> StepDetail:
     """One step, with its input and output."""
     record = _record(context, resolve_job(context, request.job))
-    step = next(islice(_steps_with_content(record), request.step, None), None)
+    step = next(_steps_with_content(record, first=request.step), None)
     if step is None:
         raise NotFoundError.of("no-step", f"the job has no step {request.step}")
     context.look("job.step", [record.job.id], step=request.step)
@@ -209,19 +209,26 @@ def _step(step: Step, job: Job) -> StepDetail:
     )
 
 
-def _steps_with_content(record: Record) -> Iterator[StepDetail]:
+def _steps_with_content(record: Record, first: int = 0) -> Iterator[StepDetail]:
     content = record.content
     seen = 0  # messages are numbered in the order that models first met them
-    for step, inner in zip(record.job.steps, content.steps, strict=True):
-        detail = _step(step, record.job)
-        detail.error, detail.call_id = inner.error, inner.call_id
+    for index, (step, inner) in enumerate(zip(record.job.steps, content.steps, strict=True)):
+        if index >= first:
+            yield _with_content(_step(step, record.job), inner, content, seen)
         if step.kind is StepKind.MODEL:
-            new = chain.from_iterable(range(max(start, seen), stop) for start, stop in inner.sent)
-            detail.input = [content.messages[index].as_chat() for index in new]
-            if inner.message is not None:
-                detail.output = content.messages[inner.message].as_chat()
-                seen = max(seen, inner.message + 1)
-            seen = max([seen, *(stop for _, stop in inner.sent)])
-        else:
-            detail.input, detail.output = inner.input, content.output_of(inner)
-        yield detail
+            replied = 0 if inner.message is None else inner.message + 1
+            seen = max(seen, replied, *(stop for _, stop in inner.sent))
+
+
+def _with_content(
+    detail: StepDetail, inner: StepContent, content: Content, seen: int
+) -> StepDetail:
+    detail.error, detail.call_id = inner.error, inner.call_id
+    if detail.kind is not StepKind.MODEL:
+        detail.input, detail.output = inner.input, content.output_of(inner)
+        return detail
+    new = chain.from_iterable(range(max(start, seen), stop) for start, stop in inner.sent)
+    detail.input = [content.messages[index].as_chat() for index in new]
+    if inner.message is not None:
+        detail.output = content.messages[inner.message].as_chat()
+    return detail

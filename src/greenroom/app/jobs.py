@@ -15,7 +15,6 @@ from greenroom.core.errors import GreenroomError
 from greenroom.core.failure import FailureType
 from greenroom.core.figures import timestamp
 from greenroom.core.job import Status
-from greenroom.core.names import matches
 from greenroom.coverage.agent_map import AgentMap, Path
 from greenroom.coverage.traffic import Signature
 from greenroom.store.interned import SIGNATURES
@@ -73,7 +72,6 @@ class PathList(Struct):
     jobs: int
     paths: list[PathRow]  # busiest first
     changing: list[str]
-    agents: list[str]  # among the jobs in the window
 
 
 @operation("job.list", VIEW)
@@ -129,9 +127,8 @@ def list_paths(context: Context, query: PathQuery) -> PathList:
     for key in busiest:
         rows[key].tools = sorted(key[0])
     changing = measured.tally.map.changing(frozenset().union(*(key[0] for key in busiest)))
-    agents = sorted({agent for agent, _ in measured.tally.paths if agent})
     jobs = sum(row.jobs for row in rows.values())
-    return PathList(len(rows), jobs, [rows[key] for key in busiest], sorted(changing), agents)
+    return PathList(len(rows), jobs, [rows[key] for key in busiest], sorted(changing))
 
 
 def _check_flags(flags: list[str], agent_map: AgentMap, signatures: Iterable[Signature]) -> None:
@@ -159,7 +156,9 @@ def _filter(
             return True
         path = agent_map.path(signature.functions)
         for pattern in patterns - path:
-            if "*" not in pattern or not any(matches(pattern, name) for name in path):
+            if "*" not in pattern or not any(
+                agent_map.catalog.fits(pattern, name) for name in path
+            ):
                 return False
         has_flags = not flags or flags <= agent_map.failure_types(path, signature.marks)
         return has_flags and whole in (None, path)

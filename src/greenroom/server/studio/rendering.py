@@ -16,12 +16,19 @@ def url(path: str, /, *parts: object, **query: object) -> str:
     return f"{address}?{urlencode(given, doseq=True)}" if given else address
 
 
+def _sentence(message: str) -> str:
+    """With a capital, unless it starts with a function's name or the like."""
+    is_word = message.partition(" ")[0].isalpha()
+    return message[:1].upper() + message[1:] if is_word else message
+
+
 @cache
 def environment() -> Environment:
     shared = templating.environment()
     assert shared.loader is not None
     studio = shared.overlay(loader=ChoiceLoader([PackageLoader(__package__), shared.loader]))
     studio.globals = {**shared.globals, "url": url, "access": access}
+    studio.filters = {**shared.filters, "sentence": _sentence}
     return studio
 
 

@@ -2,7 +2,9 @@
 
 from starlette.responses import Response
 
+from greenroom.app.agent_names import list_agents
 from greenroom.app.jobs import JobQuery, PathQuery, list_jobs, list_paths
+from greenroom.app.operation import Nothing
 from greenroom.core.errors import GreenroomError
 from greenroom.core.failure import FailureType
 from greenroom.core.job import Status
@@ -18,7 +20,7 @@ pages = Pages()
 @pages.get("/studio/jobs")
 def jobs_page(visit: Visit) -> Response:
     is_grouped = visit.query.get("view") == "paths"
-    everything = visit.call(list_paths, PathQuery(limit=1))
+    known = visit.call(list_agents, Nothing())
     problem = None
     try:
         values = _paths(visit) if is_grouped else _jobs(visit)
@@ -27,8 +29,8 @@ def jobs_page(visit: Visit) -> Response:
     return visit.page(
         "studio/jobs/paths.html" if is_grouped else "studio/jobs/list.html",
         problem,
-        has_jobs=everything.jobs > 0,
-        agents=everything.agents,
+        has_jobs=known.has_jobs,
+        agents=known.agents,
         statuses=list(Status),
         usual_flags=list(FailureType),
         **values,
