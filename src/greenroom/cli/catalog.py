@@ -21,6 +21,7 @@ from greenroom.cli import output
 from greenroom.cli.options import (
     HERE,
     TENANT,
+    ColumnOption,
     FromOption,
     JsonOption,
     PluginOption,
@@ -51,13 +52,14 @@ def show(
         bool, typer.Option("--guessed", help="Only the guessed and the doubtful.")
     ] = False,
     files: FromOption = None,
+    columns: ColumnOption = None,
     plugin: PluginOption = HERE,
     tenant: TenantOption = TENANT,
     as_json: JsonOption = False,
 ) -> None:
     """List the functions, or show one with its schema."""
     result: FunctionView | CatalogList
-    with session(plugin, tenant, files) as run:
+    with session(plugin, tenant, files, columns) as run:
         commands = Commands(run.context, Selection())
         if function and "*" not in function:
             result = run.call(show_function, FunctionQuery(function=function))
@@ -83,12 +85,13 @@ def confirm(
         ),
     ] = None,
     files: FromOption = None,
+    columns: ColumnOption = None,
     plugin: PluginOption = HERE,
     tenant: TenantOption = TENANT,
     as_json: JsonOption = False,
 ) -> None:
     """Write the functions' classes into tools.yaml, keeping the file's comments."""
-    with session(plugin, tenant, files) as run:
+    with session(plugin, tenant, files, columns) as run:
         request = Confirmation(functions=dict.fromkeys(functions, function_class))
         done = run.call(confirm_functions, request)
     lines = (

@@ -9,6 +9,7 @@ from greenroom.core.message import Json
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LATEST = 2**63 - 1
+_NANOSECONDS = 10**17  # a smaller count is of another unit
 _NUMBER = re.compile(r"\d{9,20}(\.\d+)?")
 _FRACTION = re.compile(r"(?<=:\d\d)[.,](\d+)")
 _YEAR_FIRST = re.compile(r"(\d{4})[/.-](\d\d?)[/.-](\d\d?)(?!\d)")
@@ -37,6 +38,8 @@ def time_of(value: Json, name: str, *, day_first: bool | None = None) -> int | N
     """
     if value is None or value == "" or value != value:  # pandas writes NaN for "none"
         return None
+    if type(value) is int and _NANOSECONDS <= value <= _LATEST:
+        return value
     if type(value) is str and not _NUMBER.fullmatch(value := value.strip()):
         moment = _from_text(value, name, day_first)
     elif type(value) in (str, int, float) and (number := Decimal(str(value))).is_finite():
