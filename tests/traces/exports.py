@@ -194,6 +194,16 @@ def langsmith_cli():
     return [*lines, feedback]
 
 
+def langsmith_query():
+    """Version 2 of the API."""
+    items = []
+    for run in runs():
+        parent, metadata = run.pop("parent_run_id"), run.pop("extra")["metadata"]
+        moved = {"parent_run_ids": [parent] if parent else [], "metadata": metadata}
+        items.append(run | moved | {"run_type": run["run_type"].upper()})
+    return [{"items": items, "next_cursor": None}]
+
+
 def mlflow_row(version):
     trace = mlflow_trace(version)
     return {**trace["info"], "request_time": START, "spans": trace["data"]["spans"]}
@@ -224,6 +234,7 @@ EXPORTS = {
     "langsmith ingestion": langsmith_ingestion(),
     "langsmith patches first": langsmith_ingestion()[::-1],
     "langsmith batch": [{"patch": langsmith_ingestion()[1::2], "post": langsmith_ingestion()[::2]}],
+    "langsmith query": langsmith_query(),
     "langsmith cli": langsmith_cli(),
     "langsmith cells": [as_cells(run, repr) for run in runs()],
     "mlflow 2": [mlflow_trace(2)],

@@ -240,3 +240,14 @@ def test_an_id_that_every_child_would_repeat_may_not_be_huge():
     (root,) = exports.langsmith_nested()
     found, (skip,) = read_bytes(jsonl(root | {"id": "x" * 10_000}))
     assert (found, skip.reason) == ([], "its `id` is longer than 1,000 characters")
+
+
+def test_attributes_that_langfuse_cut_short_give_way_to_the_whole_input_and_output():
+    arguments, result = {"note": "x" * 300}, "y" * 300
+    cut = {
+        "attributes.gen_ai.tool.name": "refund",
+        "attributes.gen_ai.tool.call.arguments": json.dumps(arguments)[:200],
+        "attributes.gen_ai.tool.call.result": result[:200],
+    }
+    tool = exports.observations()[2] | {"input": arguments, "output": result, "metadata": cut}
+    assert calls_of(only_job(tool)) == [("refund", arguments, result, True)]

@@ -29,7 +29,7 @@ class LangSmith(SpanRecords):
 
     name: ClassVar[str] = "LangSmith runs"
     source: ClassVar[Source] = "langsmith"
-    envelopes: ClassVar[Envelopes] = {"runs": {}, "post": {}, "patch": {}, "data": {}}
+    envelopes: ClassVar[Envelopes] = {key: {} for key in ("runs", "items", "data", "post", "patch")}
 
     def __init__(self) -> None:
         self._recent = RecentSpans()
@@ -46,9 +46,10 @@ class LangSmith(SpanRecords):
             return
         run_id = required(name_of(first(record, "id", "runid")), "id")
         lineage = [part.partition("Z")[2] for part in str(record.get("dottedorder", "")).split(".")]
+        ancestors = lineage[:-1] or list_in(record.get("parentrunids"), "parent_run_ids")
         parent_id = name_of(record.get("parentrunid")) or parent_id
-        if parent_id is None and len(lineage) > 1:
-            parent_id = lineage[-2]
+        if parent_id is None and ancestors:
+            parent_id = name_of(ancestors[-1])
         trace_id = name_of(record.get("traceid")) or lineage[0] or self._trace(run_id, parent_id)
         self._recent.note(run_id, trace_id)
         error = text_of(record.get("error"))
@@ -59,7 +60,7 @@ class LangSmith(SpanRecords):
             parent_id=parent_id,
             started_at=time_of(record.get("starttime"), "start_time"),
             ended_at=time_of(record.get("endtime"), "end_time"),
-            failed=error is not None or record.get("status") == "error",
+            failed=error is not None or record.get("status") in ("error", "ERROR"),
             status_message=error,
             is_partial=True,
         )
@@ -103,7 +104,7 @@ def _attributes(record: Fields) -> dict[str, Json]:
     }
     return present(
         {
-            "langsmith.span.kind": record.get("runtype"),
+            "langsmith.span.kind": str(record.get("runtype", "")).lower(),
             "gen_ai.prompt": decoded(record.get("inputs")) or None,
             "gen_ai.completion": decoded(record.get("outputs")) or None,
             "langsmith.invocation_params": settings or None,

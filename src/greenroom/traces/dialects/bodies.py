@@ -22,6 +22,7 @@ from greenroom.traces.values import (
 _SENT = ("messages", "contents", "input", "prompt", "prompts")
 _INSTRUCTIONS = ("system", "instructions", "system_instruction", "systemInstruction")
 _ANSWERS = ("output", "answer", "final_answer", "final_output", "response", "result")
+_SHORTENED_TO = 200
 _OF_A_MESSAGE = frozenset({"role", "content", "parts", "tool_calls", "lc"})
 _PART_TYPES = frozenset({"text", "tool_use", "thinking", "tool-call", "tool_call"})
 
@@ -31,6 +32,7 @@ def read_bodies(reading: Reading, kind: Kind | None, given: Json, returned: Json
     if reading.kind is None or (kind is Kind.TOOL and reading.kind is Kind.OTHER):
         reading.kind = kind or Kind.OTHER
     if reading.kind is Kind.TOOL:
+        _drop_shortened(reading, given, returned)
         read_tool_input(reading, _arguments(given))
         read_tool_output(reading, _result(returned))
     elif reading.kind is Kind.MODEL:
@@ -71,6 +73,14 @@ def _tokens(counts: dict[str, int | None], side: str, others: tuple[str, ...]) -
         total: int | None = first(counts, f"{side}_tokens", *others)
         return total
     return sum(count or 0 for key, count in counts.items() if side in key and "cost" not in key)
+
+
+def _drop_shortened(reading: Reading, given: Json, returned: Json) -> None:
+    """Langfuse's API cuts the original attributes short, and not the input and output."""
+    if type(reading.arguments) is str and type(arguments_of(given)) is dict:
+        reading.arguments = None
+    if len(reading.result or "") == _SHORTENED_TO and returned is not None:
+        reading.result = None
 
 
 def _arguments(given: Json) -> Json:
