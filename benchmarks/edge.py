@@ -117,6 +117,8 @@ def _bare_seconds(bodies: list[bytes], file: Path) -> float:
 
 
 def receiving(folder: Path) -> Iterator[Figure]:
+    # First, since a child's peak starts at the size of its parent.
+    bare = python("import fastapi, sqlalchemy, uvicorn").megabytes
     traces = 16_000
     bodies, spans = _batches(traces)
     with _edge(folder) as edge:
@@ -138,7 +140,6 @@ def receiving(folder: Path) -> Iterator[Figure]:
         "5,000/s",
         ours >= 5000,
     )
-    bare = python("import fastapi, sqlalchemy, uvicorn").megabytes
     yield Figure(
         "Idle edge",
         f"{idle:.0f} MB",
@@ -152,14 +153,26 @@ def receiving(folder: Path) -> Iterator[Figure]:
 def pages(folder: Path, floor: float) -> Iterator[Figure]:
     """`floor` is the time of one GROUP BY over the folder's jobs."""
     with _edge(folder) as edge:
+        time.sleep(5)  # it counts the jobs in the background when it starts
+        started = edge.megabytes()
         first = {page: edge.seconds(f"/studio{page}") for page in PAGES}
         again = {page: median(edge.seconds(f"/studio{page}") for _ in range(5)) for page in PAGES}
+        held = edge.megabytes()
     slowest = sorted(again, key=again.get, reverse=True)
     rows = [(f"Page `/studio{page}`", again[page]) for page in slowest[:3]]
     rows.append((f"Median of {len(PAGES)} pages", median(again.values())))
-    rows.append(("Slowest first load after a start", max(first.values())))
+    rows.append(("Slowest first load", max(first.values())))
     for work, seconds in rows:
         measured, beside = f"{seconds * 1000:,.0f} ms", f"{floor:.2f} s, one GROUP BY"
         yield Figure(
             f"{work}, 1,000,000 jobs", measured, beside, seconds / floor, "300 ms", seconds <= 0.3
         )
+    work = "Idle edge after those pages, 1,000,000 jobs"
+    yield Figure(
+        work,
+        f"{held:.0f} MB",
+        f"{started:.0f} MB before them",
+        held / started,
+        "120 MB",
+        held < 120,
+    )

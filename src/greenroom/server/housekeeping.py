@@ -10,6 +10,7 @@ from greenroom.app.selection import Selection
 from greenroom.core.access import Person, Role
 from greenroom.core.errors import GreenroomError
 from greenroom.server.edge import Edge
+from greenroom.server.studio.rendering import compile_templates
 from greenroom.store.inbox import retry_set_aside
 
 _ITSELF = Person("greenroom", Role.ADMIN)
@@ -32,6 +33,7 @@ def resume(edge: Edge) -> None:
 
 
 def keep_house(edge: Edge, stopped: threading.Event) -> None:
+    compile_templates()
     while True:
         for name in edge.tenant_names():
             try:

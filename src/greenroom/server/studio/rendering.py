@@ -32,5 +32,11 @@ def environment() -> Environment:
     return studio
 
 
+def compile_templates() -> None:
+    """Ahead of the first page, which would otherwise wait for its own."""
+    for name in environment().list_templates():
+        environment().get_template(name)
+
+
 def render(template: str, **values: object) -> str:
     return environment().get_template(template).render(values)

@@ -20,8 +20,12 @@
 #
 #   checks:
 #     - never_calls: stripe.refund
+#     - never_calls: email.send
 - id: swap-is-not-a-refund
   agent: support
   input: Can I swap the wall mirror from A-1029 for another colour?
-  from: {job: synthetic-0029, path: [orders.lookup, stripe.refund, email.send]}
+  from:
+    job: synthetic-0029
+    path: [orders.lookup, stripe.refund, email.send]
+    flags: [low_score, multi_intent]
   checks: []
