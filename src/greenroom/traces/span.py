@@ -13,6 +13,7 @@ from typing import Literal, TypeAlias, get_args
 from msgspec import Struct, json
 
 from greenroom.core.message import Json
+from greenroom.traces.values import name_of
 
 Source: TypeAlias = Literal[
     "otlp", "langfuse", "langsmith", "mlflow", "phoenix", "jaeger", "tempo", "spans"
@@ -20,6 +21,7 @@ Source: TypeAlias = Literal[
 SPAN_SOURCES = frozenset(get_args(Source))  # the sources of jobs that are assembled from spans
 WHOLE_TRACE = "(trace)"  # the id of the span that holds what a tool records beside the spans
 TRACE_START = "trace.started_at"  # an attribute of it, since that span has no times
+SUBJECT = "greenroom.subject"
 TRACE_ID_BYTES = 16
 SPAN_ID_BYTES = 8
 _HEX = re.compile(r"(?:0x)?([0-9a-f]+)")
@@ -58,6 +60,18 @@ class Fragment(Struct, omit_defaults=True, gc=False):
     logs: list[Event]
     agent: str | None = None  # named at import, over what the spans say
     source: Source = "otlp"
+
+
+def from_resource(span: Span, resource: dict[str, Json]) -> Span:
+    """A process that serves one person may name them once, on its resource."""
+    if SUBJECT in resource:
+        span.attributes.setdefault(SUBJECT, resource[SUBJECT])
+    return span
+
+
+def subjects_of(fragment: Fragment) -> set[str]:
+    named = (span.attributes[SUBJECT] for span in fragment.spans if SUBJECT in span.attributes)
+    return set(filter(None, map(name_of, named)))
 
 
 def merged(fragments: Sequence[Fragment]) -> Fragment:

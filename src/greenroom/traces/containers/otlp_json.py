@@ -7,7 +7,15 @@ from greenroom.core.errors import BadRecordError
 from greenroom.core.message import Json
 from greenroom.traces.items import Item, Skip
 from greenroom.traces.json_stream import Document, Envelopes
-from greenroom.traces.span import SPAN_ID_BYTES, TRACE_ID_BYTES, Event, Fragments, Span, hex_id
+from greenroom.traces.span import (
+    SPAN_ID_BYTES,
+    TRACE_ID_BYTES,
+    Event,
+    Fragments,
+    Span,
+    from_resource,
+    hex_id,
+)
 from greenroom.traces.times import time_of
 from greenroom.traces.values import (
     first,
@@ -61,12 +69,12 @@ class _Request:
                 self._skip("resource", error)
                 about = {}
             for scope in self._children(resource, _SCOPES, "scope"):
-                self._read_scope(scope, name_of(about.get("service.name")))
+                self._read_scope(scope, about)
 
-    def _read_scope(self, scope: dict[str, Json], service: str | None) -> None:
+    def _read_scope(self, scope: dict[str, Json], resource: dict[str, Json]) -> None:
         for span in self._children(scope, ("spans",), "span"):
             try:
-                _add_span(self.fragments, span, service)
+                _add_span(self.fragments, span, resource)
             except BadRecordError as error:
                 self._skip("span", error)
         for log in self._children(scope, _LOGS, "log record"):
@@ -98,7 +106,7 @@ class _Request:
         self.skips.append(Skip(where, str(reason)))
 
 
-def _add_span(fragments: Fragments, raw: dict[str, Json], service: str | None) -> None:
+def _add_span(fragments: Fragments, raw: dict[str, Json], resource: dict[str, Json]) -> None:
     trace_id = hex_id(first(raw, "traceId", "trace_id"), TRACE_ID_BYTES)
     span_id = hex_id(first(raw, "spanId", "span_id"), SPAN_ID_BYTES)
     if trace_id is None or span_id is None:
@@ -110,14 +118,14 @@ def _add_span(fragments: Fragments, raw: dict[str, Json], service: str | None) -
         parent_id=hex_id(first(raw, "parentSpanId", "parent_span_id"), SPAN_ID_BYTES),
         started_at=_time(raw, "startTimeUnixNano", "start_time_unix_nano"),
         ended_at=_time(raw, "endTimeUnixNano", "end_time_unix_nano"),
-        service=service,
+        service=name_of(resource.get("service.name")),
     )
     if status := object_of(raw.get("status")):
         span.failed = status.get("code") in _ERROR_CODES
         span.status_message = text_of(status.get("message")) or None
     if events := require_list(raw.get("events"), "events"):
         span.events = tuple(_event(require_object(event, "an event")) for event in events)
-    fragments.add_span(trace_id, span)
+    fragments.add_span(trace_id, from_resource(span, resource))
 
 
 def _event(raw: dict[str, Json]) -> Event:

@@ -16,7 +16,14 @@ from greenroom.core.message import Json
 from greenroom.traces.containers.wire import FIRST_FIELD, NOT_OTLP, CutOffError, Wire
 from greenroom.traces.items import Item, Skip
 from greenroom.traces.json_stream import WINDOW, too_long
-from greenroom.traces.span import SPAN_ID_BYTES, TRACE_ID_BYTES, Event, Fragments, Span
+from greenroom.traces.span import (
+    SPAN_ID_BYTES,
+    TRACE_ID_BYTES,
+    Event,
+    Fragments,
+    Span,
+    from_resource,
+)
 from greenroom.traces.values import name_of
 
 _LATEST = 2**63
@@ -85,9 +92,12 @@ def _fragments(payload: bytes) -> Fragments | None:
         traces = trace_pb2.ResourceSpans.FromString(payload)
         spans = [span for scope in traces.scope_spans for span in scope.spans]
         if all(map(_has_ids, spans)):
-            service = name_of(_attributes(traces.resource.attributes).get("service.name"))
+            resource = _attributes(traces.resource.attributes)
+            service = name_of(resource.get("service.name"))
             for span in spans:
-                fragments.add_span(span.trace_id.hex(), _span(span, service))
+                fragments.add_span(
+                    span.trace_id.hex(), from_resource(_span(span, service), resource)
+                )
             return fragments
         if any(span.trace_id or span.span_id or span.start_time_unix_nano for span in spans):
             return None  # a log record has none of these fields
