@@ -9,7 +9,7 @@ from greenroom.app.table import OPERATIONS
 from greenroom.server.studio.routes import PAGES
 from tests.edge import RunningEdge
 from tests.server.otlp import request, span
-from tests.support import chat
+from tests.support import chat, jsonl
 
 SECRET = "quince"
 EVERYONE = {"viewer", "reader", "operator", "keeper", "admin", "chief"}
@@ -264,3 +264,37 @@ def test_a_session_ends_with_its_token_and_never_leads_elsewhere(greenroom, toke
     assert edge.http.get("/studio/x").status_code == 404
     greenroom("token", "revoke", added["id"])
     assert edge.http.get("/studio/x").status_code == 401
+
+
+def test_content_does_not_leak_by_a_side_door(greenroom, people, edge):
+    admin = people["admin"]
+    puppet = edge.call("user.add", admin, name="puppet")["token"]
+    for name in ("puppet", "viewer"):
+        edge.call("user.set", people["chief"], name=name, content=True)
+    edge.call("user.me", puppet, 401)
+    assert edge.call("user.me", people["viewer"])["user"]["content"]
+
+    greenroom.load(chat(("split", {"card": 4111111111111111, "amount": 3})))
+    edge.call("map.set", admin, 403, capability="split", money="card")
+    edge.call("map.set", admin, capability="split", money="amount")
+
+    file = greenroom.folder / "evals/cases/send-mail-kept.yaml"
+    file.write_text(file.read_text().replace("input:", "turns:"))
+    assert SECRET in str(edge.call("case.list", people["chief"], 400))
+    assert SECRET not in str(edge.call("case.list", admin, 400))
+
+
+def test_a_token_for_traces_cannot_rewrite_a_job(people, edge):
+    (record,) = edge.call("keep.records", people["chief"], job="j")["records"]
+    edge.call("job.import", people["sender"], 403, jobs=[{"record": record}])
+    assert edge.call("job.import", people["operator"], jobs=[{"record": record}])["duplicates"] == 1
+
+
+def test_a_tenants_given_folder_is_its_plugin_for_commands_too(greenroom):
+    greenroom.write("billing/README.md", "")
+    greenroom("tenant", "add", "billing", "--folder", "billing")
+    greenroom("import", greenroom.write("t.jsonl", jsonl(chat("pay"))), "--tenant", "billing")
+    (gap,) = greenroom.json("coverage", "--tenant", "billing")["untested_paths"]
+    greenroom.run_printed(gap["command"], "--yes")
+    assert greenroom.score("--tenant", "billing") == 1
+    assert not (greenroom.folder / "evals").exists()

@@ -109,3 +109,36 @@ def test_a_backup_under_load_holds_all_that_was_acknowledged(greenroom, tokens, 
     assert before <= {job["id"] for job in jobs}
     assert {tuple(job["path"]) for job in jobs} == {("a", "b")}
     greenroom("audit", "verify")
+
+
+def test_a_subject_is_found_wherever_their_traces_name_them(greenroom, tokens):
+    def theirs(trace, number=2, **more):
+        return span(trace, number, "a", **{"greenroom.subject": "quince", **more})
+
+    in_resource = request(span(1, 2, "a"))
+    named = {"key": "greenroom.subject", "value": {"stringValue": "quince"}}
+    in_resource["resourceSpans"][0]["resource"] = {"attributes": [named]}
+    session = {"session.id": "c"}
+    others = request(
+        *(theirs(2, number) for number in range(2, 7)),  # past the limit, so set aside
+        span(3, 2, "a", **{"greenroom.subject": "first"}),
+        theirs(3, 3),
+        theirs(4, **session),
+        span(5, 2, "a", **session, **{"gen_ai.tool.call.arguments": '{"for": {"quince": 3}}'}),
+        span(6, 2, "a", **session, **{"greenroom.subject": "someone else"}),
+    )
+    with RunningEdge(greenroom.folder, GREENROOM_MAX_STEPS="3") as edge:
+        for body in (in_resource, others):
+            edge.send("POST", "/v1/traces", tokens["sender"], json=body)
+        edge.call("keep.download", tokens["keeper"], 403, job=f"{5:032x}", by="trace")
+        assert "quince" not in str(edge.call("map.show", tokens["viewer"]))
+        assert edge.call("job.erase", tokens["admin"], subject="quince")["erased"] == 4
+        assert b"quince" not in on_disk(greenroom)
+        assert [job["id"] for job in edge.call("job.list", tokens["viewer"])["jobs"]] == [
+            f"{6:032x}"
+        ]
+
+
+def test_a_backup_cannot_become_a_tenant(greenroom):
+    greenroom.load(chat())
+    assert "for a tenant" in greenroom("backup", ".greenroom/copy.db", code=2).stderr

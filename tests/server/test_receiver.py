@@ -97,6 +97,7 @@ def test_bad_requests_get_the_specifications_replies(greenroom, sender, edge):
         (JSON, b"{", 400),
         (JSON, b"[]", 400),
         (JSON, b'{"spans": []}', 400),
+        (JSON, b'{"resourceSpans": 3}', 400),
         (JSON, b"[" * 100_000, 400),
         (PROTOBUF, b"\x0a\xff\xff", 400),
         ({**JSON, "Content-Encoding": "gzip"}, good, 400),

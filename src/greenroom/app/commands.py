@@ -13,8 +13,8 @@ class Commands:
 
     def __init__(self, context: Context, selection: Selection) -> None:
         where = []
-        if not context.is_edge and str(context.root) != ".":
-            where += _option("--plugin", context.root)
+        if not context.is_edge and str(context.tenant.named_root) != ".":
+            where += _option("--plugin", context.tenant.named_root)
         if not context.is_edge and context.tenant.name != DEFAULT_TENANT:
             where += _option("--tenant", context.tenant.name)
         self._where = where

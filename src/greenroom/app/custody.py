@@ -8,7 +8,12 @@ from greenroom.app.context import Context
 from greenroom.core.access import ADMINISTER_CONTENT
 from greenroom.core.diagnostic import Place
 from greenroom.core.errors import ConflictError, ForbiddenError, GreenroomError
-from greenroom.store.location import DEFAULT_TENANT, database_file, tenants_beside
+from greenroom.store.location import (
+    DEFAULT_TENANT,
+    could_be_a_tenant,
+    database_file,
+    tenants_beside,
+)
 from greenroom.store.settings import write_setting
 
 
@@ -31,7 +36,7 @@ def add_tenant(context: Context, folder: Path | None) -> None:
 
 def list_tenants(context: Context, url: str | None) -> list[str]:
     _require_owner(context)
-    return tenants_beside(database_file(context.root, DEFAULT_TENANT, url), url)
+    return tenants_beside(database_file(context.tenant.named_root, DEFAULT_TENANT, url), url)
 
 
 def _require_owner(context: Context) -> None:
@@ -42,10 +47,13 @@ def _require_owner(context: Context) -> None:
 def back_up(context: Context, file: Path) -> BackedUp:
     """A consistent copy, while others go on writing."""
     context.require(ADMINISTER_CONTENT, "a backup")
-    if not context.tenant.has_store:
+    if context.tenant.file is None or not context.tenant.has_store:
         raise GreenroomError.of("no-store", "there is no store here to back up")
     if file.exists():
         raise ConflictError.of("exists", "the file exists", "name a new one", Place(str(file)))
+    if could_be_a_tenant(file, context.tenant.file):
+        message = "the edge would take a file of this name, here, for a tenant"
+        raise GreenroomError.of("bad-backup", message, "use another folder", Place(str(file)))
     context.record("store.backup")
     context.store().copy_to(file)
     return BackedUp(str(file), file.stat().st_size)

@@ -45,7 +45,9 @@ def erase_jobs(context: Context, request: EraseRequest) -> Erased:
     if bool(request.jobs) == bool(request.subject):
         raise GreenroomError.of("usage", "name the jobs to erase, or their --subject")
     catch_up(context.tenant)
-    for job_id in request.jobs:
+    with context.store().reading() as connection:
+        of_no_trace = [one for one in request.jobs if not erasure.has_raw_spans(connection, one)]
+    for job_id in of_no_trace:
         if (whole := resolve_job(context, job_id)) != job_id:
             fix = f"erasing takes a whole id, such as {whole}"
             raise NotFoundError.of("no-job", f"there is no job {job_id!r}", fix)
@@ -59,6 +61,8 @@ def erase_jobs(context: Context, request: EraseRequest) -> Erased:
             erasure.remember_erased(connection, ids)
             by = "subject" if request.subject else "job"  # who the subject is, is content
             context.audit(connection, "job.erase", by=by, count=erased, jobs=ids[:1000])
+        elif request.subject:  # which jobs are a person's is content too
+            context.audit(connection, "content.search", matches=len(ids))
     return Erased(erased, ids, _cases_from(context, set(ids)), not erased or store.empty_log())
 
 

@@ -12,14 +12,13 @@ from greenroom.core.job import Job, Record, StepKind
 from greenroom.core.limits import Limits
 from greenroom.store.job_reader import Stored, stored_jobs
 from greenroom.store.job_writer import Entry, write_jobs
-from greenroom.store.raw_traces import decode_fragment, stored_traces, write_traces
+from greenroom.store.raw_traces import decode_fragment, note_subjects, stored_traces, write_traces
 from greenroom.traces.assembly import assemble_with_doubt
 from greenroom.traces.assembly.doubts import Doubt
 from greenroom.traces.bounds import check_bounds
 from greenroom.traces.json_stream import too_deep, too_long
 from greenroom.traces.reconcile import reconcile
 from greenroom.traces.span import Fragment, merged
-from greenroom.traces.values import name_of
 
 MOST_SKIPS_NAMED = 10_000
 
@@ -94,7 +93,8 @@ def write_whole_traces(
 ) -> None:
     """Joins each trace with its stored spans, and writes both them and the job."""
     arrivals = []
-    changed: dict[str, tuple[str | None, bytes]] = {}
+    changed: dict[str, bytes] = {}
+    written = []
     known = stored_traces(connection, (trace.id for trace in traces))
     for trace in traces:
         where = f"trace {trace.id}"
@@ -114,14 +114,11 @@ def write_whole_traces(
             result.skip(trace.file, where, too_deep(limits))
         else:
             if body != known.get(trace.id):
-                changed[trace.id] = (_subject(whole), body)
+                changed[trace.id] = body
+                written.append(whole)
     write_traces(connection, now, changed)
+    note_subjects(connection, written)
     write_whole_jobs(connection, arrivals, result, now)
-
-
-def _subject(trace: Fragment) -> str | None:
-    named = (name_of(span.attributes.get("greenroom.subject")) for span in trace.spans)
-    return next(filter(None, named), None)
 
 
 def _is_lone_model_call(job: Job) -> bool:

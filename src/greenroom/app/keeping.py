@@ -12,6 +12,7 @@ from greenroom.core.figures import count
 from greenroom.core.job import Record
 from greenroom.coverage.traffic import Unit
 from greenroom.evals.keep import Expectation
+from greenroom.store.job_reader import conversation_has_subject
 
 
 class JobToKeep(Request):
@@ -46,7 +47,7 @@ def preview_cases(context: Context, request: KeepRequest) -> Preview:
     """What keeping a job would write. Nothing is written."""
     found = _conversation(context, request, "keep.preview", leaves=False)
     return Preview(
-        _draft(context, found, request), context.may(ADMINISTER), not _has_subject(found)
+        _draft(context, found, request), context.may(ADMINISTER), not _has_subject(context, found)
     )
 
 
@@ -73,8 +74,13 @@ def _draft(context: Context, found: Conversation, request: KeepRequest) -> Draft
     return draft_cases(context.folder, found.job, found.records, answer, redact)
 
 
-def _has_subject(found: Conversation) -> bool:
-    return any(record.content.subject for record in found.records)
+def _has_subject(context: Context, found: Conversation) -> bool:
+    """Also of a turn that is kept alone, whose history holds what the others said."""
+    if any(record.content.subject for record in found.records):
+        return True
+    conversation = found.records[0].job.conversation
+    with context.store().reading() as connection:
+        return conversation is not None and conversation_has_subject(connection, conversation)
 
 
 def _conversation(
@@ -88,7 +94,7 @@ def _conversation(
     if len(found.records) >= MOST_TURNS:
         message = f"the job is in a conversation of {count(MOST_TURNS, 'trace')} or more"
         raise GreenroomError.of("long-conversation", message, "keep it alone with `--by trace`")
-    if _has_subject(found) and (leaves or not context.may(ADMINISTER)):
+    if _has_subject(context, found) and (leaves or not context.may(ADMINISTER)):
         message = "a data subject's job is kept only by an admin, and only into the workspace"
         raise ForbiddenError.of("data-subject", message, "an admin can keep it in the studio")
     context.look(route, [record.job.id for record in found.records])

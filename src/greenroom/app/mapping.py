@@ -8,8 +8,9 @@ from greenroom.app.operation import Name, Nothing, Request, operation
 from greenroom.app.selection import Selection
 from greenroom.core.access import ADMINISTER, VIEW
 from greenroom.core.diagnostic import did_you_mean
-from greenroom.core.errors import GreenroomError, NotFoundError
+from greenroom.core.errors import ForbiddenError, GreenroomError, NotFoundError
 from greenroom.coverage import advice
+from greenroom.coverage.money import money_rank
 from greenroom.coverage.report import MoneySource, MoneySuggestion
 from greenroom.spec.edit import set_capability
 from greenroom.spec.map import CapabilitySpec, MoneyField, Risk, is_money_path
@@ -68,6 +69,15 @@ class _Survey:
         self.measured, _ = context.tenant.measurements.of(Selection(), may_lag=True)
         self.plugin, self.traffic = self.measured.plugin, self.measured.traffic
         self.tally, self.map = self.measured.tally, self.measured.tally.map
+        self.may_see_content = context.person.content
+        self.numeric_fields = [
+            field
+            for field in sorted(self.traffic.numeric_fields)
+            # The sum of any other number, a card's say, or a key that names someone, is content.
+            if context.person.content
+            or self.map.counts_as_money(field)
+            or _is_plainly_money(field[1])
+        ]
         self.called = sorted(row.name for row in self.measured.report.functions)
         self.functions = sorted({*self.called, *self.map.path(self.traffic.offered)})
         self.money = advice.money_suggestions(self.tally, self.map, self.traffic)
@@ -139,7 +149,7 @@ def _row(spec: CapabilitySpec, survey: _Survey) -> MapRow:
         jobs=tally.jobs if tally else 0,
         numeric_fields=[
             MoneySource(name, path)
-            for function, path in sorted(survey.traffic.numeric_fields)
+            for function, path in survey.numeric_fields
             if is_money_path(path)
             and survey.map.lists(spec.tools, name := survey.map.catalog.name_of(function))
         ],
@@ -154,6 +164,11 @@ def change_map(context: Context, change: MapChange) -> MapChanged:
         raise GreenroomError.of("no-change", "nothing to change", fix)
     if change.money and change.no_money:
         raise GreenroomError.of("no-change", "--money and --no-money conflict", "give one of them")
+    with context.tenant.editing:
+        return _change(context, change)
+
+
+def _change(context: Context, change: MapChange) -> MapChanged:
     survey = _Survey(context)
     known = {spec.name: spec for spec in survey.capabilities()}
     if change.capability not in known and not (change.tools and change.capability.strip()):
@@ -168,12 +183,11 @@ def change_map(context: Context, change: MapChange) -> MapChanged:
         risk=change.risk or old.risk,
         money=None if change.no_money else money,
     )
-    with context.tenant.editing:
-        file = context.folder.find("map") or "map.yaml"
-        text = context.folder.read_text(file)
-        for earlier in () if change.tools else _inferred_before(spec, survey):
-            text = set_capability(text, earlier, file, context.limits)
-        context.folder.write_text(file, set_capability(text, spec, file, context.limits))
+    file = context.folder.find("map") or "map.yaml"
+    text = context.folder.read_text(file)
+    for earlier in () if change.tools else _inferred_before(spec, survey):
+        text = set_capability(text, earlier, file, context.limits)
+    context.folder.write_text(file, set_capability(text, spec, file, context.limits))
     context.record(
         "map.set", spec.name, risk=spec.risk, money=spec.money and spec.money.model_dump()
     )
@@ -192,6 +206,10 @@ def _inferred_before(spec: CapabilitySpec, survey: _Survey) -> list[CapabilitySp
     return [one for one in order[: names.index(spec.name)] if one.name not in survey.map.declared]
 
 
+def _is_plainly_money(path: str) -> bool:
+    return money_rank(path) is not None
+
+
 def _money_field(written: str, tools: list[str], survey: _Survey) -> MoneyField:
     tool, _, field = written.rpartition(":")
     if not tool and len(tools) == 1 and "*" not in tools[0]:
@@ -204,7 +222,11 @@ def _money_field(written: str, tools: list[str], survey: _Survey) -> MoneyField:
         raise GreenroomError.of(
             "bad-money", f"unknown function {tool!r}", did_you_mean(tool, known)
         )
-    seen = advice.numeric_fields(tool, survey.map, survey.traffic)
+    name_of = survey.map.catalog.name_of
+    seen = [path for function, path in survey.numeric_fields if name_of(function) == name_of(tool)]
+    if not (survey.may_see_content or field in seen or _is_plainly_money(field)):
+        message = "confirming a field that is not named like money needs the `content` permission"
+        raise ForbiddenError.of("forbidden", message)
     if survey.map.catalog.name_of(tool) in survey.called and field not in seen:
         listed = (
             f"its numbers are in {', '.join(seen[:8])}" if seen else "it has no numeric argument"

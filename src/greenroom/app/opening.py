@@ -47,6 +47,7 @@ def open_context(
         if files:
             _load_files(context)
         elif opened.has_store:
+            opened.use_given_folder(otherwise=plugin)
             catch_up(opened)
         elif environment.get("GREENROOM_DB"):
             context.warnings.append(warning("no-store", f"GREENROOM_DB names {file}, which is new"))

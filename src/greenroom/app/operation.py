@@ -10,6 +10,8 @@ from msgspec import Meta, Struct
 
 from greenroom.app.context import Context
 from greenroom.core.access import Access
+from greenroom.core.diagnostic import Diagnostic
+from greenroom.core.errors import PluginError
 
 Count = Annotated[int, Meta(ge=0, le=10**9)]
 Name = Annotated[str, Meta(min_length=1, max_length=1000)]
@@ -37,7 +39,20 @@ class Operation(Generic[Q, R]):
 
     def __call__(self, context: Context, request: Q) -> R:
         context.require(self.access, self.name)
-        return self._run(context, request)
+        try:
+            return self._run(context, request)
+        except PluginError as error:
+            if context.person.content:
+                raise
+            raise PluginError(*map(_without_quotes, error.diagnostics)) from None
+
+
+def _without_quotes(found: Diagnostic) -> Diagnostic:
+    """What is wrong in a case may quote a kept conversation."""
+    if found.place is None or not found.place.file.startswith("evals/"):
+        return found
+    fix = "someone with the `content` permission sees the details"
+    return Diagnostic(found.code, f"this is not valid ({found.code})", found.place, fix)
 
 
 def operation(name: str, access: Access) -> Callable[[Callable[[Context, Q], R]], Operation[Q, R]]:

@@ -11,7 +11,14 @@ from greenroom.core.access import ADMINISTER, OWNER, VIEW, Person, Role
 from greenroom.core.diagnostic import did_you_mean
 from greenroom.core.errors import ConflictError, ForbiddenError, GreenroomError, NotFoundError
 from greenroom.store import people
-from greenroom.store.tokens import StoredToken, TokenKind, issue_token, revoke_all_of
+from greenroom.store.tokens import (
+    StoredToken,
+    TokenKind,
+    all_tokens,
+    issue_token,
+    revoke_all_of,
+    revoke_token,
+)
 
 _NAME = re.compile(r"\w[\w .@+'-]{0,79}")
 _RESERVED = re.compile(r"owner|greenroom|tok-[0-9a-f]{12}", re.IGNORECASE)  # actors in the audit
@@ -106,7 +113,8 @@ def add_user(context: Context, request: NewUser) -> AddedUser:
 
 @operation("user.set", ADMINISTER)
 def change_user(context: Context, request: UserChange) -> Person:
-    """Change a user's role, permissions or teams. Their tokens follow at once."""
+    """Change a user's role, permissions or teams. Their tokens follow at once; giving `content`
+    revokes those that someone without it issued."""
     with context.store().writing() as connection:
         before = existing_user(connection, request.name, "changed")
         role = request.role or before.role
@@ -122,6 +130,8 @@ def change_user(context: Context, request: UserChange) -> Person:
         if not before.content:
             require_no_more_than_own(context, after)
         _save(context, connection, "user.set", after)
+        if after.content and not before.content:
+            _revoke_tokens_that_others_may_hold(context, connection, after.name)
     return after
 
 
@@ -191,6 +201,17 @@ def require_no_more_than_own(context: Context, person: Person) -> None:
     if person.content and not context.person.content:
         message = "only someone with the `content` permission can hand it out"
         raise ForbiddenError.of("forbidden", message, "ask the owner")
+
+
+def _revoke_tokens_that_others_may_hold(
+    context: Context, connection: Connection, name: str
+) -> None:
+    """Whoever issued a token has seen it, and must not gain `content` through it."""
+    trusted = {one.name for one in (OWNER, *people.all_people(connection)) if one.content} - {name}
+    for token in all_tokens(connection):
+        if token.holder == name and token.issuer not in trusted and token.is_live(context.now()):
+            revoke_token(connection, token.id, context.now())
+            context.audit(connection, "token.revoke", token.id, holder=name)
 
 
 def _save(context: Context, connection: Connection, action: str, person: Person) -> None:

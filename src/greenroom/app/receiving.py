@@ -15,6 +15,7 @@ from greenroom.core.codec import encoded
 from greenroom.core.limits import MB, Limits
 from greenroom.store import inbox
 from greenroom.store.erasure import were_erased
+from greenroom.store.raw_traces import note_subjects
 from greenroom.traces.span import Fragment
 
 _BATCH_BYTES = 2 * MB  # short enough a transaction that pages, which write to the audit, get in
@@ -32,10 +33,14 @@ class Taken(NamedTuple):
 def receive(context: Context, fragments: Iterable[Fragment]) -> int:
     """When this returns, the spans are on disk. Gives the number of bytes that were stored."""
     context.require(SEND, "sending traces")
-    rows = [(fragment.trace_id, body) for fragment, body in map(encoded, fragments)]
+    pairs = [encoded(fragment) for fragment in fragments]
+    rows = [(fragment.trace_id, body) for fragment, body in pairs]
     if rows:
         with context.store(create=True).writing() as connection:
+            erased = were_erased(connection, (trace_id for trace_id, _ in rows))
+            rows = [row for row in rows if row[0] not in erased]
             inbox.add_to_inbox(connection, context.now(), rows)
+            note_subjects(connection, (one for one, _ in pairs if one.trace_id not in erased))
     return sum(len(body) for _, body in rows)
 
 
@@ -53,8 +58,6 @@ def assemble_batch(tenant: Tenant) -> Taken:
         traces: dict[str, RawTrace] = {}
         for _, trace_id, body in rows:
             traces.setdefault(trace_id, RawTrace(trace_id, [], trace_id)).fragments.append(body)
-        for trace_id in were_erased(connection, traces):
-            del traces[trace_id]
         problems = _write(connection, list(traces.values()), tenant.limits)
         for trace_id, problem in problems.items():
             _log.warning("trace %r is stored, but is no job: %s", trace_id, problem)

@@ -17,7 +17,7 @@ from greenroom.app.ingest import (
     write_whole_traces,
 )
 from greenroom.app.operation import Request, operation
-from greenroom.core.access import SEND
+from greenroom.core.access import OPERATE, SEND
 from greenroom.core.codec import encoded
 from greenroom.core.errors import BadRecordError
 from greenroom.core.job import Record
@@ -92,6 +92,8 @@ class RemoteSink:
 @operation("job.import", SEND)
 def import_batch(context: Context, batch: Batch) -> Imported:
     """Store jobs and traces that `greenroom import` has read. Exporters use /v1/traces."""
+    if batch.jobs:  # a whole job can change a stored one's score or agent
+        context.require(OPERATE, "importing whole jobs")
     result, sink = Imported(), LocalSink(context)
     arrivals: list[Arrival] = []
     for job in batch.jobs:

@@ -11,6 +11,7 @@ from greenroom.core.limits import Limits, setting
 from greenroom.store.database import Store
 from greenroom.store.interned import KnownSignatures
 from greenroom.store.location import make_room_for
+from greenroom.store.settings import read_setting
 
 if TYPE_CHECKING:
     from greenroom.app.measuring import Measurements
@@ -26,6 +27,7 @@ class Tenant:
         """With no `file`, the store is a temporary one."""
         self.name = name
         self.root = root
+        self.named_root = root  # what --plugin named, which also finds the store
         self.file = file
         self.limits = limits
         self.editing = threading.Lock()  # held from reading a plugin's file to writing it
@@ -51,6 +53,11 @@ class Tenant:
                 make_room_for(self.file)
             self._store = Store.open(self.file)
         return self._store
+
+    def use_given_folder(self, otherwise: Path) -> None:
+        """Before `folder` is first used: the plugin that `tenant add --folder` gave it wins."""
+        with self.store().reading() as connection:
+            self.root = Path(read_setting(connection, "folder") or otherwise)
 
     # An import needs neither of these, nor the libraries that they are slow to load.
     @cached_property

@@ -43,6 +43,8 @@ def add(
         name=name, role=role, content=content, governance=governance, teams=teams or []
     )
     with session(plugin, tenant) as run:
+        if tenant != TENANT and run.edge is None and not run.context.tenant.has_store:
+            output.complain("warning", f"there was no tenant {tenant!r}, so this makes it")
         added = run.call(people.add_user, user)
     output.report(
         added, as_json, f"Added {_said(added.user)}. Their token, shown once:", added.token

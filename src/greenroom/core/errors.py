@@ -25,6 +25,10 @@ class GreenroomError(Exception):
         return cls(Diagnostic(code, message, at, fix))
 
 
+class PluginError(GreenroomError):
+    """The plugin's files are not valid. The diagnostics may quote them."""
+
+
 class NotFoundError(GreenroomError):
     """What the request names does not exist."""
 

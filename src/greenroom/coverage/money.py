@@ -55,6 +55,8 @@ class Amounts:
 
 def money_rank(path: str) -> int | None:
     """0 for the likeliest name of money; None for one that is not, such as `total_baggages`."""
+    if "@" in path:  # keyed by people's addresses
+        return None
     words = words_of(path.rpartition(".")[2])
     if len(words) > 1 and words[-1] in _CURRENCY_WORDS:
         words = words[:-2] if words[-2] == "in" else words[:-1]

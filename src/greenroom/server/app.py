@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 
@@ -23,7 +24,7 @@ from greenroom.server.studio import routes as studio
 def create_app(edge: Edge, hosts: Iterable[str] = ()) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        app.state.receiver_slots = asyncio.Semaphore(receiver.BODIES_AT_ONCE)
+        app.state.receiver_slots = defaultdict(lambda: asyncio.Semaphore(receiver.BODIES_AT_ONCE))
         await run_in_threadpool(housekeeping.resume, edge)
         edge.assembler.start()
         stopped = threading.Event()

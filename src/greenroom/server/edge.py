@@ -15,7 +15,6 @@ from greenroom.store.location import (
     own_folder,
     tenants_beside,
 )
-from greenroom.store.settings import read_setting
 from greenroom.store.tokens import TokenKind
 
 
@@ -50,10 +49,7 @@ class Edge:
 
     def _open(self, name: str, file: Path) -> Tenant:
         tenant = Tenant(name, self._plugin, file, self.limits)
-        with tenant.store().reading() as connection:
-            given = read_setting(connection, "folder")
-        if name != self._home:
-            tenant.root = Path(given) if given else own_folder(file)
+        tenant.use_given_folder(otherwise=self._plugin if name == self._home else own_folder(file))
         return tenant
 
     def context_of(self, token: str, kinds: tuple[TokenKind, ...] = BEARER_KINDS) -> Context:

@@ -31,7 +31,7 @@ from greenroom.traces.span import Fragment
 
 PROTOBUF = "application/x-protobuf"
 JSON = "application/json"
-BODIES_AT_ONCE = 8
+BODIES_AT_ONCE = 8  # for each tenant
 _WAIT_SECONDS = 3  # well within the 10 seconds that exporters allow a request
 
 router = APIRouter()
@@ -78,7 +78,7 @@ async def _receive(request: Request, signal: _Signal) -> Response:
         context.require(SEND, "sending traces")
         if media_type not in (PROTOBUF, JSON):
             raise UnsupportedError.of("media-type", f"send {PROTOBUF} or {JSON}")
-        slots: asyncio.Semaphore = request.app.state.receiver_slots
+        slots: asyncio.Semaphore = request.app.state.receiver_slots[context.tenant.name]
         try:
             await asyncio.wait_for(slots.acquire(), _WAIT_SECONDS)
         except TimeoutError:
@@ -107,6 +107,8 @@ def _store(
         raise _busy()
     try:
         items = list(_read(context, signal, media_type, body))
+        if items and all(isinstance(item, Skip) for item in items):
+            raise BadRecordError(_reason([item for item in items if isinstance(item, Skip)]))
         stored = receive(context, (item for item in items if isinstance(item, Fragment)))
     except (DecodeError, BadRecordError, json.JSONDecodeError) as error:
         raise GreenroomError.of("bad-body", f"this is not an OTLP request: {error}") from None
@@ -137,8 +139,12 @@ def _read(context: Context, signal: _Signal, media_type: str, body: bytes) -> It
     return OtlpJson().read(Document(value, "the request"))
 
 
+def _reason(skips: list[Skip]) -> str:
+    return f"{skips[0].where}: {skips[0].reason}" if skips else ""
+
+
 def _success(signal: _Signal, media_type: str, skips: list[Skip]) -> Response:
-    reason = f"{skips[0].where}: {skips[0].reason}" if skips else ""
+    reason = _reason(skips)
     if media_type == JSON:
         partial = {signal.rejected_key: str(len(skips)), "errorMessage": reason}
         return Response(json.dumps({"partialSuccess": partial} if skips else {}), media_type=JSON)

@@ -12,7 +12,8 @@ from greenroom.core.errors import GreenroomError, TooLargeError, Unauthenticated
 from greenroom.core.limits import setting, size
 from greenroom.server.edge import Edge
 
-_BODY_SECONDS = 60
+_BODY_SECONDS = 120
+_STALL_SECONDS = 8
 _STATUSES: dict[type[GreenroomError], int] = {
     errors.UnauthenticatedError: 401,
     errors.ForbiddenError: 403,
@@ -67,12 +68,13 @@ async def read_body(request: Request, limit: str = "record_bytes") -> bytes:
         raise too_large
     body = bytearray()
     try:
-        async with asyncio.timeout(_BODY_SECONDS):
+        async with asyncio.timeout(_BODY_SECONDS), asyncio.timeout(_STALL_SECONDS) as stall:
             async for chunk in request.stream():
+                stall.reschedule(asyncio.get_running_loop().time() + _STALL_SECONDS)
                 body += chunk
                 if len(body) > most:
                     raise too_large
-    except (TimeoutError, ClientDisconnect):
+    except (TimeoutError, ClientDisconnect, asyncio.CancelledError):  # the last: the edge stops
         raise errors.UnavailableError.of("cut-off", "the body did not arrive whole") from None
     if encoding in ("", "identity") or not body:
         return bytes(body)

@@ -8,7 +8,17 @@ from greenroom.core.codec import digest
 from greenroom.store import conversations
 from greenroom.store.database import in_chunks
 from greenroom.store.job_writer import numbers_of, remove_jobs
-from greenroom.store.schema import contents, dismissals, erased, inbox, jobs, traces
+from greenroom.store.schema import (
+    amounts,
+    contents,
+    dismissals,
+    erased,
+    fields,
+    inbox,
+    jobs,
+    trace_subjects,
+    traces,
+)
 from greenroom.store.settings import note_jobs_changed
 
 
@@ -19,7 +29,10 @@ def erase(connection: Connection, ids: Collection[str]) -> int:
     for chunk in in_chunks(ids):
         connection.execute(delete(traces).where(traces.c.id.in_(chunk)))
         connection.execute(delete(inbox).where(inbox.c.trace.in_(chunk)))
+        connection.execute(delete(trace_subjects).where(trace_subjects.c.trace.in_(chunk)))
         connection.execute(delete(dismissals).where(dismissals.c.job.in_(chunk)))
+    is_used = select(amounts.c.job).where(amounts.c.field == fields.c.number).exists()
+    connection.execute(delete(fields).where(~is_used))  # an argument's key can be a person's name
     note_jobs_changed(connection)
     return len(numbers)
 
@@ -35,12 +48,26 @@ def with_children(connection: Connection, ids: Iterable[str]) -> set[str]:
 
 
 def ids_of_subject(connection: Connection, subject: str) -> set[str]:
-    """Their jobs, and their traces that are no job so far."""
-    of_jobs = select(jobs.c.id).join(contents, contents.c.job == jobs.c.number)
-    return {
-        *connection.scalars(of_jobs.where(contents.c.subject == subject)),
-        *connection.scalars(select(traces.c.id).where(traces.c.subject == subject)),
-    }
+    """Their jobs, their traces that are no job so far, and those other turns of their
+    conversations that name no one else: each turn repeats what the earlier ones said."""
+    with_content = jobs.join(contents, contents.c.job == jobs.c.number)
+    of_jobs = select(jobs.c.id).select_from(with_content)
+    of_traces = select(trace_subjects.c.trace).where(trace_subjects.c.subject == subject)
+    ids = {*connection.scalars(of_jobs.where(contents.c.subject == subject))}
+    ids.update(connection.scalars(of_traces))
+    for chunk in in_chunks(ids):
+        theirs = select(jobs.c.conversation).where(jobs.c.id.in_(chunk)).correlate(None)
+        turns = of_jobs.where(jobs.c.conversation.in_(theirs), contents.c.subject.is_(None))
+        ids.update(connection.scalars(turns))
+    return ids
+
+
+def has_raw_spans(connection: Connection, trace_id: str) -> bool:
+    places = (
+        select(traces.c.id).where(traces.c.id == trace_id),
+        select(inbox.c.trace).where(inbox.c.trace == trace_id),
+    )
+    return any(connection.scalar(query.limit(1)) for query in places)
 
 
 def ids_older_than(connection: Connection, cutoff: int, most: int) -> list[str]:

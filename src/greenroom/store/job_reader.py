@@ -90,6 +90,13 @@ def _turns(ids: Collection[str], *columns: ColumnElement[Any]) -> Select[*tuple[
     )
 
 
+def conversation_has_subject(connection: Connection, conversation: str) -> bool:
+    query = (
+        select(jobs.c.number).select_from(WITH_CONTENT).where(jobs.c.conversation == conversation)
+    )
+    return connection.scalar(query.where(contents.c.subject.is_not(None)).limit(1)) is not None
+
+
 def shape_of(connection: Connection, job_id: str) -> Shape | None:
     query = select(jobs.c.shape, jobs.c.signature, contents.c.subject.is_not(None))
     row = connection.execute(query.select_from(WITH_CONTENT).where(jobs.c.id == job_id)).first()

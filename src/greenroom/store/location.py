@@ -36,6 +36,12 @@ def tenants_beside(default_file: Path, url: str | None) -> list[str]:
     return sorted(filter(_TENANT.fullmatch, names))
 
 
+def could_be_a_tenant(file: Path, store: Path) -> bool:
+    is_beside = file.resolve().parent == store.resolve().parent and file.suffix == store.suffix
+    shares_name = file.name.partition(".")[0] == store.name.partition(".")[0]
+    return is_beside and (shares_name or store.parent.name == _STATE_FOLDER)
+
+
 def own_folder(file: Path) -> Path:
     """The plugin's folder of a tenant that was given none."""
     return file.with_name(f"{file.stem}-plugin")

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from greenroom.core.diagnostic import Diagnostic, Place
 from greenroom.core.encoding import decode
-from greenroom.core.errors import GreenroomError
+from greenroom.core.errors import GreenroomError, PluginError
 from greenroom.core.limits import Limits
 from greenroom.spec.compose import too_large
 from greenroom.spec.listed import Listed
@@ -41,7 +41,10 @@ class PluginFolder:
         state, of_sources, plugin = self._loaded or (None, {}, None)
         now = self._authored_state()
         if plugin is None or now is None or now != state or self._state(of_sources) != of_sources:
-            of_sources, plugin = self._load()
+            try:
+                of_sources, plugin = self._load()
+            except GreenroomError as error:
+                raise PluginError(*error.diagnostics) from None
             self._loaded = (now, of_sources, plugin)
         return plugin
 

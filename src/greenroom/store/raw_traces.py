@@ -7,8 +7,8 @@ import msgspec
 from sqlalchemy import Connection, delete, select
 
 from greenroom.store.database import explained, in_chunks, insert_rows, scratch_connection
-from greenroom.store.schema import traces
-from greenroom.traces.span import Fragment
+from greenroom.store.schema import trace_subjects, traces
+from greenroom.traces.span import Fragment, subjects_of
 
 decode_fragment = msgspec.json.Decoder(Fragment).decode
 
@@ -19,13 +19,18 @@ def stored_traces(connection: Connection, ids: Iterable[str]) -> dict[str, bytes
     return {trace_id: body for rows in chunks for trace_id, body in rows}
 
 
-def write_traces(
-    connection: Connection, now: int, bodies: Mapping[str, tuple[str | None, bytes]]
-) -> None:
-    """By id, each trace's data subject and its encoded fragment."""
+def write_traces(connection: Connection, now: int, bodies: Mapping[str, bytes]) -> None:
     for chunk in in_chunks(bodies):
         connection.execute(delete(traces).where(traces.c.id.in_(chunk)))
-    insert_rows(connection, traces, [(trace, now, *rest) for trace, rest in bodies.items()])
+    insert_rows(connection, traces, [(trace, now, body) for trace, body in bodies.items()])
+
+
+def note_subjects(connection: Connection, fragments: Iterable[Fragment]) -> None:
+    pairs = {(one.trace_id, subject) for one in fragments for subject in subjects_of(one)}
+    for chunk in in_chunks({trace for trace, _ in pairs}):
+        known = select(trace_subjects).where(trace_subjects.c.trace.in_(chunk))
+        pairs -= {(row.trace, row.subject) for row in connection.execute(known)}
+    insert_rows(connection, trace_subjects, list(pairs))
 
 
 class Spool:

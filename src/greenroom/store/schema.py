@@ -73,9 +73,16 @@ traces = Table(
     metadata,
     Column("id", Text, primary_key=True),
     Column("received_at", BigInteger, nullable=False),
-    Column("subject", Text),
     Column("body", LargeBinary, nullable=False),
-    _where_set("traces_by_subject", "subject"),
+)
+
+# Content too: every data subject that a trace's spans name, from the moment that they arrive.
+trace_subjects = Table(
+    "trace_subjects",
+    metadata,
+    Column("trace", Text, primary_key=True),
+    Column("subject", Text, primary_key=True),
+    Index("trace_subjects_by_subject", "subject"),
 )
 
 # Content too: spans that the edge has acknowledged, until they are part of `traces`.

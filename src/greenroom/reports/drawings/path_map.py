@@ -17,6 +17,7 @@ _FEWEST_NAMED = 2
 _LABEL_LENGTH = 66
 
 _WIDTH = 1000
+_LETTER_WIDTH = 8
 _RIBBON_START, _RIBBON_END = 240, 404
 _ALL_TRAFFIC = 340  # the thickness of all ribbons together
 _THINNEST = 1.5
@@ -65,9 +66,13 @@ def draw(report: Report, address_of: Callable[[str], str] | None = None) -> Mark
         group, height = _lay_out(capability, strands[capability.name], top, scale)
         groups.append(group)
         top += height + _GROUP_GAP
+    # Short names leave room that the rest can use to be drawn larger.
+    longest = max(max(len(one.name[:30]), len(f"{one.jobs:,}") * 2 + 11) for one in shown)
+    left = max(0, _RIBBON_START - 30 - _LETTER_WIDTH * longest)
     return markup(
         "drawings/path_map.html",
-        width=_WIDTH,
+        left=left,
+        width=_WIDTH - left,
         height=round(top - _GROUP_GAP),
         start=_RIBBON_START,
         end=_RIBBON_END,

@@ -181,15 +181,18 @@ def upgrade() -> None:
     )
     op.create_index("tokens_by_hash", "tokens", ["hash"], unique=True)
     op.create_table(
+        "trace_subjects",
+        sa.Column("trace", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("trace", "subject"),
+    )
+    op.create_index("trace_subjects_by_subject", "trace_subjects", ["subject"])
+    op.create_table(
         "traces",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("received_at", sa.BigInteger(), nullable=False),
-        sa.Column("subject", sa.Text()),
         sa.Column("body", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
-    )
-    op.create_index(
-        "traces_by_subject", "traces", ["subject"], sqlite_where=sa.text("subject IS NOT NULL")
     )
     op.create_table(
         "traffic",
