@@ -1,4 +1,4 @@
-from greenroom.app.check_kinds import KINDS
+from greenroom.app.cases.check_kinds import KINDS
 from greenroom.spec.case import CHECK_KINDS
 
 

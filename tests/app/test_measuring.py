@@ -2,9 +2,9 @@ import threading
 
 import pytest
 
-from greenroom.app import measuring
+from greenroom.app.coverage import measuring
+from greenroom.app.coverage.review import Dismissal, SuggestRequest, dismiss, review_queue
 from greenroom.app.opening import open_context
-from greenroom.app.review import Dismissal, SuggestRequest, dismiss, review_queue
 from greenroom.app.selection import Selection
 from tests.support import chat
 

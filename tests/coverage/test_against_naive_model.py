@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from greenroom.app.importing import import_files
+from greenroom.app.ingest.importing import import_files
+from greenroom.app.ingest.sending import LocalSink
 from greenroom.app.opening import open_context
-from greenroom.app.sending import LocalSink
 from greenroom.coverage.measure import measure
 from greenroom.spec.case import Case
 from greenroom.spec.map import MapFile

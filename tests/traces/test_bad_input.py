@@ -8,8 +8,8 @@ from contextlib import closing
 import pytest
 
 from greenroom.app.context import Context
-from greenroom.app.importing import import_files
-from greenroom.app.sending import LocalSink
+from greenroom.app.ingest.importing import import_files
+from greenroom.app.ingest.sending import LocalSink
 from greenroom.app.tenant import Tenant, limits_from
 from tests.support import chat, jsonl
 from tests.traces import test_chat, test_dialects

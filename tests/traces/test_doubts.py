@@ -5,7 +5,7 @@ import json
 import msgspec
 import pytest
 
-from greenroom.app.ingest import Imported
+from greenroom.app.ingest.batches import Imported
 from tests.support import jsonl
 from tests.traces import exports
 from tests.traces.spans import TRACE, agent, asks, model, request, says, span, tool

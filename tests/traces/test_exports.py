@@ -9,8 +9,8 @@ from contextlib import closing
 import pytest
 
 from greenroom.app.context import Context
-from greenroom.app.importing import import_files
-from greenroom.app.sending import LocalSink
+from greenroom.app.ingest.importing import import_files
+from greenroom.app.ingest.sending import LocalSink
 from greenroom.app.tenant import Tenant
 from greenroom.core.limits import Limits
 from greenroom.traces.json_stream import WINDOW

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from greenroom.app.context import Context
-from greenroom.app.importing import import_files
+from greenroom.app.ingest.importing import import_files
+from greenroom.app.ingest.sending import LocalSink
 from greenroom.app.sample import sample_files, sample_traces
-from greenroom.app.sending import LocalSink
 from greenroom.core.diagnostic import Place
 from greenroom.core.errors import GreenroomError
 

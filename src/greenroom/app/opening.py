@@ -5,11 +5,11 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from greenroom.app.context import Context
-from greenroom.app.identity import authenticate, claimed_tenant
-from greenroom.app.importing import import_files
+from greenroom.app.ingest.importing import import_files
+from greenroom.app.ingest.receiving import catch_up
+from greenroom.app.ingest.sending import LocalSink
+from greenroom.app.people.identity import authenticate, claimed_tenant
 from greenroom.app.progress import Progress, Silent
-from greenroom.app.receiving import catch_up
-from greenroom.app.sending import LocalSink
 from greenroom.app.tenant import Tenant, limits_from
 from greenroom.core.diagnostic import Diagnostic, Place, warning
 from greenroom.core.errors import GreenroomError, UnauthenticatedError

@@ -1,34 +1,15 @@
-"""Every operation that the edge offers."""
+"""Every operation that the edge offers: those declared anywhere in this package."""
 
+import pkgutil
 from importlib import import_module
 from typing import Any
 
+from greenroom import app
 from greenroom.app.operation import Operation
-
-_MODULES = (
-    "agent_names",
-    "audit",
-    "case_editing",
-    "cases",
-    "catalog",
-    "coverage",
-    "erasing",
-    "history",
-    "jobs",
-    "job_detail",
-    "keeping",
-    "mapping",
-    "marking",
-    "people",
-    "review",
-    "review_detail",
-    "sending",
-    "tokens",
-)
 
 OPERATIONS: dict[str, Operation[Any, Any]] = {
     value.name: value
-    for module in _MODULES
-    for value in vars(import_module(f"greenroom.app.{module}")).values()
+    for module in pkgutil.walk_packages(app.__path__, f"{app.__name__}.")
+    for value in vars(import_module(module.name)).values()
     if isinstance(value, Operation)
 }

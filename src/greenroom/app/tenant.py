@@ -14,7 +14,7 @@ from greenroom.store.location import make_room_for
 from greenroom.store.settings import read_setting
 
 if TYPE_CHECKING:
-    from greenroom.app.measuring import Measurements
+    from greenroom.app.coverage.measuring import Measurements
     from greenroom.store.plugin_folder import PluginFolder
 
 _DEEPEST_NESTING = 400  # Python's own stack allows little more
@@ -68,7 +68,7 @@ class Tenant:
 
     @cached_property
     def measurements(self) -> "Measurements":
-        from greenroom.app.measuring import Measurements
+        from greenroom.app.coverage.measuring import Measurements
 
         return Measurements(self)
 

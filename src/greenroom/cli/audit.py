@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 import msgspec
 import typer
 
-from greenroom.app import audit
-from greenroom.app.audit_files import entries_in, exported
+from greenroom.app.audit import trail
+from greenroom.app.audit.files import entries_in, exported
 from greenroom.cli import output
 from greenroom.cli.files import STANDARD_OUTPUT, write_output
 from greenroom.cli.options import HERE, TENANT, JsonOption, PluginOption, TenantOption, new_app
@@ -35,9 +35,9 @@ def list_(
     as_json: JsonOption = False,
 ) -> None:
     """List the latest entries, oldest first."""
-    query = audit.AuditQuery(actor=actor, action=action, target=target, since=since, limit=limit)
+    query = trail.AuditQuery(actor=actor, action=action, target=target, since=since, limit=limit)
     with session(plugin, tenant) as run:
-        found = run.call(audit.list_entries, query)
+        found = run.call(trail.list_entries, query)
     if as_json or not found.entries:
         output.report(found, as_json, "No entries.")
         return
@@ -77,7 +77,7 @@ def export(
 
 def _all_entries(run: Session) -> Iterator[AuditEntry]:
     after = 0
-    while page := run.call(audit.export_entries, audit.AuditPage(after=after)).entries:
+    while page := run.call(trail.export_entries, trail.AuditPage(after=after)).entries:
         yield from page
         after = page[-1].number
 
@@ -107,9 +107,9 @@ def verify_(
     saved = head if head is None or head_in(head) else head_of(head)
     with session(plugin, tenant) as run:
         if file is None:
-            verdict = run.call(audit.verify_trail, audit.AuditCheck(head=saved))
+            verdict = run.call(trail.verify_trail, trail.AuditCheck(head=saved))
         else:
-            verdict = verify(entries_in(file), audit.saved_head(saved))
+            verdict = verify(entries_in(file), trail.saved_head(saved))
         if save_head and verdict.ok:
             write_output(save_head, f"head {verdict.head}\n", marks=["head"])
     holds = (

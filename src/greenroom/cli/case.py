@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from greenroom.app.case_files import (
+from greenroom.app.cases.files import (
     CaseImport,
     ExportFormat,
     ImportedCases,
@@ -14,7 +14,7 @@ from greenroom.app.case_files import (
     export_cases,
     import_cases,
 )
-from greenroom.app.cases import (
+from greenroom.app.cases.reading import (
     CaseId,
     CaseLine,
     CaseQuery,

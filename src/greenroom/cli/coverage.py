@@ -6,8 +6,13 @@ from typing import Annotated
 import typer
 
 from greenroom.app.commands import Commands
-from greenroom.app.coverage import CoverageRequest, export_profile, report_coverage, report_profile
-from greenroom.app.history import HistoryRequest, coverage_history
+from greenroom.app.coverage.history import HistoryRequest, coverage_history
+from greenroom.app.coverage.reporting import (
+    CoverageRequest,
+    export_profile,
+    report_coverage,
+    report_profile,
+)
 from greenroom.app.selection import Selection
 from greenroom.cli import coverage_text, output
 from greenroom.cli.files import STANDARD_OUTPUT, write_output
@@ -134,7 +139,7 @@ def suggest(
 ) -> None:
     """List the fewest good jobs to keep that raise the score most."""
     # Redaction's patterns are slow to compile.
-    from greenroom.app.review import SuggestRequest
+    from greenroom.app.coverage.review import SuggestRequest
     from greenroom.cli import suggest as suggesting
 
     request = SuggestRequest(agent=agent, since=since, by=by, limit=keep or limit)

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from greenroom.app.commands import Commands
-from greenroom.app.coverage import CoverageRequest, report_coverage
+from greenroom.app.coverage.reporting import CoverageRequest, report_coverage
 from greenroom.app.demo import make_folder, set_up_demo
 from greenroom.app.selection import Selection
 from greenroom.cli import coverage_text, output

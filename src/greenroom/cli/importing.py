@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from greenroom.app.commands import Commands
-from greenroom.app.importing import import_files
-from greenroom.app.ingest import Imported
+from greenroom.app.ingest.batches import Imported
+from greenroom.app.ingest.importing import import_files
 from greenroom.app.selection import Selection
 from greenroom.cli import output
 from greenroom.cli.options import (

@@ -1,6 +1,6 @@
 """`greenroom init`."""
 
-from greenroom.app.mapping import starter_files, write_starter
+from greenroom.app.coverage.mapping import starter_files, write_starter
 from greenroom.app.operation import Nothing
 from greenroom.cli import output
 from greenroom.cli.options import (

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from greenroom.app.erasing import EraseRequest, erase_jobs
-from greenroom.app.job_detail import JobRequest, show_job
-from greenroom.app.jobs import JobQuery, list_jobs
-from greenroom.app.marking import Mark, mark_job
+from greenroom.app.jobs.detail import JobRequest, show_job
+from greenroom.app.jobs.erasing import EraseRequest, erase_jobs
+from greenroom.app.jobs.listing import JobQuery, list_jobs
+from greenroom.app.jobs.marking import Mark, mark_job
 from greenroom.cli import job_text, output
 from greenroom.cli.options import (
     HERE,

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from greenroom.app.job_detail import JobDetail, StepDetail
-from greenroom.app.jobs import JobList
+from greenroom.app.jobs.detail import JobDetail, StepDetail
+from greenroom.app.jobs.listing import JobList
 from greenroom.cli import output
 from greenroom.cli.output import Line
 from greenroom.core.figures import count

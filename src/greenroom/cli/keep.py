@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+from greenroom.app.cases.drafts import Draft, draft_cases, write_draft
+from greenroom.app.cases.keeping import JobToKeep, records_to_keep
 from greenroom.app.commands import Commands
-from greenroom.app.drafts import Draft, draft_cases, write_draft
-from greenroom.app.keeping import JobToKeep, records_to_keep
 from greenroom.app.selection import Selection
 from greenroom.cli import keep_text, output
 from greenroom.cli.options import (

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from greenroom.app.drafts import Draft
+from greenroom.app.cases.drafts import Draft
 from greenroom.cli import output
 from greenroom.cli.output import Line
 from greenroom.core.figures import count

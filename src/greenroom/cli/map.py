@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from greenroom.app.mapping import MapChange, MapRow, MapView, change_map, show_map
+from greenroom.app.coverage.mapping import MapChange, MapRow, MapView, change_map, show_map
 from greenroom.app.operation import Nothing
 from greenroom.cli import output
 from greenroom.cli.options import (

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from greenroom.app.erasing import (
+from greenroom.app.jobs.erasing import (
     Retention,
     RetentionChange,
     apply_retention,

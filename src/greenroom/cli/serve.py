@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from greenroom.app.tokens import owner_has_signed_in, sign_in_link
+from greenroom.app.people.tokens import owner_has_signed_in, sign_in_link
 from greenroom.cli import output
 from greenroom.cli.options import HERE, PORT, TENANT, PluginOption, TenantOption, new_app
 from greenroom.cli.session import session

@@ -12,9 +12,9 @@ import msgspec
 import typer
 
 from greenroom.app.context import Context
+from greenroom.app.ingest.sending import LocalSink, RemoteSink, Sink, import_batch
 from greenroom.app.opening import open_context, tenant_to_use
 from greenroom.app.operation import Operation, Q, R
-from greenroom.app.sending import LocalSink, RemoteSink, Sink, import_batch
 from greenroom.app.tenant import Tenant, limits_from
 from greenroom.cli import output
 from greenroom.core.errors import GreenroomError

@@ -2,10 +2,10 @@
 
 from msgspec import structs
 
+from greenroom.app.cases.drafts import draft_cases, write_draft
+from greenroom.app.cases.keeping import JobToKeep, records_to_keep
 from greenroom.app.commands import Commands
-from greenroom.app.drafts import draft_cases, write_draft
-from greenroom.app.keeping import JobToKeep, records_to_keep
-from greenroom.app.review import SuggestRequest, suggest_jobs
+from greenroom.app.coverage.review import SuggestRequest, suggest_jobs
 from greenroom.cli import keep_text, output
 from greenroom.cli.output import Line
 from greenroom.cli.session import Session, confirm

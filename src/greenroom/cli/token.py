@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from greenroom.app import tokens
 from greenroom.app.operation import Nothing
+from greenroom.app.people import tokens
 from greenroom.cli import output
 from greenroom.cli.options import HERE, TENANT, JsonOption, PluginOption, TenantOption, new_app
 from greenroom.cli.session import session

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from greenroom.app import people
 from greenroom.app.operation import Nothing
-from greenroom.app.tokens import sign_in_link
+from greenroom.app.people import users
+from greenroom.app.people.tokens import sign_in_link
 from greenroom.cli import output
 from greenroom.cli.options import (
     HERE,
@@ -39,13 +39,13 @@ def add(
     as_json: JsonOption = False,
 ) -> None:
     """Add a user, and print their first token."""
-    user = people.NewUser(
+    user = users.NewUser(
         name=name, role=role, content=content, governance=governance, teams=teams or []
     )
     with session(plugin, tenant) as run:
         if tenant != TENANT and run.edge is None and not run.context.tenant.has_store:
             output.complain("warning", f"there was no tenant {tenant!r}, so this makes it")
-        added = run.call(people.add_user, user)
+        added = run.call(users.add_user, user)
     output.report(
         added, as_json, f"Added {_said(added.user)}. Their token, shown once:", added.token
     )
@@ -57,7 +57,7 @@ def list_(
 ) -> None:
     """List the users."""
     with session(plugin, tenant) as run:
-        found = run.call(people.list_users, Nothing())
+        found = run.call(users.list_users, Nothing())
     if as_json:
         output.print_json(found)
     else:
@@ -77,11 +77,11 @@ def set_(
     as_json: JsonOption = False,
 ) -> None:
     """Change a user's role, permissions or teams."""
-    change = people.UserChange(
+    change = users.UserChange(
         name=name, role=role, content=content, governance=governance, teams=teams or None
     )
     with session(plugin, tenant) as run:
-        user = run.call(people.change_user, change)
+        user = run.call(users.change_user, change)
     output.report(user, as_json, f"Changed {_said(user)}.")
 
 
@@ -94,7 +94,7 @@ def remove(
 ) -> None:
     """Remove a user, and revoke their tokens."""
     with session(plugin, tenant) as run:
-        user = run.call(people.remove_user, people.Named(name=name))
+        user = run.call(users.remove_user, users.Named(name=name))
     output.report(user, as_json, f"Removed {user.name}, and revoked their tokens.")
 
 
@@ -104,7 +104,7 @@ def me(
 ) -> None:
     """Show who you act as."""
     with session(plugin, tenant) as run:
-        found = run.call(people.who_am_i, Nothing())
+        found = run.call(users.who_am_i, Nothing())
     output.report(found, as_json, f"{_said(found.user)}, in the tenant {found.tenant}")
 
 

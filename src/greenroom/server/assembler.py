@@ -4,7 +4,7 @@ import logging
 import threading
 from collections import Counter
 
-from greenroom.app.receiving import assemble_batch
+from greenroom.app.ingest.receiving import assemble_batch
 from greenroom.app.tenant import Tenant
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import MB

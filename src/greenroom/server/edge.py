@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from greenroom.app.context import Context
-from greenroom.app.identity import BEARER_KINDS, authenticate, claimed_tenant, unknown_token
+from greenroom.app.people.identity import BEARER_KINDS, authenticate, claimed_tenant, unknown_token
 from greenroom.app.tenant import Tenant, limits_from
 from greenroom.server.assembler import Assembler
 from greenroom.store.location import (

@@ -4,7 +4,7 @@ import logging
 import threading
 
 from greenroom.app.context import Context
-from greenroom.app.erasing import apply_retention
+from greenroom.app.jobs.erasing import apply_retention
 from greenroom.app.operation import Nothing
 from greenroom.app.selection import Selection
 from greenroom.core.access import Person, Role

@@ -17,7 +17,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from greenroom.app.context import Context
-from greenroom.app.receiving import receive
+from greenroom.app.ingest.receiving import receive
 from greenroom.core.access import SEND
 from greenroom.core.encoding import decode
 from greenroom.core.errors import BadRecordError, GreenroomError, UnavailableError, UnsupportedError

@@ -11,9 +11,9 @@ from typing import Any
 import msgspec
 from starlette.datastructures import ImmutableMultiDict
 
-from greenroom.app.case_editing import EditedCheck
-from greenroom.app.cases import CaseView, CheckView
-from greenroom.app.check_kinds import KINDS, CheckData, Field, kind_of
+from greenroom.app.cases.check_kinds import KINDS, CheckData, Field, kind_of
+from greenroom.app.cases.editing import EditedCheck
+from greenroom.app.cases.reading import CaseView, CheckView
 from greenroom.core.diagnostic import Diagnostic
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from greenroom.app.coverage import CoverageRequest, report_coverage
+from greenroom.app.coverage.reporting import CoverageRequest, report_coverage
 from greenroom.app.selection import Selection
 from greenroom.coverage.report import Report
 from greenroom.reports.coverage_page import template_values

@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from greenroom.app.context import Context
-from greenroom.app.identity import SESSION_LIFE, claimed_tenant, end_session, start_session
+from greenroom.app.people.identity import SESSION_LIFE, claimed_tenant, end_session, start_session
 from greenroom.core.errors import GreenroomError, UnauthenticatedError
 from greenroom.server.requests import bearer_token, edge_of
 from greenroom.server.studio.rendering import render

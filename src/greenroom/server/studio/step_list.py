@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from greenroom.app.job_detail import JobDetail, StepDetail
+from greenroom.app.jobs.detail import JobDetail, StepDetail
 from greenroom.core.errors import NotFoundError
 
 PAGE_SIZE = 200

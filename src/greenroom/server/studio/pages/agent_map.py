@@ -3,8 +3,8 @@
 from msgspec import structs
 from starlette.responses import Response
 
-from greenroom.app.agent_names import list_agents
-from greenroom.app.mapping import MapChange, MapRow, change_map, show_map
+from greenroom.app.coverage.mapping import MapChange, MapRow, change_map, show_map
+from greenroom.app.jobs.agents import list_agents
 from greenroom.app.operation import Nothing
 from greenroom.core.access import ADMINISTER
 from greenroom.core.diagnostic import did_you_mean

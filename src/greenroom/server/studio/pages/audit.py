@@ -6,8 +6,8 @@ from typing import Literal
 from msgspec import Struct
 from starlette.responses import Response, StreamingResponse
 
-from greenroom.app import audit
-from greenroom.app.audit_files import exported
+from greenroom.app.audit import trail
+from greenroom.app.audit.files import exported
 from greenroom.core.access import VIEW_GOVERNANCE
 from greenroom.core.errors import GreenroomError
 from greenroom.server.studio.visit import Pages, Visit
@@ -25,8 +25,8 @@ class Download(Struct):
 @pages.get("/studio/audit", VIEW_GOVERNANCE)
 def audit_page(visit: Visit) -> Response:
     try:
-        query = visit.query_as(audit.AuditQuery, limit=PAGE_SIZE)
-        found = visit.call(audit.list_entries, query)
+        query = visit.query_as(trail.AuditQuery, limit=PAGE_SIZE)
+        found = visit.call(trail.list_entries, query)
     except GreenroomError as error:
         return visit.page("studio/audit/entries.html", error, found=None)
     return visit.page("studio/audit/entries.html", query=query, found=found)
@@ -35,8 +35,8 @@ def audit_page(visit: Visit) -> Response:
 @pages.get("/studio/audit/verify", VIEW_GOVERNANCE)
 def verify_page(visit: Visit) -> Response:
     try:
-        check = visit.query_as(audit.AuditCheck)
-        verdict = visit.call(audit.verify_trail, check)
+        check = visit.query_as(trail.AuditCheck)
+        verdict = visit.call(trail.verify_trail, check)
     except GreenroomError as error:
         return visit.page("studio/audit/verify.html", error, verdict=None)
     return visit.page("studio/audit/verify.html", verdict=verdict, saved=check.head)
@@ -53,6 +53,6 @@ def _pieces(visit: Visit, form: Literal["jsonl", "csv"]) -> Iterator[str]:
     header = exported([], form)
     yield header
     after = 0
-    while entries := visit.call(audit.export_entries, audit.AuditPage(after=after)).entries:
+    while entries := visit.call(trail.export_entries, trail.AuditPage(after=after)).entries:
         yield exported(entries, form).removeprefix(header)
         after = entries[-1].number

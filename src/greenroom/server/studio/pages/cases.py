@@ -2,7 +2,8 @@
 
 from starlette.responses import Response
 
-from greenroom.app.case_editing import (
+from greenroom.app.cases.check_kinds import KINDS
+from greenroom.app.cases.editing import (
     DIFFERENCE,
     VERSION,
     CaseEdit,
@@ -13,7 +14,7 @@ from greenroom.app.case_editing import (
     edit_case,
     remove_case,
 )
-from greenroom.app.cases import (
+from greenroom.app.cases.reading import (
     CaseId,
     CaseQuery,
     CaseView,
@@ -22,7 +23,6 @@ from greenroom.app.cases import (
     list_cases,
     show_case,
 )
-from greenroom.app.check_kinds import KINDS
 from greenroom.app.operation import Nothing
 from greenroom.core.access import ADMINISTER
 from greenroom.core.errors import GreenroomError

@@ -2,8 +2,8 @@
 
 from starlette.responses import Response
 
-from greenroom.app.agent_names import list_agents
-from greenroom.app.history import HistoryRequest, coverage_history
+from greenroom.app.coverage.history import HistoryRequest, coverage_history
+from greenroom.app.jobs.agents import list_agents
 from greenroom.app.operation import Nothing
 from greenroom.reports.drawings import history_chart
 from greenroom.server.studio.measured import measure, report_values

@@ -2,8 +2,8 @@
 
 from starlette.responses import Response
 
-from greenroom.app.history import HistoryRequest, coverage_history
-from greenroom.app.jobs import JobQuery, list_jobs
+from greenroom.app.coverage.history import HistoryRequest, coverage_history
+from greenroom.app.jobs.listing import JobQuery, list_jobs
 from greenroom.coverage.report import Priority, Report
 from greenroom.reports.drawings import history_chart
 from greenroom.server.studio.measured import measure, report_values

@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 from starlette.responses import HTMLResponse, Response
 
-from greenroom.app.job_detail import JobRequest, StepRequest, show_job, show_step
+from greenroom.app.jobs.detail import JobRequest, StepRequest, show_job, show_step
 from greenroom.app.operation import Count
 from greenroom.core.access import VIEW_CONTENT
 from greenroom.core.errors import GreenroomError

@@ -2,7 +2,8 @@
 
 from starlette.responses import Response
 
-from greenroom.app.erasing import (
+from greenroom.app.jobs.detail import JobRequest, show_job
+from greenroom.app.jobs.erasing import (
     Erased,
     EraseRequest,
     RetentionChange,
@@ -10,7 +11,6 @@ from greenroom.app.erasing import (
     set_retention,
     show_retention,
 )
-from greenroom.app.job_detail import JobRequest, show_job
 from greenroom.app.operation import Nothing
 from greenroom.core.access import ADMINISTER
 from greenroom.core.errors import GreenroomError, NotFoundError

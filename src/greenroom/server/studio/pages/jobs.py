@@ -2,8 +2,8 @@
 
 from starlette.responses import Response
 
-from greenroom.app.agent_names import list_agents
-from greenroom.app.jobs import JobQuery, PathQuery, list_jobs, list_paths
+from greenroom.app.jobs.agents import list_agents
+from greenroom.app.jobs.listing import JobQuery, PathQuery, list_jobs, list_paths
 from greenroom.app.operation import Nothing
 from greenroom.core.errors import GreenroomError
 from greenroom.core.failure import FailureType

@@ -9,8 +9,14 @@ from hashlib import sha256
 from msgspec import structs
 from starlette.responses import Response
 
-from greenroom.app.drafts import Draft
-from greenroom.app.keeping import KeepRequest, Preview, download_cases, preview_cases, save_cases
+from greenroom.app.cases.drafts import Draft
+from greenroom.app.cases.keeping import (
+    KeepRequest,
+    Preview,
+    download_cases,
+    preview_cases,
+    save_cases,
+)
 from greenroom.core.access import ADMINISTER, KEEP
 from greenroom.core.errors import GreenroomError
 from greenroom.core.figures import count, percent, points

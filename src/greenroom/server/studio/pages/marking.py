@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from greenroom.app.marking import Mark, mark_job
+from greenroom.app.jobs.marking import Mark, mark_job
 from greenroom.core.access import OPERATE
 from greenroom.server.studio.rendering import url
 from greenroom.server.studio.visit import Pages, Visit

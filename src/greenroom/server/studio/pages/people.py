@@ -2,8 +2,8 @@
 
 from starlette.responses import Response
 
-from greenroom.app import people
 from greenroom.app.operation import Nothing
+from greenroom.app.people import users
 from greenroom.core.access import ADMINISTER, Role
 from greenroom.core.errors import GreenroomError, NotFoundError
 from greenroom.server.studio.paging import Paging
@@ -24,7 +24,7 @@ def _users(visit: Visit, problem: GreenroomError | None = None) -> Response:
     return visit.page(
         "studio/people/users.html",
         problem,
-        users=visit.call(people.list_users, Nothing()).users,
+        users=visit.call(users.list_users, Nothing()).users,
         roles=list(Role),
         paging=visit.query_as(Paging),
     )
@@ -34,8 +34,8 @@ def _users(visit: Visit, problem: GreenroomError | None = None) -> Response:
 def add_user(visit: Visit) -> Response:
     name = visit.form.get("name", "").strip()
     try:
-        request = visit.form_as(people.NewUser, name=name, teams=_names(visit, "teams"))
-        added = visit.call(people.add_user, request)
+        request = visit.form_as(users.NewUser, name=name, teams=_names(visit, "teams"))
+        added = visit.call(users.add_user, request)
     except GreenroomError as error:
         return _users(visit, error)
     return visit.page("studio/people/new_token.html", token=added.token, user=name, back=_PEOPLE)
@@ -48,7 +48,7 @@ def user_page(visit: Visit) -> Response:
 
 def _user(visit: Visit, problem: GreenroomError | None = None) -> Response:
     name = visit.part("name")
-    for user in visit.call(people.list_users, Nothing()).users:
+    for user in visit.call(users.list_users, Nothing()).users:
         if user.name == name and not user.is_owner:
             return visit.page("studio/people/user.html", problem, user=user, roles=list(Role))
     raise problem or NotFoundError.of("no-user", f"there is no user {name!r} to change")
@@ -58,13 +58,13 @@ def _user(visit: Visit, problem: GreenroomError | None = None) -> Response:
 def change_user(visit: Visit) -> Response:
     try:
         request = visit.form_as(
-            people.UserChange,
+            users.UserChange,
             name=visit.part("name"),
             content="content" in visit.form,
             governance="governance" in visit.form,
             teams=_names(visit, "teams"),
         )
-        user = visit.call(people.change_user, request)
+        user = visit.call(users.change_user, request)
     except GreenroomError as error:
         return _user(visit, error)
     is_demoted = user.name == visit.context.person.name and user.role is not Role.ADMIN
@@ -73,7 +73,7 @@ def change_user(visit: Visit) -> Response:
 
 @pages.post("/studio/people/remove-user", ADMINISTER)
 def remove_user(visit: Visit) -> Response:
-    user = visit.call(people.remove_user, visit.form_as(people.Named))
+    user = visit.call(users.remove_user, visit.form_as(users.Named))
     return visit.redirect(_PEOPLE, done=f"Removed {user.name}, and revoked their tokens.")
 
 
@@ -83,7 +83,7 @@ def teams_page(visit: Visit) -> Response:
 
 
 def _teams(visit: Visit, problem: GreenroomError | None = None) -> Response:
-    teams = visit.call(people.list_teams, Nothing()).teams
+    teams = visit.call(users.list_teams, Nothing()).teams
     paging = visit.query_as(Paging)
     return visit.page("studio/people/teams.html", problem, teams=teams, paging=paging)
 
@@ -92,8 +92,8 @@ def _teams(visit: Visit, problem: GreenroomError | None = None) -> Response:
 def add_team(visit: Visit) -> Response:
     name = visit.form.get("name", "").strip()
     try:
-        request = visit.form_as(people.TeamChange, name=name, members=_names(visit, "members"))
-        visit.call(people.add_team, request)
+        request = visit.form_as(users.TeamChange, name=name, members=_names(visit, "members"))
+        visit.call(users.add_team, request)
     except GreenroomError as error:
         return _teams(visit, error)
     return visit.redirect(_TEAMS, done=f"Saved the team {name}.")
@@ -101,8 +101,8 @@ def add_team(visit: Visit) -> Response:
 
 @pages.post("/studio/people/remove-team", ADMINISTER)
 def remove_team(visit: Visit) -> Response:
-    request = visit.form_as(people.TeamChange)
-    visit.call(people.remove_team, request)
+    request = visit.form_as(users.TeamChange)
+    visit.call(users.remove_team, request)
     if request.members:
         done = f"Took {', '.join(request.members)} out of {request.name}."
     else:

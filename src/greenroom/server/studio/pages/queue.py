@@ -3,11 +3,11 @@
 from msgspec import Struct
 from starlette.responses import Response
 
-from greenroom.app.agent_names import list_agents
-from greenroom.app.keeping import JobToKeep
+from greenroom.app.cases.keeping import JobToKeep
+from greenroom.app.coverage.review import Dismissal, SuggestRequest, dismiss, review_queue
+from greenroom.app.coverage.review_detail import review_job
+from greenroom.app.jobs.agents import list_agents
 from greenroom.app.operation import Count, Nothing
-from greenroom.app.review import Dismissal, SuggestRequest, dismiss, review_queue
-from greenroom.app.review_detail import review_job
 from greenroom.core.access import OPERATE
 from greenroom.core.errors import GreenroomError
 from greenroom.server.studio.measured import Links, measure, report_values

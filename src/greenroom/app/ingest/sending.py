@@ -8,7 +8,7 @@ from msgspec import Struct
 from sqlalchemy import Connection
 
 from greenroom.app.context import Context
-from greenroom.app.ingest import (
+from greenroom.app.ingest.batches import (
     Arrival,
     Imported,
     RawTrace,

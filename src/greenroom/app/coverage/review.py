@@ -6,9 +6,9 @@ from msgspec import Meta, Struct
 
 from greenroom.app.commands import Commands
 from greenroom.app.context import Context
-from greenroom.app.coverage import samples
-from greenroom.app.finding import MOST_TURNS, resolve_job, turns
-from greenroom.app.measuring import Measured
+from greenroom.app.coverage.measuring import Measured
+from greenroom.app.coverage.reporting import samples
+from greenroom.app.jobs.finding import MOST_TURNS, resolve_job, turns
 from greenroom.app.operation import Name, Request, operation
 from greenroom.app.selection import Selection
 from greenroom.core.access import OPERATE, VIEW

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from msgspec import Struct
 
 from greenroom.app.context import Context
+from greenroom.app.jobs.text_matching import match_new_patterns
 from greenroom.app.operation import Count, Request, operation
 from greenroom.app.selection import Selection
-from greenroom.app.text_matching import match_new_patterns
 from greenroom.app.window import moment_of
 from greenroom.core.access import VIEW, VIEW_CONTENT
 from greenroom.core.diagnostic import did_you_mean

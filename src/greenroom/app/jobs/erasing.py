@@ -5,9 +5,9 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from greenroom.app.context import Context
-from greenroom.app.finding import resolve_job
+from greenroom.app.ingest.receiving import catch_up
+from greenroom.app.jobs.finding import resolve_job
 from greenroom.app.operation import Name, Nothing, Request, operation
-from greenroom.app.receiving import catch_up
 from greenroom.core.access import ADMINISTER, VIEW
 from greenroom.core.errors import GreenroomError, NotFoundError
 from greenroom.store import erasure

@@ -2,10 +2,10 @@
 
 from msgspec import Struct, structs
 
+from greenroom.app.cases.keeping import JobToKeep
 from greenroom.app.context import Context
-from greenroom.app.finding import no_such_job, resolve_job, turns
-from greenroom.app.jobs import time_or_none
-from greenroom.app.keeping import JobToKeep
+from greenroom.app.jobs.finding import no_such_job, resolve_job, turns
+from greenroom.app.jobs.listing import time_or_none
 from greenroom.app.operation import operation
 from greenroom.core import turns as conversation
 from greenroom.core.access import VIEW

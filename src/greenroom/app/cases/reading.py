@@ -8,10 +8,10 @@ from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta, Struct
 
-from greenroom.app.case_versions import serve
-from greenroom.app.check_kinds import CheckData, kind_of, quoting_keys
+from greenroom.app.cases.check_kinds import CheckData, kind_of, quoting_keys
+from greenroom.app.cases.versions import serve
 from greenroom.app.context import Context
-from greenroom.app.measuring import Measured
+from greenroom.app.coverage.measuring import Measured
 from greenroom.app.operation import Count, Name, Nothing, Request, operation
 from greenroom.app.selection import Selection
 from greenroom.core.access import VIEW

@@ -6,9 +6,16 @@ from typing import Annotated, Any
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from greenroom.app.case_versions import difference, recall, serve, version_of
-from greenroom.app.cases import CaseId, case_named, file_of, is_withheld, look_at, measured_now
-from greenroom.app.check_kinds import KINDS, CheckData, kind_of, quoting_keys
+from greenroom.app.cases.check_kinds import KINDS, CheckData, kind_of, quoting_keys
+from greenroom.app.cases.reading import (
+    CaseId,
+    case_named,
+    file_of,
+    is_withheld,
+    look_at,
+    measured_now,
+)
+from greenroom.app.cases.versions import difference, recall, serve, version_of
 from greenroom.app.context import Context
 from greenroom.app.operation import Count, Name, operation
 from greenroom.core.access import ADMINISTER

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from greenroom.app.context import Context
-from greenroom.app.ingest import Imported, RawTrace, write_whole_traces
+from greenroom.app.ingest.batches import Imported, RawTrace, write_whole_traces
 from greenroom.app.tenant import Tenant
 from greenroom.core.access import SEND
 from greenroom.core.codec import encoded

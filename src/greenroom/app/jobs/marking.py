@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from greenroom.app.context import Context
-from greenroom.app.finding import no_such_job, resolve_job
+from greenroom.app.jobs.finding import no_such_job, resolve_job
 from greenroom.app.operation import Name, Request, operation
 from greenroom.core.access import OPERATE
 from greenroom.core.diagnostic import did_you_mean

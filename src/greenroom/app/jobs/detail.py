@@ -7,10 +7,10 @@ from msgspec import Struct
 from sqlalchemy import Connection
 
 from greenroom.app.context import Context
-from greenroom.app.finding import no_such_job, resolve_job, turns
-from greenroom.app.jobs import failure_types, seconds_between, time_or_none
+from greenroom.app.jobs.finding import no_such_job, resolve_job, turns
+from greenroom.app.jobs.listing import failure_types, seconds_between, time_or_none
+from greenroom.app.jobs.text_matching import match_new_patterns
 from greenroom.app.operation import Count, Name, Request, operation
-from greenroom.app.text_matching import match_new_patterns
 from greenroom.core.access import VIEW, VIEW_CONTENT
 from greenroom.core.errors import NotFoundError
 from greenroom.core.failure import HEURISTICS, Flag

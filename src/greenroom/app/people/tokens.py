@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from greenroom.app.context import Context
-from greenroom.app.identity import BEARER_KINDS, new_link
 from greenroom.app.operation import Name, Nothing, Request, operation
-from greenroom.app.people import existing_user, require_no_more_than_own
+from greenroom.app.people.identity import BEARER_KINDS, new_link
+from greenroom.app.people.users import existing_user, require_no_more_than_own
 from greenroom.app.window import length_of
 from greenroom.core.access import ADMINISTER, OWNER, VIEW
 from greenroom.core.errors import ForbiddenError, GreenroomError, NotFoundError

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 
 from greenroom.app.context import Context
-from greenroom.app.ingest import Arrival, Imported, RawTrace, prepare
-from greenroom.app.sending import Sink
+from greenroom.app.ingest.batches import Arrival, Imported, RawTrace, prepare
+from greenroom.app.ingest.sending import Sink
 from greenroom.core.codec import encoded
 from greenroom.core.errors import BadRecordError
 from greenroom.core.figures import count

@@ -8,8 +8,8 @@ from msgspec import Struct, structs
 
 from greenroom.app.commands import Commands
 from greenroom.app.context import Context
-from greenroom.app.finding import turns
-from greenroom.app.history import note_in_history
+from greenroom.app.coverage.history import note_in_history
+from greenroom.app.jobs.finding import turns
 from greenroom.app.operation import Count, operation
 from greenroom.app.selection import Selection
 from greenroom.core.access import VIEW

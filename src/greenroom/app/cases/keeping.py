@@ -2,9 +2,9 @@
 
 from msgspec import Struct
 
+from greenroom.app.cases.drafts import Draft, Kept, draft_cases, write_draft
 from greenroom.app.context import Context
-from greenroom.app.drafts import Draft, Kept, draft_cases, write_draft
-from greenroom.app.finding import MOST_TURNS, no_such_job, resolve_job, turns
+from greenroom.app.jobs.finding import MOST_TURNS, no_such_job, resolve_job, turns
 from greenroom.app.operation import Name, Request, operation
 from greenroom.core.access import ADMINISTER, ADMINISTER_CONTENT, KEEP
 from greenroom.core.errors import ForbiddenError, GreenroomError

@@ -1,0 +1,1 @@
+"""Keeping, reading, editing, importing and exporting cases."""

@@ -1,0 +1,1 @@
+"""Measuring coverage, and finding the jobs that would raise it."""

@@ -1,0 +1,1 @@
+"""Traces on their way into the store, from files or live."""

@@ -1,0 +1,1 @@
+"""Finding, showing, marking and erasing jobs."""
