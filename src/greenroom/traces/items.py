@@ -5,6 +5,7 @@ from typing import TypeAlias
 from msgspec import Struct
 
 from greenroom.core.job import Record
+from greenroom.traces.assembly.doubts import Doubt
 from greenroom.traces.span import Fragment
 
 
@@ -20,6 +21,7 @@ class WholeJob(Struct, gc=False):
 
     record: Record
     where: str
+    doubt: Doubt | None = None
 
 
 Item: TypeAlias = WholeJob | Fragment | Skip

@@ -10,7 +10,7 @@ _ROLES: dict[str, Role] = {
     **dict.fromkeys(("system", "developer"), "system"),
     **dict.fromkeys(("user", "human", "customer"), "user"),
     **dict.fromkeys(("assistant", "ai", "model", "agent", "bot", "tool-call"), "assistant"),
-    **dict.fromkeys(("tool", "function", "tool-response", "ipython"), "tool"),
+    **dict.fromkeys(("tool", "function", "tool-response", "toolresult", "ipython"), "tool"),
 }
 _BOOKKEEPING_ITEMS = frozenset(
     {"item_reference", "compaction", "mcp_list_tools"}
@@ -157,6 +157,9 @@ def _without_langchain_wrapper(raw: dict[str, Json]) -> dict[str, Json]:
 
 def _add_with_role(messages: list[Message], raw: dict[str, Json], role: Role) -> None:
     content = first(raw, "parts", "content", "refusal", "text")
+    if type(invoked := raw.get("toolInvocations")) is list and not raw.get("parts"):
+        said = content if type(content) is list else [content]
+        content = [*({"type": "tool-invocation", "toolInvocation": one} for one in invoked), *said]
     if type(content) is list and len(content) == 1 and role != "tool":
         content = text_in(content[0]) or content
     if content is None or type(content) is str:
@@ -181,10 +184,10 @@ def _add_with_role(messages: list[Message], raw: dict[str, Json], role: Role) ->
         message.calls = tuple(calls)  # where parts hold calls too, they are the same ones
     if reasoning := raw.get("reasoning_content") or raw.get("reasoning"):
         message.reasoning = text_of(reasoning)
-    if message.text is None and not message.calls:
+    if not message.calls and (message.text is None or "additional_kwargs" in raw):
         extras = raw.get("additional_kwargs")  # LangChain's
         holder = extras if type(extras) is dict else raw
-        message.text = text_of(holder.get("refusal")) or None
+        message.text = message.text or text_of(holder.get("refusal")) or None
         message.calls = tuple(calls_of(holder))
     messages.append(message)
     messages.extend(results)

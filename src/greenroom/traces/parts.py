@@ -12,12 +12,18 @@ from greenroom.traces.values import (
     text_of,
 )
 
-CALL_KEYS = frozenset({"tool_calls", "toolCalls", "function_call"})
+_CALL_LISTS = ("tool_calls", "toolCalls", "function_calls", "functionCalls", "tool_call")
+CALL_KEYS = frozenset({*_CALL_LISTS, "function_call"})
+_NAME_KEYS = ("name", "toolName", "tool.name", "tool_name", "tool", "function")
+_ARGUMENT_KEYS = (
+    *("arguments", "input", "args", "server_tool_call", "tool.args"),
+    *("parameters", "params", "tool_input", "tool_args"),
+)
 _TEXT = frozenset({"text", "input_text", "output_text", "summary_text", "refusal"})
 _REASONING = frozenset({"thinking", "reasoning", "reasoning_text", "redacted_thinking"})
 _CALLS = frozenset(
     {"tool_use", "server_tool_use", "mcp_tool_use"}  # Anthropic
-    | {"tool_call", "server_tool_call"}  # OpenTelemetry
+    | {"tool_call", "server_tool_call", "toolCall"}  # OpenTelemetry, and in camel case
     | {"tool-call", "function_call"}  # Vercel; Responses items that LangChain keeps as parts
 )
 _UNFLAGGED_RESULTS = frozenset({"tool_call_response", "server_tool_call_response"})
@@ -60,10 +66,23 @@ class Parts:
             self.results.append(result_of(part, part.get("content"), flagged=True))
         elif kind in ("tool-result", "tool-error"):
             self.results.append(_vercel_result(part))
+        elif kind == "tool-invocation":
+            self._add_invocation(object_of(part.get("toolInvocation")))
+        elif kind.startswith(("tool-", "dynamic-tool")) and "state" in part:
+            self._add_invocation({"toolName": kind.removeprefix("tool-"), **part})
         elif kind in _REASONING:
             _add_text(self.reasoning, first(part, "thinking", "text", "content"))
         else:
             self.attachments.append(part)
+
+    def _add_invocation(self, part: dict[str, Json]) -> None:
+        """Vercel's UI messages, as chat apps store them, hold a call and its result in one."""
+        self.calls.append(call_of(part))
+        failed = part.get("state") in ("output-error", "output-denied")
+        if failed or "output" in part or "result" in part:
+            result = result_of(part, first(part, "output", "result", "errorText"), flagged=True)
+            result.failed = failed
+            self.results.append(result)
 
     def _add_keyed(self, part: dict[str, Json]) -> None:
         if type(call := first(part, *_KEYED_CALLS)) is dict:
@@ -95,10 +114,10 @@ def call_of(raw: Json) -> Call:
     inner = raw.get("function") or raw.get("custom")
     if type(inner) is not dict:
         inner = raw
-    name = name_of(first(inner, "name", "toolName", "tool.name"))
+    name = name_of(first(inner, *_NAME_KEYS))
     if name is None:
         raise BadRecordError("a tool call has no name")
-    arguments = first(inner, "arguments", "input", "args", "server_tool_call", "tool.args")
+    arguments = first(inner, *_ARGUMENT_KEYS)
     call_id = first(raw, "call_id", "toolCallId", "toolUseId", "id")
     return Call(name, arguments_of(arguments), name_of(call_id))
 
@@ -158,7 +177,7 @@ def _vercel_result(part: dict[str, Json]) -> Message:
 
 def calls_of(raw: dict[str, Json]) -> list[Call]:
     """The calls that a message holds beside its content."""
-    calls = first(raw, "tool_calls", "toolCalls")
+    calls = first(raw, *_CALL_LISTS)
     if calls:
         listed = [calls] if type(calls) is dict else list_of(calls)
         if not listed and calls != "[]":

@@ -185,3 +185,15 @@ def test_records_with_a_tables_names_are_read_like_rows():
     assert cases_of(converted(lines, "t.jsonl")) == [
         {"id": f"t-{n}", "input": {"q": n}, "checks": [A]} for n in (1, 2)
     ]
+
+
+@pytest.mark.parametrize("header", ["Expected tool sequence", "tools_expected", "Gold tool(s)"])
+def test_a_column_of_expected_tools_wins_over_the_offered_ones(header):
+    [case] = cases_of(converted(f"User question,tools,{header}\nGo,b,a\n", "t.csv"))
+    assert (case["input"], case["checks"]) == ("Go", [A])
+
+
+def test_records_may_stand_under_a_key():
+    tests = {"version": 1, "test_cases": [{"input": "Go", "expected_tools": ["a"]}]}
+    [case] = cases_of(converted(json.dumps(tests), "t.json"))
+    assert case["checks"] == [A]

@@ -19,20 +19,30 @@ def _names(text: str) -> list[str]:
     return text.split()
 
 
+_EXPECTED_TOOLS = [
+    name
+    for word in _names("expected reference required correct gold golden target ground_truth")
+    for noun in _names(
+        """tools tool tool_calls tool_call tool_names tool_name tool_use tool_sequence tool_order
+        tool_trajectory tools_used tools_called functions function function_calls calls trajectory
+        actions"""
+    )
+    for name in (f"{word}_{noun}", f"{noun}_{word}")
+]
+_LISTS = ("test_cases", "testCases", "cases", "examples", "goldens", "data", "items")
 ROLES: Synonyms = {
     "id": _names("id case_id test_id test_case_id name test_name case test_case test #"),
     "description": _names("description title scenario purpose notes"),
     "agent": _names("agent agent_name"),
     "input": _names(
         """input inputs user_input user_message user_query user_prompt user_request test_input
+        user_question customer_message customer_query input_text input_query test_query test_prompt
         prompt query question request utterance message instruction task user"""
     ),
-    "tools": _names(
-        """expected_tools expected_tool expected_tool_calls expected_tool_call expected_tool_names
-        expected_tool_name expected_tool_use expected_functions expected_function expected_calls
-        expected_function_calls expected_trajectory expected_actions reference_trajectory
-        reference_tool_calls required_tools should_call tools tool tool_calls tool_call tool_names
-        tool_name functions function calls"""
+    "tools": _EXPECTED_TOOLS
+    + _names(
+        """should_call must_call tools_to_call tools_it_should_call tool_sequence tools tool
+        tool_calls tool_call tool_names tool_name functions function calls"""
     ),
     "arguments": _names(
         """expected_arguments expected_args expected_parameters expected_params expected_tool_args
@@ -78,11 +88,12 @@ def read_table(table: Table, source: Source) -> Iterator[Item]:
 
 
 def holds(data: Json) -> bool:
-    columns = find_columns(_header(data), ROLES, {})
+    columns = find_columns(_header(_unwrapped(data)), ROLES, {})
     return "input" in columns and bool(_EXPECTATIONS & columns.keys())
 
 
 def read(data: Json, source: Source) -> Iterator[Item]:
+    data = _unwrapped(data)
     header = _header(data)
     columns = find_columns(header, ROLES, source.columns, Place(source.file))
     if "input" not in columns:
@@ -113,6 +124,13 @@ def unused_columns(table: Table, used: Collection[int]) -> Iterator[Note]:
     unused = [name for column, name in enumerate(table.header) if name and column not in used]
     if unused:
         yield Note(f"these columns were not read: {listed(unused)}")
+
+
+def _unwrapped(data: Json) -> Json:
+    """The list of a file such as `{"test_cases": [...]}`."""
+    if not isinstance(data, dict) or "input" in find_columns(list(data), ROLES, {}):
+        return data
+    return next((data[key] for key in _LISTS if isinstance(data.get(key), list)), data)
 
 
 def _header(data: Json) -> list[str]:

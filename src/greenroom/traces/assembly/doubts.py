@@ -40,6 +40,7 @@ class Cause(StrEnum):
     UNKNOWN_CONVENTION = "unknown-convention"
     NO_CONTENT = "no-content"
     NO_STEPS = "no-steps"
+    UNREAD_MESSAGES = "unread-messages"
 
 
 _WARNINGS = {
@@ -55,6 +56,10 @@ _WARNINGS = {
     Cause.NO_STEPS: (
         "{traces} came with no model or tool span, and made no job: "
         "{example}. Export the observations or child runs too"
+    ),
+    Cause.UNREAD_MESSAGES: (
+        "tool calls seem to have gone unread in {traces}, and are on no path: {example}. List "
+        "each call under `tool_calls` in the assistant's message"
     ),
 }
 

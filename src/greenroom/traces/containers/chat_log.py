@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from typing import ClassVar, NamedTuple
 
 from greenroom.core.message import Json, Message
+from greenroom.traces.assembly.doubts import Cause, Doubt
 from greenroom.traces.chat import Transcript, conversation_of, read_chat_record
 from greenroom.traces.items import Item, WholeJob
 from greenroom.traces.json_stream import Document, Envelopes
+from greenroom.traces.unread_calls import sign_of_calls
 from greenroom.traces.values import name_of
 
 _REMEMBERED_CONVERSATIONS = 50_000
@@ -51,7 +53,10 @@ class ChatLog:
             raw = {**request, **raw}
         transcript = Transcript(raw)
         history = self._history_length(raw, transcript.messages)
-        yield WholeJob(read_chat_record(raw, transcript, history), document.where)
+        job = WholeJob(read_chat_record(raw, transcript, history), document.where)
+        if sign := sign_of_calls(raw, transcript.messages):
+            job.doubt = Doubt(Cause.UNREAD_MESSAGES, f"job {job.record.job.id[:60]} {sign}")
+        yield job
 
     def _history_length(self, raw: dict[str, Json], messages: list[Message]) -> int:
         """A log of turns often repeats the conversation so far; its calls were made once."""

@@ -27,6 +27,7 @@ _STARTS = ("starttimeunixnano", "starttime", "starttimens", "starttimestamp", "t
 _ENDS = ("endtimeunixnano", "endtime", "endtimens", "endtimestamp")
 _CHILDREN = ("spans", "childspans", "children")
 _COLUMN = "attributes."
+_STATES_A_KIND = ("gen_ai.operation", "ai.", "traceloop.", "langfuse.", "langsmith.", "mlflow.")
 
 
 class FlatSpans(SpanRecords):
@@ -73,7 +74,18 @@ class FlatSpans(SpanRecords):
                         self.add(fields_of(child), batch, {"traceid": trace_id, "spanid": span_id})
 
     def span(self, record: Fields) -> Span:
-        return span_of(record)
+        """A span of no convention may state its kind, input and output beside its attributes."""
+        span = span_of(record)
+        kinds = (str(record.get(key)).upper() for key in ("spankind", "spantype", "kind", "type"))
+        kind = next((kind for kind in kinds if kind in ("TOOL", "LLM", "AGENT")), None)
+        if kind and not any(key.startswith(_STATES_A_KIND) for key in span.attributes):
+            beside = {
+                "openinference.span.kind": kind,
+                "input.value": text_of(first(record, "input", "inputs")),
+                "output.value": text_of(first(record, "output", "outputs")),
+            }
+            span.attributes = present(beside) | span.attributes
+        return span
 
 
 class Phoenix(FlatSpans):

@@ -104,7 +104,7 @@ def _attributes(record: Fields) -> dict[str, Json]:
     }
     return present(
         {
-            "langsmith.span.kind": str(record.get("runtype", "")).lower(),
+            "langsmith.span.kind": str(record.get("runtype", "")).lower().rpartition(".")[2],
             "gen_ai.prompt": decoded(record.get("inputs")) or None,
             "gen_ai.completion": decoded(record.get("outputs")) or None,
             "langsmith.invocation_params": settings or None,

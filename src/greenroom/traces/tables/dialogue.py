@@ -1,7 +1,5 @@
 """The messages that a job's rows stand for."""
 
-import re
-
 from greenroom.core.errors import BadRecordError
 from greenroom.core.message import Call, Json, Message
 from greenroom.core.tables.columns import header_key
@@ -9,12 +7,10 @@ from greenroom.core.tables.table import Row
 from greenroom.traces.calls import OpenCalls
 from greenroom.traces.chat import Transcript
 from greenroom.traces.messages import MessageReader
+from greenroom.traces.tables.call_cells import listed_calls, means_no_call, named_calls
 from greenroom.traces.tables.cells import Cells
-from greenroom.traces.tables.words import Speaker, speaker_of
+from greenroom.traces.tables.words import Speaker, is_other_step, speaker_of
 from greenroom.traces.values import arguments_of, structure_in
-
-_NAME = r"\w[\w./:-]*+"
-_NAMES = re.compile(rf"(?:{_NAME}\s*+(?:(?:[,;|>→]|->)\s*+|$))++")
 
 
 class Dialogue:
@@ -66,6 +62,10 @@ class Dialogue:
     def _speaker(self, row: Row) -> Speaker:
         cells = self._cells
         tool, role = cells.value(row, "tool"), cells.value(row, "role")
+        if tool and means_no_call(tool):
+            tool = None
+        if tool and (kind := cells.value(row, "kind")):
+            return self._speaker_of_step(kind)
         if role is None and (tool or not cells.text(row, "content")):
             return "call" if tool else "assistant"
         speaker = speaker_of(role or "")
@@ -78,9 +78,17 @@ class Dialogue:
             return "call"
         return "assistant" if speaker == "call" and has_listed_calls else speaker
 
+    def _speaker_of_step(self, kind: str) -> Speaker:
+        speaker = speaker_of(kind)
+        if speaker in ("call", "tool"):
+            return speaker
+        if speaker is None and not is_other_step(kind):
+            raise self._cells.refusal("kind", f"{kind[:40]!r} is not tool, llm, agent or chain")
+        return "assistant"
+
     def _add_message(self, row: Row, at: int | None, speaker: Speaker) -> None:
         cells = self._cells
-        calls = _listed_calls(cells.value(row, "tool_calls"))
+        calls = listed_calls(cells.value(row, "tool_calls"))
         raw = {
             "role": speaker,
             "content": _content(cells.text(row, "content")),
@@ -100,7 +108,11 @@ class Dialogue:
     def _add_call(self, row: Row, at: int | None) -> None:
         cells = self._cells
         text = cells.text(row, "content")
-        call = self._call(row)
+        *earlier, call = self._calls(row)
+        if earlier:  # the row's one result and status cannot be told to belong to any of them
+            self._append(Message("assistant", text, (*earlier, call)), row, at)
+            self._waiting.add([(one, True) for one in (*earlier, call)])
+            return
         if text and not call.arguments and type(arguments := arguments_of(text)) is dict:
             text, call.arguments = None, arguments
         last = self._messages[-1] if self._messages and cells.layout.has_messages else None
@@ -118,26 +130,34 @@ class Dialogue:
         cells = self._cells
         result = self._result(row, cells.text(row, "result") or cells.text(row, "content"))
         if not self._waiting.answer(result):  # the row is the only record of its call
-            self._append(Message("assistant", calls=(self._call(row),)), None, at)
+            self._append(Message("assistant", calls=tuple(self._calls(row))), None, at)
         self._append(result, row, cells.time(row, "ended_at") or at)
 
-    def _call(self, row: Row) -> Call:
+    def _calls(self, row: Row) -> list[Call]:
         name = self._cells.value(row, "tool")
         if name is None:
             raise BadRecordError(
                 "it is a tool's row, but names no tool and answers no call; name the column with "
                 "--column tool=HEADER or --column tool_calls=HEADER"
             )
-        return Call(name, self._cells.arguments(row), self._cells.value(row, "call_id"))
+        calls, arguments = named_calls(name), self._cells.arguments(row)
+        if len(calls) == 1:
+            arguments = [arguments]
+            calls[0].id = self._cells.value(row, "call_id") or calls[0].id
+        if type(arguments) is list and len(arguments) == len(calls):
+            for call, stated in zip(calls, arguments, strict=True):
+                call.arguments = stated if call.arguments is None else call.arguments
+        return calls
 
     def _result(self, row: Row, text: str | None) -> Message:
         cells = self._cells
-        failed = cells.failed(row)
+        failed, tool = cells.failed(row), cells.value(row, "tool")
+        call = named_calls(tool)[-1] if tool else None
         return Message(
             "tool",
             text or cells.error(row),
-            call_id=cells.value(row, "call_id"),
-            name=cells.value(row, "tool"),
+            call_id=cells.value(row, "call_id") or (call.id if call else None),
+            name=call.name if call else None,
             failed=(text or "").startswith("Error") if failed is None else failed,
         )
 
@@ -150,16 +170,6 @@ class Dialogue:
             beside |= {"model": cells.value(row, "model"), "cost": cells.number(row, "cost")}
         self._transcript.beside[len(self._messages)] = beside
         self._messages.append(message)
-
-
-def _listed_calls(cell: str | None) -> Json:
-    """Calls as a provider lists them, or only their names."""
-    calls = structure_in(cell)
-    if type(calls) is str and _NAMES.fullmatch(calls):
-        calls = re.findall(_NAME, calls)
-    if type(calls) is not list:
-        return calls
-    return [{"name": call} if type(call) is str else call for call in calls]
 
 
 def _content(text: str | None) -> Json:

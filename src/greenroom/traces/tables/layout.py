@@ -7,17 +7,18 @@ from typing import NamedTuple
 from greenroom.core.errors import BadRecordError
 from greenroom.core.tables.columns import Synonyms, find_columns, header_key, listed
 from greenroom.core.tables.table import Row
-from greenroom.traces.tables.words import CLOCK, speaker_of
+from greenroom.traces.tables.words import CLOCK, is_other_step, speaker_of
 
 NO_COLUMN = "-"
 _CONVERSATION = "conversation_id conversation session_id session thread_id thread chat_id conv_id"
 _NAMES = {
     "job": f"job_id job trace_id trace run_id run request_id episode_id episode {_CONVERSATION} "
     "dialogue_id interaction_id execution_id id",
-    "tool": "tool tool_name function function_name tool_called tool_used tool_call action name",
+    "tool": "tool tool_name function function_name tool_called tool_used tool_call "
+    "tool_invoked function_called api_called api_call action name",
     "arguments": "arguments args tool_arguments tool_args tool_input function_arguments "
-    "function_args arguments_json args_json parameters params tool_parameters action_input "
-    "input inputs",
+    "function_args arguments_json args_json parameters params tool_parameters tool_params "
+    "action_input input inputs",
     "result": "result tool_result tool_output tool_response function_result result_json "
     "observation output outputs",
     "call_id": "tool_call_id call_id tool_use_id",
@@ -25,9 +26,10 @@ _NAMES = {
     "success": "success succeeded successful is_success ok",
     "error": "error error_message tool_error is_error has_error failed exception",
     "role": "role message_role speaker sender author message_type event_type type from event kind",
-    "content": "content message text message_content message_text utterance body",
+    "kind": "",  # found by its cells
+    "content": "content message text message_content message_text utterance body payload",
     "tool_calls": "tool_calls function_calls tool_calls_json function_call "
-    "tools_called tools_used called_tools",
+    "tools_called tools_used called_tools used_tools tools_invoked functions_called",
     "index": "index step step_index step_number step_no seq sequence call_index call_order "
     "message_index position idx order",
     "turn": "turn turn_index turn_number",
@@ -36,7 +38,7 @@ _NAMES = {
     "date": "date day",
     "ended_at": "ended_at end_time finished_at completed_at",
     "request": "request user_request user_message user_input user_query user_prompt prompt "
-    "question",
+    "user_question customer_message question",
     "answer": "answer final_answer final_response final_output agent_response "
     "assistant_response reply response",
     "job_status": "job_status run_status trace_status",
@@ -54,6 +56,8 @@ ROLES: Synonyms = {role: names.split() for role, names in _NAMES.items()}
 _ARGUMENT = re.compile(
     r"(?:tool[ _]?)?(?:arg|argument|param|parameter)s?[ _.:]+(.+)|(?:tool_)?inputs?\.(.+)", re.I
 )
+_KIND = re.compile(r"(?:span|step|run|event|observation|node|action)?(?:type|kind)|event")
+_HOLDS_CALLS = re.compile(r"""(?:tool_?calls|function_call)["']: ?[\[{]+\s*["']""", re.I)
 _BOOKKEEPING = re.compile(r"(duration|latency|elapsed|unnamed).*|.*tokens|id|rowid|[\W_]*")
 
 
@@ -86,10 +90,11 @@ def find_layout(header: list[str], sample: Sequence[Row], given: Mapping[str, st
     taken = {*columns.values(), *listed_arguments.values()}
     free = ["" if column in taken else name for column, name in enumerate(names)]
     columns |= find_columns(free, synonyms, {})
+    _find_kind(header, columns, sample, given)
     _settle(header, columns, sample, given)
     _require(header, columns)
-    if not {"tool", "tool_calls"} & {*columns, *given}:
-        _refuse_unread_calls(header, columns)
+    if not {"tool", "tool_calls"} & given.keys() and not _surely_has_calls(header, columns):
+        _refuse_unread_calls(header, columns, sample)
     return Layout(header, columns, listed_arguments or _argument_columns(header, columns, given))
 
 
@@ -119,12 +124,39 @@ def _is_as_named(name: str, column: int, sample: Sequence[Row]) -> bool:
     return True
 
 
+def _find_kind(
+    header: list[str], columns: dict[str, int], sample: Sequence[Row], given: Mapping[str, str]
+) -> None:
+    """A table of steps names models and chains in the same column as tools."""
+    if "tool" not in columns or {"role", "content"} <= columns.keys() or "kind" in given:
+        return
+    for column, name in enumerate(header):
+        if _KIND.fullmatch(header_key(name)) and name not in given.values():
+            named = (row for row in sample if row.cell(columns["tool"]))
+            kinds = {row.cell(column) for row in named}
+            has_calls = any(speaker_of(kind) in ("call", "tool") for kind in kinds)
+            if has_calls and any(map(is_other_step, kinds)):
+                columns["kind"] = column
+                if columns.get("role") == column:
+                    del columns["role"]
+                return
+
+
 def _settle(
     header: list[str], columns: dict[str, int], sample: Sequence[Row], given: Mapping[str, str]
 ) -> None:
     """Roles that depend on which others there are."""
+    keys = list(map(header_key, header))
     if "role" not in columns and "content" not in given:
         columns.pop("content", None)
+    for role, key, applies in (
+        ("arguments", "payload", "role" not in columns),
+        ("request", "query", bool({"arguments", "tool_calls"} & columns.keys())),
+        ("job", "id", "tool_calls" in columns and "role" not in columns),  # a row for each job
+    ):
+        is_free = key in keys and keys.index(key) not in columns.values()
+        if applies and is_free and role not in given:
+            columns.setdefault(role, keys.index(key))
     is_response = "answer" in columns and header_key(header[columns["answer"]]) == "response"
     if is_response and not {"result", "request"} & columns.keys() and "answer" not in given:
         columns["result"] = columns.pop("answer")
@@ -151,10 +183,21 @@ def _require(header: list[str], columns: dict[str, int]) -> None:
         )
 
 
-def _refuse_unread_calls(header: list[str], columns: dict[str, int]) -> None:
+def _surely_has_calls(header: list[str], columns: dict[str, int]) -> bool:
+    """In a table of messages, `name` may be the speaker's."""
+    if "tool_calls" in columns or "tool" not in columns:
+        return "tool_calls" in columns
+    may_be_speaker = "role" in columns and "arguments" not in columns
+    return not (may_be_speaker and header_key(header[columns["tool"]]) == "name")
+
+
+def _refuse_unread_calls(header: list[str], columns: dict[str, int], sample: Sequence[Row]) -> None:
     """Jobs must not come out with no calls because their column was not recognised."""
     for column, name in enumerate(header):
-        if column not in columns.values() and re.search("tool|function", name, re.I):
+        if column in columns.values():
+            continue
+        holds_calls = any(_HOLDS_CALLS.search(row.cell(column)) for row in sample)
+        if holds_calls or re.search("tool|function", name, re.I):
             raise BadRecordError(
                 f"its column {name[:40]!r} may hold calls; name it with --column tool=HEADER or "
                 f"--column tool_calls=HEADER, or pass --column tool={NO_COLUMN}"

@@ -18,6 +18,10 @@ _SPEAKING: dict[Speaker, str] = {
     "functioncalloutput observation",
 }
 _SPEAKERS = {word: speaker for speaker, words in _SPEAKING.items() for word in words.split()}
+_OTHER_STEP = re.compile(
+    r"(?:llm|model|chat|agent)(?:call|model|run|request|response|start|end)?|chain|generation|span"
+    r"|retriev(?:er|al)|embedding|prompt|parser|guardrail|workflow|thought|reasoning|event"
+)
 _TRUTHS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "verdadero"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso"), False),
@@ -38,6 +42,11 @@ def is_nothing(cell: str) -> bool:
 
 def speaker_of(cell: str) -> Speaker | None:
     return _SPEAKERS.get(cell) or _SPEAKERS.get(header_key(cell[:40]).removesuffix("message"))
+
+
+def is_other_step(kind: str) -> bool:
+    """Whether a step of this kind is known to be no tool call."""
+    return _OTHER_STEP.fullmatch(header_key(kind[:40])) is not None
 
 
 def truth_of(cell: str) -> bool | None:
