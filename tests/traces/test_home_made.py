@@ -6,6 +6,7 @@ import json
 import pytest
 
 from greenroom.core.limits import Limits
+from greenroom.traces.assembly import assemble_with_doubt
 from greenroom.traces.read import read_traces
 from tests.support import jsonl, read_bytes
 from tests.traces.spans import calls_of, only_job
@@ -37,6 +38,7 @@ def doubt_of(record):
     [
         reply(tool_call=CALL),
         reply(function_calls=[CALL]),
+        {"type": "AIMessageChunk", "content": "", "tool_calls": [CALL]},
         reply(content=[{"type": "toolCall", **CALL}]),
         reply(tool_calls=[{"name": "refund", "parameters": ORDER}]),
         reply(tool_calls=[{"tool_name": "refund", "tool_input": ORDER}]),
@@ -128,6 +130,17 @@ def test_a_span_may_state_its_kind_beside_its_attributes():
     span = {"trace_id": "t", "span_id": "s", "name": "refund", "attributes": {}}
     record = only_job({**span, "span_kind": "tool", "input": ORDER, "output": "paid"})
     assert calls_of(record) == [("refund", ORDER, "paid", False)]
+
+
+@pytest.mark.parametrize(
+    ("name", "is_doubted"), [("tool_refund", True), ("refund-tool", True), ("load_tools", False)]
+)
+def test_a_plain_span_named_like_a_tool_is_doubted_in_a_job_with_no_calls(name, is_doubted):
+    root = {"id": "a", "traceId": "t", "type": "AGENT", "name": "desk"}
+    span = {"id": "b", "traceId": "t", "type": "SPAN", "name": name, "parentObservationId": "a"}
+    page = io.BufferedReader(io.BytesIO(jsonl({"data": [root, span]})))
+    [fragment] = read_traces(page, Limits())
+    assert (assemble_with_doubt(fragment)[1] is not None) is is_doubted
 
 
 def test_a_langsmith_run_type_may_be_a_printed_enum():

@@ -148,11 +148,17 @@ def _as_object(raw: Json, role: Role | None) -> dict[str, Json]:
 
 def _without_langchain_wrapper(raw: dict[str, Json]) -> dict[str, Json]:
     if type(raw.get("kwargs")) is dict and type(raw.get("id")) is list and raw["id"]:
-        kind = str(raw["id"][-1]).removesuffix("Chunk").removesuffix("Message").lower()
-        return {**raw["kwargs"], "type": kind}
+        return {**raw["kwargs"], "type": _role_of_class(raw["id"][-1])}
     if type(raw.get("data")) is dict and "content" in raw["data"]:
-        return {**raw["data"], "type": raw.get("type")}
+        raw = {**raw["data"], "type": raw.get("type")}
+    if type(kind := raw.get("type")) is str and kind.endswith(("Message", "MessageChunk")):
+        role = _role_of_class(kind)  # a streamed reply has its class for a type
+        return {**raw, "type": role} if role in _ROLES else raw
     return raw
+
+
+def _role_of_class(name: Json) -> str:
+    return str(name).removesuffix("Chunk").removesuffix("Message").lower()
 
 
 def _add_with_role(messages: list[Message], raw: dict[str, Json], role: Role) -> None:

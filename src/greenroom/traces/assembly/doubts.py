@@ -27,6 +27,7 @@ _TOOL_SPAN = re.compile(
     r"(?:$|[ .:])|.*\.tool$|tools$|running \d+ tools?$",
     re.IGNORECASE,
 )
+_OWN_TOOL_SPAN = re.compile(r"tool[_-]\w+|\w+[_-]tool", re.IGNORECASE)
 _CALL_IN_TEXT = re.compile(
     r"""(?:tool_?calls|function_?call|toolUse)\\*["']: ?\\*"?\[?\{"""
     r"""|(?:type|part_kind)\\*["']: ?\\*["'](?:tool_use|function_call|tool[-_]call)\\*["']""",
@@ -102,6 +103,9 @@ def _unread_spans(readings: list[Reading], record: Record | None) -> Iterator[tu
     unread = [r for r in readings if r.kind in (None, Kind.OTHER) and r.name is None]
     offered = {tool.name for tool in record.content.tools} if record else set()
     suspects = [(r, sign) for r in unread if (sign := _sign_of_tool(r, offered))]
+    if record and not suspects and not _shows_calls(record, readings):  # too weak a sign otherwise
+        named = (r for r in unread if r.parent and _OWN_TOOL_SPAN.fullmatch(r.span.name[:_SHOWN]))
+        suspects = [(reading, "is named like a tool") for reading in named]
     if not suspects:
         return
     near_calls = _near_calls(readings)
