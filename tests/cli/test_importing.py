@@ -205,3 +205,10 @@ def test_a_terminal_sees_a_progress_bar_on_standard_error(greenroom):
     os.close(terminal)
     assert b"Reading traces" in shown
     assert json.loads(done.stdout)["imported"] == 1
+
+
+def test_calls_that_a_chat_log_holds_in_an_unknown_form_are_warned_of(greenroom):
+    reply = {"role": "assistant", "content": "Done.", "tools_used": [{"name": "refund"}]}
+    result = greenroom.load({"messages": [{"role": "user", "content": "Refund it"}, reply]})
+    (warning,) = result["warnings"]
+    assert "tools_used" in warning

@@ -119,7 +119,7 @@ def test_an_admin_sets_risk_and_confirms_or_clears_money(greenroom, tokens, edge
     assert (greenroom.folder / "map.yaml").read_text().startswith("# Ours\n")
 
     address, form = "/studio/capability/Refunds", {"risk": "high", "money": "refund_order:amont"}
-    mistaken = edge.send("POST", address, tokens["admin"], data=form)
+    mistaken = edge.send("POST", address, tokens["chief"], data=form)
     assert mistaken.status_code == 400
     assert "did you mean" in mistaken.text
     assert '<option value="high" selected>' in mistaken.text

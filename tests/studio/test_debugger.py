@@ -85,9 +85,10 @@ def test_a_late_reply_does_not_appear_under_another_step(refund, page):
 
 def test_a_look_that_fails_says_why_and_can_be_tried_again(greenroom, refund, page):
     page.goto(refund)
-    page.route(re.compile("/look/"), lambda route: route.abort(), times=1)
+    page.route(re.compile("/look/"), lambda route: route.abort())
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("The edge did not answer")
+    page.unroute_all()
     greenroom("job", "erase", "a/b c", "--yes")
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_have_text("There is no job 'a/b c'.")
@@ -133,10 +134,10 @@ def test_steps_nest_in_the_order_they_began_and_lead_to_related_jobs(tokens, edg
         tool("inner", 3, parent=1, agent="helper", input_tokens=1200, cost=0.25),
         tool("innermost", 4, parent=3),
     ]
-    store(edge, tokens["sender"], "top", steps, started_at=START, conversation="talk")
-    store(edge, tokens["sender"], "later", [], started_at=START + 1, conversation="talk")
+    store(edge, tokens["operator"], "top", steps, started_at=START, conversation="talk")
+    store(edge, tokens["operator"], "later", [], started_at=START + 1, conversation="talk")
     ring = [tool("one", parent=1), tool("two", parent=0)]
-    store(edge, tokens["sender"], "kid/1", ring, parent="top")
+    store(edge, tokens["operator"], "kid/1", ring, parent="top")
 
     page.goto("/studio/debug/top")
     names = page.locator(".debug-row bdi")
@@ -158,7 +159,7 @@ def test_steps_nest_in_the_order_they_began_and_lead_to_related_jobs(tokens, edg
 
 
 def test_a_job_of_100_000_steps_is_shown_a_part_at_a_time(tokens, edge, page):
-    store(edge, tokens["sender"], "long", [tool(f"get_{n % 7}", n) for n in range(100_000)])
+    store(edge, tokens["operator"], "long", [tool(f"get_{n % 7}", n) for n in range(100_000)])
     assert len(page.goto("/studio/debug/long?step=199").body()) < 500_000
     page.keyboard.press("j")
     expect(page.locator(".debug-row").first).to_have_attribute("data-step", "200", timeout=30_000)

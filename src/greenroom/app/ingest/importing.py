@@ -100,6 +100,8 @@ class _Import:
             if isinstance(item, WholeJob):
                 item.record.job.agent = self._agent or item.record.job.agent
                 entry = prepare(item.record, self._limits)
+                if item.doubt:
+                    self.result.doubt(item.doubt)
                 self._arrivals.append(Arrival(entry, file, where))
                 self._held_bytes += len(entry.body)
             else:

@@ -18,7 +18,9 @@ def read_tool_input(reading: Reading, value: Json) -> None:
         if "input_str" in arguments:  # LangChain's callback
             arguments = arguments.get("inputs") or arguments_of(arguments["input_str"])
         elif type(arguments.get("kwargs")) is dict:  # a Python call
-            arguments = arguments["kwargs"] or _lone(arguments.get("args"))
+            named, positional = arguments["kwargs"], arguments.get("args")
+            both = {"args": positional, **named} if positional else named
+            arguments = both if named else _lone(positional)
     reading.arguments = arguments
 
 
