@@ -1,3 +1,4 @@
+import math
 import threading
 
 import pytest
@@ -39,12 +40,20 @@ def test_a_slow_measurement_may_lag_behind_jobs_but_never_behind_files(
     report(context)
     greenroom.load(chat("book"))
     greenroom("keep", "a", "--yes")
-    running = set(threading.enumerate())
-    stale, lags = report(context, may_lag=True)
+
+    def look():
+        running = set(threading.enumerate())
+        seen, lags = report(context, may_lag=True)
+        for refresher in set(threading.enumerate()) - running:
+            refresher.join()
+        return seen, lags
+
+    monkeypatch.setattr(measuring, "_REFRESH_SPACING", math.inf)
+    stale, lags = look()
     assert (stale.jobs, stale.score, lags) == (2, 1, True)
-    for refresher in set(threading.enumerate()) - running:
-        refresher.join()
-    fresh, lags = report(context, may_lag=True)
+    monkeypatch.setattr(measuring, "_REFRESH_SPACING", 0)
+    assert look() == (stale, True)  # only this look starts a refresh
+    fresh, lags = look()
     assert (fresh.jobs, lags) == (3, False)
 
 

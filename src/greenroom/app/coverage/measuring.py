@@ -31,6 +31,7 @@ from greenroom.store.traffic_reader import kept_signatures, read_traffic
 
 _REMEMBERED = 6
 _QUICK_SECONDS = 0.15  # a measurement that takes less is always made afresh
+_REFRESH_SPACING = 5  # between background reads, in lengths of the last one
 _WINDOW_SECONDS = 60  # how long "the last 7 days" stays the same window
 _log = logging.getLogger(__name__)
 
@@ -152,8 +153,9 @@ class Measurements:
 
     def _refresh_later(self, key: _Key, known: Measured) -> None:
         """At most a fifth of the time goes to this, however fast jobs arrive."""
+        is_too_soon = time.monotonic() - known.read_at < _REFRESH_SPACING * known.seconds
         with self._lock:
-            if key in self._refreshing or time.monotonic() - known.read_at < 5 * known.seconds:
+            if key in self._refreshing or is_too_soon:
                 return
             self._refreshing.add(key)
         threading.Thread(target=self._refresh, args=(key, known.plugin), daemon=True).start()
