@@ -57,6 +57,7 @@ class Access(Struct, frozen=True):
 VIEW = Access()
 VIEW_CONTENT = Access(content=True)
 VIEW_GOVERNANCE = Access(governance=True)
+BACKTEST = Access(content=True, governance=True)
 SEND = Access(Role.OPERATOR, or_sender=True)
 OPERATE = Access(Role.OPERATOR)
 KEEP = Access(Role.OPERATOR, content=True)

@@ -19,6 +19,10 @@ class FunctionClass(StrEnum):
     HOST_DESTRUCTIVE = "host.destructive"
 
     @property
+    def plain(self) -> "FunctionClass":
+        return FunctionClass(self.removeprefix("host."))
+
+    @property
     def gravity(self) -> int:
         """0 for a read, up to 3 for destructive; a host class counts as its plain class."""
         return ("read", "write", "egress", "destructive").index(self.removeprefix("host."))
@@ -26,12 +30,19 @@ class FunctionClass(StrEnum):
 
 # `mcp-defaults` is what the protocol says of a tool without hints; `method` is HTTP's.
 ClassFrom = Literal["tools.yaml", "annotations", "mcp-defaults", "method", "name"]
+SourceKind = Literal["python", "mcp", "openapi", "command"]
+PLATFORM = "greenroom"  # the source of Greenroom's own functions
 
 
-class Function(Struct, frozen=True):
+class Function(Struct, frozen=True, cache_hash=True):
     name: str
     function_class: FunctionClass
     class_from: ClassFrom
+    outbound: bool = False  # it can send data out
+    untrusted: bool = False  # its result may hold a stranger's words
+    level: str | None = None  # how secret its result is
+    source: str | None = None  # None for a name that only traces or `functions` hold
+    kind: SourceKind | None = None
 
     @property
     def guessed(self) -> bool:

@@ -8,6 +8,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from greenroom.core.decision import Action, WouldHave
 from greenroom.core.function import ToolSchema
 from greenroom.core.message import Json, Message
 
@@ -43,6 +44,16 @@ class StepKind(StrEnum):
     CHILD = "child"
 
 
+class Gated(Struct, omit_defaults=True, gc=False):
+    """What the gate decided for a call that Greenroom ran."""
+
+    decision: Action
+    policy: int  # its version; 0 before any was saved
+    rule: str | None = None  # None for the default of the function's class
+    would_have: tuple[WouldHave, ...] = ()
+    ran: bool = True  # False when it was refused, or a person denied it
+
+
 class Step(Struct, omit_defaults=True, gc=False):
     """The shape of one thing that a job did."""
 
@@ -58,6 +69,7 @@ class Step(Struct, omit_defaults=True, gc=False):
     agent: str | None = None  # only where it is not the job's own
     parent: int | None = None  # the index of the tool step that this ran inside
     child: str | None = None  # the id of the job that this step started
+    gated: Gated | None = None
 
 
 class Job(Struct, omit_defaults=True, gc=False):

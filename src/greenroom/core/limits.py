@@ -10,6 +10,7 @@ class Limits(Struct, frozen=True):
     steps: int = 100_000
     nesting: int = 200
     authored_bytes: int = 16 * MB
+    condition_bytes: int = 1024
 
 
 def setting(limit: str) -> str:

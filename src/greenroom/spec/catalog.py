@@ -3,10 +3,13 @@
 from collections.abc import Callable, Iterable
 from functools import cache
 
-from greenroom.core.function import Function
+from greenroom.core.function import ClassFrom, Function, FunctionClass
 from greenroom.core.names import guess_class, matches
 from greenroom.spec.plugin import Plugin
 from greenroom.spec.spellings import Spellings
+from greenroom.spec.tools import FunctionSpec
+
+_UNLABELLED = FunctionSpec()
 
 
 class Catalog:
@@ -15,6 +18,7 @@ class Catalog:
 
     def __init__(self, plugin: Plugin) -> None:
         self.specs = plugin.tools.functions
+        self.sources = plugin.tools.sources
         self.listed = {function.name: function for function in plugin.listed}
         self.declared = frozenset({*self.specs, *self.listed})
         self.spellings = Spellings(self.declared, plugin.tools)
@@ -39,9 +43,19 @@ class Catalog:
         return "*" in pattern and self._aliases.get(own) == name and matches(pattern, own)
 
     def _classify(self, name: str) -> Function:
-        spec, listed = self.specs.get(name), self.listed.get(name)
-        if spec and spec.function_class and not spec.guessed:
-            return Function(name, spec.function_class, "tools.yaml")
-        if listed and listed.stated:
-            return Function(name, *listed.stated)
-        return Function(name, (spec and spec.function_class) or guess_class(name), "name")
+        spec, listed = self.specs.get(name, _UNLABELLED), self.listed.get(name)
+        stated: tuple[FunctionClass, ClassFrom]
+        if spec.function_class and not spec.guessed:
+            stated = (spec.function_class, "tools.yaml")
+        elif listed and listed.stated:
+            stated = listed.stated
+        else:
+            stated = (spec.function_class or guess_class(name), "name")
+        source = self.source_of(name)
+        kind = None if source is None else self.sources[source].kind
+        return Function(name, *stated, spec.outbound, spec.untrusted, spec.level, source, kind)
+
+    def source_of(self, name: str) -> str | None:
+        if name in self.listed:
+            return self.listed[name].source
+        return max((s for s in self.sources if name.startswith(f"{s}.")), key=len, default=None)

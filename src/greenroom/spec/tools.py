@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, StrictBool, model_validator
 
-from greenroom.core.function import FunctionClass
+from greenroom.core.function import FunctionClass, SourceKind
 from greenroom.spec.base import Authored, MistakeError, Names, OrEmptyMapping
 
 
@@ -34,6 +34,12 @@ class Source(_OneOf):
     listing: str | None = None
     mcp: McpServer | None = None
     openapi: str | None = None
+
+    @property
+    def kind(self) -> SourceKind:
+        if self.python is not None:
+            return "python"
+        return "mcp" if self.openapi is None else "openapi"
 
 
 class FunctionSpec(Authored):

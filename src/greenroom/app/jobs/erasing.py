@@ -9,11 +9,11 @@ from greenroom.app.ingest.receiving import catch_up
 from greenroom.app.jobs.finding import resolve_job
 from greenroom.app.operation import Name, Nothing, Request, operation
 from greenroom.core.access import ADMINISTER, VIEW
+from greenroom.core.durations import DAY
 from greenroom.core.errors import GreenroomError, NotFoundError
 from greenroom.store import erasure
 from greenroom.store.settings import read_setting, write_setting
 
-_DAY = 86400 * 10**9
 _BATCH = 2000  # jobs a transaction, so that other writers get their turn
 
 
@@ -97,7 +97,7 @@ def apply_retention(context: Context, _request: Nothing) -> Retention:
     retention = show_retention(context, Nothing())
     if retention.days is None:
         return retention
-    store, cutoff = context.store(), context.now() - retention.days * _DAY
+    store, cutoff = context.store(), context.now() - retention.days * DAY
     while True:
         with store.writing() as connection:
             ids = erasure.ids_older_than(connection, cutoff, _BATCH)

@@ -1,0 +1,60 @@
+"""What the lint knows besides the policy, and what it says."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from greenroom.core.message import Json
+from greenroom.spec.catalog import Catalog
+
+Code: TypeAlias = Literal[
+    "hidden",
+    "no-function",
+    "unknown-argument",
+    "host-tools",
+    "stale-shadow",
+    "unused",
+    "argument-type",
+]
+# Keys from the top of a call's arguments; None stands for any item of a list.
+ArgumentPath: TypeAlias = tuple[str | None, ...]
+
+
+@dataclass(frozen=True)
+class Facts:
+    """The callables read files or the store, so a check calls them only when it needs them."""
+
+    catalog: Catalog
+    plugin: str  # the name of the plugin that the catalog belongs to
+    functions: Collection[str]  # those that the plugin declares, and those that traces hold
+    unlisted_sources: Collection[str]  # whose functions are not known without starting them
+    schema_of: Callable[[str], Json]  # a function's input schema, or None
+    # Of these arguments of each function, those that its latest recorded calls gave as text.
+    seen_as_text: Callable[
+        [Mapping[str, Collection[ArgumentPath]]], Collection[tuple[str, ArgumentPath]]
+    ]
+    called_since: Callable[[int], Collection[str]]  # the functions called since then
+    first_watched: Callable[[], Mapping[str, int]]  # each shadow rule's first recorded call
+    history_days: int | None  # the tenant's retention; None when it keeps jobs for ever
+    # The command line for the words after `greenroom`, quoted, for this plugin, tenant and draft.
+    command: Callable[..., str]
+    now: int
+    is_draft: bool = False  # the policy is a file, in which a rule is moved by hand
+
+
+class LintWarning(Struct):
+    code: Code
+    rule: str
+    title: str  # as in "Hidden by an earlier rule"
+    match: str
+    message: str
+    fix: str  # one command
+
+
+class Linted(Struct):
+    warnings: list[LintWarning]  # in the order of the rules
+    rules: int  # that were checked
+    functions: int
+    notes: list[str]  # what the lint could not know, and how far back it read
