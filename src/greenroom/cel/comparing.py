@@ -14,6 +14,7 @@ ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+_SIMPLE = frozenset({str, int, float, bool})
 _ORDERED = frozenset({"bool", "string", "bytes", "timestamp", "duration"})
 
 # Numbers compare exactly, but for one pair: CEL's conformance suite holds the largest int
@@ -32,6 +33,8 @@ def can_order(left: Kind, right: Kind) -> bool:
 
 
 def ordered(holds: Callable[[Any, Any], bool], left: Any, right: Any) -> bool:
+    if type(left) is type(right) and type(left) in _SIMPLE:
+        return holds(left, right)
     left_kind, right_kind = kind_of(left), kind_of(right)
     if not can_order(left_kind, right_kind):
         raise CelError(f"cannot order {left_kind} against {right_kind}")
@@ -40,6 +43,8 @@ def ordered(holds: Callable[[Any, Any], bool], left: Any, right: Any) -> bool:
 
 def equal(left: Any, right: Any) -> bool:
     """Values of different types are unequal, except numbers. Data of any depth is fine."""
+    if type(left) is type(right) and type(left) in _SIMPLE:
+        return bool(left == right)
     pending = [(left, right)]
     steps = 0
     while pending:

@@ -107,7 +107,8 @@ def _binary(node: Binary) -> Program:
 def _logic(node: Binary) -> Program:
     """A term that decides outweighs an error in any other, whichever comes first."""
     terms = [compile_tree(term) for term in terms_of(node, node.operator)]
-    decisive, neutral = node.operator == "||", node.operator == "&&"
+    decisive = node.operator == "||"
+    neutral = not decisive
     symbol = f"'{node.operator}'"
 
     def run(variables: Variables) -> bool:
@@ -116,7 +117,7 @@ def _logic(node: Binary) -> Program:
             try:
                 value = term(variables)
                 if value is decisive:
-                    return decisive
+                    return not neutral
                 if value is not neutral:
                     raise not_a_bool(symbol, value)
             except CelError as error:

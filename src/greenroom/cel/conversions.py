@@ -73,8 +73,8 @@ def utf8(text: str) -> bytes:
 
 
 def _to(result: Kind, **sources: Any) -> Overloads:
-    overloads: dict[Any, Overload] = {(result,): Overload(result, lambda value: value)}
-    return overloads | {(kind,): Overload(result, run) for kind, run in sources.items()}
+    every: dict[Any, Any] = {result: lambda value: value, **sources}
+    return {(kind,): Overload(result, run) for kind, run in every.items()}
 
 
 CONVERSIONS: dict[str, Overloads] = {

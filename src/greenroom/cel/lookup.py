@@ -58,16 +58,19 @@ def path_reader(path: Sequence[str]) -> Program:
             except (KeyError, TypeError):
                 return _resolve(variables, path)
 
+    elif len(path) == 3:
+        name, field, inner = path
+
+        def read(variables: Variables) -> Any:
+            try:
+                return variables[name][field][inner]
+            except (KeyError, TypeError):
+                return _resolve(variables, path)
+
     else:
 
         def read(variables: Variables) -> Any:
-            value: Any = variables
-            try:
-                for key in path:
-                    value = value[key]
-            except (KeyError, TypeError):
-                return _resolve(variables, path)
-            return value
+            return _resolve(variables, path)
 
     return read
 

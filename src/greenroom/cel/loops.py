@@ -1,6 +1,7 @@
 """Running the macros that loop: all, exists, exists_one, map and filter."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from greenroom.cel.errors import CelError
@@ -30,9 +31,18 @@ def not_a_bool(what: str, value: Any) -> CelError:
     return CelError(f"{what} needs bool, not {kind_of(value)}")
 
 
+def _holds(name: MacroName, test: Program, scope: _Scope) -> bool:
+    result = test(scope)
+    if type(result) is not bool:
+        raise not_a_bool(f"{name}()", result)
+    return result
+
+
 def loop(
     name: MacroName, over: Program, variable: str, body: Program, only: Program | None
 ) -> Program:
+    holds = partial(_holds, name)
+
     def scopes(variables: Variables) -> Iterator[_Scope]:
         items = over(variables)
         kind = kind_of(items)
@@ -44,12 +54,6 @@ def loop(
                 raise CelError(f"{name}() stopped after {MAX_STEPS:,} steps")
             scope[variable] = item
             yield scope
-
-    def holds(test: Program, scope: _Scope) -> bool:
-        result = test(scope)
-        if type(result) is not bool:
-            raise not_a_bool(f"{name}()", result)
-        return result
 
     def search(variables: Variables) -> bool:
         """As with `&&` and `||`, an item that decides outweighs an error on another."""

@@ -56,13 +56,15 @@ def _check_height(tree: Node) -> None:
         raise CelSourceError(message, level[0].start, "split the expression")
 
 
-def _balanced(operator: Any, terms: list[Node]) -> Node:
+def _halves(operator: Any, terms: list[Node]) -> list[Node]:
     """`&&` and `||` are associative, so a long chain can be a shallow tree."""
-    if len(terms) == 1:
-        return terms[0]
-    half = (len(terms) + 1) // 2
-    left, right = _balanced(operator, terms[:half]), _balanced(operator, terms[half:])
-    return Binary(operator, left, right, start=left.start, end=right.end)
+    middle = (len(terms) + 1) // 2
+    return [
+        Binary(operator, *_halves(operator, half), start=half[0].start, end=half[-1].end)
+        if len(half) > 1
+        else half[0]
+        for half in (terms[:middle], terms[middle:])
+    ]
 
 
 class _Parser:
@@ -130,8 +132,7 @@ class _Parser:
                 terms = [left, right]
                 while self.skip(operator):
                     terms.append(self.binary(level + 1))
-                half = (len(terms) + 1) // 2
-                left, right = _balanced(operator, terms[:half]), _balanced(operator, terms[half:])
+                left, right = _halves(operator, terms)
             left = Binary(operator, left, right, start=start, end=self.last.end)
         return left
 

@@ -11,8 +11,8 @@ from greenroom.cel.comparing import ORDERINGS, ROUNDED_PAIR, is_in
 from greenroom.cel.signatures import Overloads, Program, Variables
 from greenroom.cel.values import kind_of
 
-_SCALARS = frozenset({str, int, float, bool, type(None)})
-_NUMBERS = frozenset({int, float})
+_SCALARS: frozenset[type] = frozenset({str, int, float, bool, type(None)})
+_NUMBERS: frozenset[type] = frozenset({int, float})
 _JSON_KINDS = {base: (kind_of(base()),) for base in (str, int, float, list, dict)}
 COMPARISONS = {**ORDERINGS, "==": operator.eq, "!=": operator.ne}
 
@@ -67,7 +67,7 @@ def among(left: Program, constants: list[Any]) -> Program:
 
 def by_type(operand: Program, overloads: Overloads, general: Callable[[Any], Any]) -> Program:
     """A function of one value, as in `double(args.amount)`."""
-    quick = {
+    quick: dict[type, Callable[[Any], Any]] = {
         python_type: overloads[kinds].run
         for python_type, kinds in _JSON_KINDS.items()
         if kinds in overloads

@@ -20,7 +20,7 @@ _TOKEN = re.compile(
     | (?P<name>[A-Za-z_]\w*)
     | (?P<double>\d*+\.\d+(?:[eE][+-]?\d+)?|\d++[eE][+-]?\d+)
     | (?P<whole>(?:0[xX][0-9a-fA-F]+|\d+)[uU]?)
-    | (?P<symbol>&&|\|\||[=!<>]=(?!=)|<(?![>=])|[-+*/%!>?:.,()\[\]{{}}](?!(?<=[!>])=))
+    | (?P<symbol>[-+*/%?:.,()\[\]{{}}]|&&|\|\||(?!<>)(?:[=!<>]=|[!<>])(?!=))
     | (?P<field>`{QUOTED_FIELD}`)
     | (?P<end>\Z)
     | (?P<stray>.))""",
@@ -51,10 +51,10 @@ def tokenize(source: str) -> list[Token]:
         text, (start, end) = found[kind], found.span(kind)
         if kind == "symbol" or text == "in":
             token = Token(text, text, start, end)
+        elif text in KEYWORDS:
+            token = Token("constant", KEYWORDS[text], start, end)
         elif kind == "name":
-            token = Token(
-                "constant" if text in KEYWORDS else kind, KEYWORDS.get(text, text), start, end
-            )
+            token = Token(kind, text, start, end)
         elif kind == "quote":
             token = _string(source, start, end)
         elif kind in ("whole", "double"):
@@ -70,9 +70,7 @@ def tokenize(source: str) -> list[Token]:
 
 
 def too_large(start: int) -> CelSourceError:
-    return CelSourceError(
-        "this number does not fit in 64 bits", start, "add .0 to make it a double"
-    )
+    return CelSourceError("this number does not fit in 64 bits", start, "add .0 to make a double")
 
 
 def _number(kind: str, text: str, start: int) -> int | float:
