@@ -114,7 +114,7 @@ class _Parser:
         while self.skip("?"):
             question, then = self.last, self.binary(1)
             if not self.skip(":"):
-                fix = "write test ? a : b, with brackets around a choice inside a"
+                fix = "write test ? a : b, and bracket any inner choice"
                 raise CelSourceError("this '?' has no ':'", question.start, fix)
             branches.append((start, node, then))
             start, node = self.next.start, self.binary(1)

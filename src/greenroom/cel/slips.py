@@ -72,8 +72,10 @@ def fix_after_value(source: str, start: int, end: int) -> str | None:
         return _WORDS[text.lower()]
     if text.lower() == "in":
         return "write in"
-    if source[start - 1].isdigit() and text[0].isalpha():
+    if source[start - 1] in "0123456789" and text[0].isalpha():
         return "write a number in digits alone, and a length of time as in duration('90m')"
+    if text == ",":
+        return "write a list in square brackets"
     if text in (")", "]", "}"):
         return "remove it, or add the bracket that opens it"
     return "join two tests with && or ||" if text[0].isalnum() else None

@@ -91,7 +91,8 @@ def read_duration(text: str) -> Duration:
 
 
 def _fraction(nanos: int) -> str:
-    return f".{nanos % SECOND:09}".rstrip("0").rstrip(".")
+    """None, three, six or nine digits."""
+    return f".{nanos % SECOND:09}".removesuffix("000").removesuffix("000").removesuffix(".000")
 
 
 def timestamp_text(stamp: Timestamp) -> str:
