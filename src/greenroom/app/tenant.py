@@ -15,6 +15,7 @@ from greenroom.store.settings import read_setting
 
 if TYPE_CHECKING:
     from greenroom.app.coverage.measuring import Measurements
+    from greenroom.app.policy.counting import Load
     from greenroom.store.plugin_folder import PluginFolder
 
 _DEEPEST_NESTING = 400  # Python's own stack allows little more
@@ -32,6 +33,7 @@ class Tenant:
         self.limits = limits
         self.editing = threading.Lock()  # held from reading a plugin's file to writing it
         self.signatures = KnownSignatures()
+        self.loads: dict[object, Load] = {}  # the latest counts of prompts, by what was counted
         self._store: Store | None = None
         self._empty: Store | None = None
 

@@ -25,6 +25,7 @@ COMMANDS = {
     "init": ("init", "Write the guessed classes and capabilities as files to correct."),
     "catalog": ("catalog", "Show each function's class, schema and calls; confirm guesses."),
     "map": ("map", "Show the capabilities, and set their risk and money fields."),
+    "policy": ("policy", "Write tool rules; check, lint, count and backtest them."),
     "serve": ("serve", "Run the edge: the OTLP receiver, the API and the studio."),
     "user": ("user", "Add, change and remove users."),
     "team": ("team", "Group users into teams."),

@@ -8,6 +8,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from greenroom.core.access import Person
 from greenroom.core.decision import Action, WouldHave
 from greenroom.core.function import ToolSchema
 from greenroom.core.message import Json, Message
@@ -91,6 +92,8 @@ class Job(Struct, omit_defaults=True, gc=False):
     conversation: str | None = None
     parent: str | None = None  # the id of the job that started this one, whose path holds its calls
     marks: tuple[str, ...] = ()  # the failure types that people gave it by hand
+    plugin: str | None = None  # these are known only of a job that Greenroom ran
+    starter: Person | None = None
 
     @property
     def path(self) -> list[str]:

@@ -1,9 +1,10 @@
 """Amounts in a job's arguments, and the fields that look like money."""
 
 import re
+from collections.abc import Iterable
 from typing import TypeAlias
 
-from greenroom.core.job import Record
+from greenroom.core.job import Step
 from greenroom.core.message import Json
 from greenroom.core.names import words_of
 
@@ -28,12 +29,13 @@ class Amounts:
 
     __slots__ = ("sums", "unread")
 
-    def __init__(self, record: Record) -> None:
+    def __init__(self, calls: Iterable[tuple[Step, Json]]) -> None:
+        """Each call is a tool step and its arguments."""
         self.sums: dict[Field, float] = {}
         self.unread: set[Field] = set()  # with a currency or separators: no guess is made
-        for step, content in record.calls():
-            if not step.failed and type(content.input) is dict:
-                for key, value in content.input.items():
+        for step, arguments in calls:
+            if not step.failed and type(arguments) is dict:
+                for key, value in arguments.items():
                     self._add(step.name, key, value)
 
     def _add(self, function: str, path: str, value: Json) -> None:

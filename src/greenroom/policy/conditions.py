@@ -1,6 +1,8 @@
 """A rule's condition: what it may read, and its compiled form."""
 
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -19,6 +21,7 @@ VOCABULARY = {
     "job": record(tainted=BOOL, taint=list_of(STRING), labels=record(level=INT)),
 }
 ARGUMENT_ROOTS = (("args",), ("mcp", "tool", "arguments"))
+_ONLY_CLASSES = re.compile(r"tool\.class in \[[a-z., ']*\]")
 _CLASSES = [one.value for one in FunctionClass]
 
 
@@ -84,6 +87,20 @@ def class_condition(*classes: FunctionClass) -> str:
         for name in ([one, f"host.{one}"] if one is one.plain else [one])
     ]
     return f"tool.class in [{', '.join(dict.fromkeys(named))}]"
+
+
+def within_classes(when: str | None, classes: tuple[FunctionClass, ...]) -> str | None:
+    """The condition for these classes only, in place of any that this gave it before."""
+    if not classes:
+        return when
+    if when is None or _ONLY_CLASSES.fullmatch(when):
+        return class_condition(*classes)
+    with suppress(CelSourceError):  # validation reports it
+        tree = cel.parse(when)
+        is_joined = isinstance(tree, Binary) and tree.operator == "&&"
+        if is_joined and (written := _ONLY_CLASSES.match(when)):
+            return class_condition(*classes) + when[written.end() :]
+    return f"{class_condition(*classes)} && ({when})"
 
 
 def label_egress_condition(level: int) -> str:

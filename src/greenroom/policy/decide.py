@@ -31,7 +31,7 @@ class Decider:
         for place, one in enumerate(self.rules):
             name = None if "*" in one.rule.match else one.rule.match
             self._by_name.setdefault(name, []).append(place)
-        self._stand_ins = {
+        self._stand_ins: dict[str | None, Compiled] = {
             one.rule.preset: one
             for one in self.rules
             if one.rule.preset in (TAINT_DEFAULT, ORIGIN_DEFAULT) and not one.is_built_in

@@ -1,5 +1,6 @@
 """A policy file's text to the stored form."""
 
+import re
 from collections.abc import Collection
 
 from msgspec.structs import replace
@@ -26,6 +27,7 @@ from greenroom.spec.validate import validate
 from greenroom.traces.times import time_of
 
 _LATEST = 2**63 - 1
+_YEAR_FIRST = re.compile(r"\s*[0-9]{4}[-/.][0-9]{1,2}[-/.]")
 
 
 def read_policy(text: str, file: str, limits: Limits, now: int) -> Policy:
@@ -85,20 +87,22 @@ def new_id(rule: Rule, taken: Collection[str]) -> str:
     return name
 
 
+def time_from(text: str, now: int) -> int | None:
+    """A date, or a length of time after `now`. A bare number is neither."""
+    if length := nanoseconds_in(text):
+        return (now + length) // SECOND * SECOND if now + length <= _LATEST else None
+    try:
+        return time_of(text, "the time") if _YEAR_FIRST.match(text) else None
+    except BadRecordError:
+        return None
+
+
 def with_fixed_end(rule: Rule, now: int, place: Place | None = None) -> Rule:
     """With `expires` in RFC 3339, whether it was a time or a length of time from now."""
     if rule.expires is None:
         return rule
-    try:
-        length = nanoseconds_in(rule.expires)
-        is_date = rule.expires[:4].isdigit() and not rule.expires.isdigit()
-        if length is None:
-            ends = time_of(rule.expires, "expires") if is_date else None
-        else:
-            ends = (now + length) // SECOND * SECOND if length else None
-    except BadRecordError:
-        ends = None
-    if ends is None or ends > _LATEST:
+    ends = time_from(rule.expires, now)
+    if ends is None:
         fix = "write a time before 2262, such as 2027-03-01T00:00:00Z, or a length such as 72h"
         raise GreenroomError.of("bad-expires", f"a rule cannot end at {rule.expires!r}", fix, place)
     return replace(rule, expires=timestamp(ends))

@@ -22,6 +22,10 @@ class JobState:
     def read(self, function: Function, result: Json = None) -> None:
         """Notes a call that ran, failed or not: an error's text counts as read."""
         self._calls.append(function)
+        self.recall(function, result)
+
+    def recall(self, function: Function, result: Json) -> None:
+        """Notes a result that is in the history again, and is no new call."""
         if function.untrusted and function.name not in self.taint:
             self.taint += (function.name,)
         if function.level is not None and function.level not in self.levels:

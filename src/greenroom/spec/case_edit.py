@@ -5,12 +5,8 @@ shows any change but the one that was asked for.
 """
 
 import json
-import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import Any
-
-from yaml import YAMLError
 
 from greenroom.core.diagnostic import Place
 from greenroom.core.errors import ConflictError, GreenroomError, NotFoundError
@@ -19,21 +15,17 @@ from greenroom.spec.base import Authored
 from greenroom.spec.case import Case
 from greenroom.spec.layout import (
     Edit,
-    applied,
     line_end,
     line_start,
-    shared_start,
     with_comments_above,
 )
 from greenroom.spec.load import PluginLoader
 from greenroom.spec.patch import Patch, Traced, fingerprint, origins_of
-from greenroom.spec.read import is_json, read_documents, with_line_feeds
-from greenroom.spec.splice import Source, Span
+from greenroom.spec.read import read_documents
+from greenroom.spec.rewriting import Rewriter
+from greenroom.spec.splice import Span
 
 _DEFAULT_LIMITS = Limits()
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-# What JSON allows and a YAML parser refuses: tabs, some control codes, and escaped surrogates.
-_ONLY_JSON = re.compile("[\t\x7f-\x9f\ufeff\ufffe\uffff]|(?<=\\\\u)[dD]")
 
 
 def cases_in(text: str, file: str, limits: Limits = _DEFAULT_LIMITS) -> tuple[Case, ...]:
@@ -123,7 +115,7 @@ def remove_case(text: str, file: str, case_id: str, limits: Limits = _DEFAULT_LI
 
 class _CaseFile:
     def __init__(self, text: str, file: str, limits: Limits) -> None:
-        self._original, self._file, self._limits = text, file, limits
+        self._file, self._limits = file, limits
         self.cases = cases_in(text, file, limits)
         self.documents = [document.data for document in read_documents(text, file, limits, [])]
         self.places = [
@@ -131,10 +123,8 @@ class _CaseFile:
             for number, data in enumerate(self.documents)
             for item in (range(len(data)) if isinstance(data, list) else [None])
         ]
-        self._text = with_line_feeds(text)
-        if self._text and not self._text.endswith("\n"):
-            self._text += "\n"
-        self.is_json = is_json(file) or _parses_as_json(self._text)
+        self._rewriter = Rewriter(text, file)
+        self.is_json = self._rewriter.is_json
 
     def number_of(self, case_id: str) -> int:
         for number, case in enumerate(self.cases):
@@ -154,19 +144,11 @@ class _CaseFile:
     def edited(
         self, edits: Callable[[Patch], list[Edit]], expected: Sequence[Case], case_id: str
     ) -> str:
-        # A block of text would swallow an indented comment below it; one line cannot.
-        for blocks in (True, False):
-            try:
-                source = Source(_as_yaml(self._text) if self.is_json else self._text)
-                patch = Patch(source, self._text, as_json=self.is_json, blocks=blocks)
-                text = _with_endings_of(self._original, applied(self._text, edits(patch)))
-                if _same(cases_in(text, self._file, self._limits), expected):
-                    return text
-            except YAMLError:
-                break
-            except GreenroomError as error:
-                if error.diagnostics[0].code in ("too-large", "too-deep"):
-                    raise
+        text = self._rewriter.rewritten(
+            edits, lambda new: _same(cases_in(new, self._file, self._limits), expected)
+        )
+        if text is not None:
+            return text
         message = f"{case_id!r} cannot be changed without changing more of the file"
         fix = "edit it by hand; an anchor (&name) may share a part of it"
         raise GreenroomError.of("cannot-edit", message, fix, Place(self._file))
@@ -203,31 +185,3 @@ def _respelled(written: dict[str, Any], old: Authored, new: Authored) -> dict[st
 
 def _same(first: Sequence[Case], second: Sequence[Case]) -> bool:
     return fingerprint([*map(as_written, first)]) == fingerprint([*map(as_written, second)])
-
-
-def _parses_as_json(text: str) -> bool:
-    with suppress(ValueError):
-        return isinstance(json.loads(text, parse_int=str), dict | list)
-    return False
-
-
-def _as_yaml(text: str) -> str:
-    """JSON that a YAML parser takes, with everything in the same place."""
-    return _ONLY_JSON.sub(lambda found: "0" if found[0] in "dD" else " ", text)
-
-
-def _with_endings_of(original: str, edited: str) -> str:
-    """Lines before and after the change keep their own endings; others get the file's first."""
-    mark = "\ufeff" if original.startswith("\ufeff") else ""
-    old = _LINE.findall(original.removeprefix(mark))
-    old_bare, new_bare = [line.rstrip("\r\n") for line in old], edited.split("\n")[:-1]
-    found = re.search(r"\r\n?|\n", original)
-    ending = found[0] if found else "\n"
-    is_open = bool(old) and old[-1] == old_bare[-1]
-    if is_open:
-        old[-1] += ending
-    head = shared_start(old_bare, new_bare)
-    tail = shared_start(old_bare[head:][::-1], new_bare[head:][::-1])
-    changed = [line + ending for line in new_bare[head : len(new_bare) - tail]]
-    text = mark + "".join([*old[:head], *changed, *old[len(old) - tail :]])
-    return text.removesuffix(ending) if is_open and tail else text

@@ -9,7 +9,7 @@ from greenroom.core.limits import Limits
 from greenroom.spec.case import Case
 from greenroom.spec.listed import Listed
 from greenroom.spec.map import MapFile
-from greenroom.spec.plugin import Plugin
+from greenroom.spec.plugin import Plugin, PluginFile
 from greenroom.spec.read import read_document, read_documents
 from greenroom.spec.sources import FILE_KINDS, FileSource
 from greenroom.spec.tools import ToolsFile
@@ -25,6 +25,11 @@ class PluginLoader:
         self._plugin = Plugin()
         self._cases: list[Case] = []
         self._case_places: dict[str, Place] = {}
+
+    def add_about(self, text: str, file: str) -> None:
+        document = read_document(text, file, self._limits, self.problems)
+        if about := validate(PluginFile, document, self.problems):
+            self._plugin = replace(self._plugin, about=about)
 
     def add_tools(self, text: str, file: str) -> list[FileSource]:
         """Returns the sources that are files, whose functions go to `add_listed`."""

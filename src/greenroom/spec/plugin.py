@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from greenroom.core.diagnostic import Place
+from greenroom.spec.base import Authored
 from greenroom.spec.case import Case
 from greenroom.spec.listed import Listed
 from greenroom.spec.map import MapFile
@@ -28,10 +29,19 @@ class Lines:
         return Place(self.file)
 
 
+class PluginFile(Authored):
+    """plugin.yaml."""
+
+    name: str | None = None  # the folder's name, unless given
+    description: str | None = None
+    version: str | None = None
+
+
 @dataclass(frozen=True)
 class Plugin:
     """Every file is optional: `Plugin()` is a folder with none."""
 
+    about: PluginFile = field(default_factory=PluginFile)
     tools: ToolsFile = field(default_factory=ToolsFile)
     map: MapFile = field(default_factory=MapFile)
     cases: tuple[Case, ...] = ()

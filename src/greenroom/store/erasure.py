@@ -10,6 +10,7 @@ from greenroom.store.database import in_chunks
 from greenroom.store.job_writer import numbers_of, remove_jobs
 from greenroom.store.schema import (
     amounts,
+    backtest_changes,
     contents,
     dismissals,
     erased,
@@ -31,6 +32,7 @@ def erase(connection: Connection, ids: Collection[str]) -> int:
         connection.execute(delete(inbox).where(inbox.c.trace.in_(chunk)))
         connection.execute(delete(trace_subjects).where(trace_subjects.c.trace.in_(chunk)))
         connection.execute(delete(dismissals).where(dismissals.c.job.in_(chunk)))
+        connection.execute(delete(backtest_changes).where(backtest_changes.c.job.in_(chunk)))
     is_used = select(amounts.c.job).where(amounts.c.field == fields.c.number).exists()
     connection.execute(delete(fields).where(~is_used))  # an argument's key can be a person's name
     note_jobs_changed(connection)

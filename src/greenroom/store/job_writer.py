@@ -33,7 +33,7 @@ class Entry(Struct, gc=False):
         job, shape = encoded(record.job)
         content, body = encoded(record.content)
         record = Record(job, content)
-        amounts = Amounts(record)
+        amounts = Amounts((step, inner.input) for step, inner in record.calls())
         return cls(record, shape, body, signature_of(record, amounts.unread), amounts.sums)
 
 

@@ -48,11 +48,15 @@ class PluginFolder:
             self._loaded = (now, of_sources, plugin)
         return plugin
 
+    def name_of(self, plugin: Plugin) -> str:
+        return plugin.about.name or self.root.resolve().name
+
     def _authored_state(self) -> _State | None:
         problems: list[Diagnostic] = []
         with _noting(problems):
             cases = self._case_files(CASES, set(), problems)
-            state = self._state(filter(None, (self.find("tools"), self.find("map"), *cases)))
+            single = map(self.find, ("plugin", "tools", "map"))
+            state = self._state(filter(None, (*single, *cases)))
         return None if problems else state
 
     def _state(self, files: Iterable[str]) -> _State | None:
@@ -83,6 +87,9 @@ class PluginFolder:
         problems = loader.problems
         sources: list[FileSource] = []
         of_sources: _State = {}
+        with _noting(problems):
+            if file := self.find("plugin"):
+                loader.add_about(self.read_text(file) or "", file)
         with _noting(problems):
             if file := self.find("tools"):
                 sources = loader.add_tools(self.read_text(file) or "", file)

@@ -16,7 +16,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 metadata = MetaData()
 Number = BigInteger().with_variant(Integer, "sqlite")  # only INTEGER is SQLite's own row id
 
@@ -185,6 +185,40 @@ dismissals = Table(
 
 # The digests of erased jobs' ids.
 erased = Table("erased", metadata, Column("digest", Text, primary_key=True))
+
+# Each saved version of the tool policy. The last is the present one.
+policies = Table(
+    "policies",
+    metadata,
+    Column("number", Number, primary_key=True, autoincrement=False),
+    Column("saved_at", BigInteger, nullable=False),
+    Column("saved_by", Text, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+)
+
+backtests = Table(
+    "backtests",
+    metadata,
+    Column("number", Number, primary_key=True, autoincrement=False),
+    Column("id", Text, nullable=False),
+    Column("body", LargeBinary, nullable=False),  # its totals
+    Column("policy", LargeBinary, nullable=False),  # the one that was tried
+    Index("backtests_by_id", "id", unique=True),
+)
+
+# Each job that a backtest found changed, until that job is erased.
+backtest_changes = Table(
+    "backtest_changes",
+    metadata,
+    Column("backtest", Number, primary_key=True, autoincrement=False),
+    Column("place", Number, primary_key=True, autoincrement=False),
+    Column("job", Text, nullable=False),
+    Column("rule", Text),
+    Column("agent", Text),
+    Column("body", LargeBinary, nullable=False),
+    Index("backtest_changes_by_job", "job"),
+    sqlite_with_rowid=False,
+)
 
 settings = Table(
     "settings",

@@ -1,0 +1,42 @@
+"""Which policy an operation is about: the present one, an earlier version, or a draft."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from greenroom.app.context import Context
+from greenroom.app.operation import Request
+from greenroom.core.errors import NotFoundError
+from greenroom.policy.editing import stamped
+from greenroom.policy.reading import read_policy
+from greenroom.policy.rules import Policy
+from greenroom.store import policies
+from greenroom.store.policies import Version
+
+
+class Draft(Request):
+    """A policy that is judged and not saved."""
+
+    text: str  # YAML or JSON
+    file: Annotated[str, Meta(min_length=1, max_length=4096)] = "draft"  # only for messages
+
+
+def saved_version(context: Context, number: int | None = None) -> Version:
+    with context.store().reading() as connection:
+        if number is None:
+            return policies.present(connection)
+        found = policies.version_of(connection, number)
+    if found is None:
+        fix = "`greenroom policy history` lists them"
+        raise NotFoundError.of("no-version", f"the policy has no version {number}", fix)
+    return found
+
+
+def read_draft(context: Context, draft: Draft, now: int | None = None) -> Policy:
+    return read_policy(draft.text, draft.file, context.limits, now or context.now())
+
+
+def draft_or_present(context: Context, draft: Draft | None) -> Policy:
+    """A draft's rules that are saved already keep their age."""
+    present = saved_version(context).policy
+    return present if draft is None else stamped(read_draft(context, draft), present, None)

@@ -1,0 +1,111 @@
+"""The operation that lints a policy, and the facts that the lint reads."""
+
+from collections.abc import Collection, Iterator, Mapping
+from functools import cache
+
+from sqlalchemy import Connection
+
+from greenroom.app.commands import Commands
+from greenroom.app.context import Context
+from greenroom.app.operation import Request, operation
+from greenroom.app.policy.drafts import Draft, draft_or_present
+from greenroom.app.selection import Selection
+from greenroom.core.access import VIEW_GOVERNANCE
+from greenroom.core.job import StepKind
+from greenroom.core.message import Json
+from greenroom.policy.lint import Facts, Linted, lint
+from greenroom.policy.lint.facts import ArgumentPath
+from greenroom.policy.rules import Policy
+from greenroom.spec.catalog import Catalog
+from greenroom.store import call_totals, past_jobs
+from greenroom.store.settings import read_setting
+
+JOBS_SAMPLED = 5000
+
+
+class LintQuery(Request):
+    draft: Draft | None = None
+
+
+@operation("policy.lint", VIEW_GOVERNANCE)
+def lint_operation(context: Context, query: LintQuery) -> Linted:
+    """Warnings about rules that do nothing, or not what they seem, each with its fix."""
+    return lint_policy(context, draft_or_present(context, query.draft), query.draft)
+
+
+def lint_policy(context: Context, policy: Policy, draft: Draft | None) -> Linted:
+    plugin = context.folder.load()
+    catalog = Catalog(plugin)
+    commands = Commands(context, Selection())
+
+    def command(*words: str) -> str:
+        edits_a_rule = words[:2] in (("policy", "edit"), ("policy", "remove"))
+        return commands.here(*words, *(("--policy", draft.file) if draft and edits_a_rule else ()))
+
+    with context.store().reading() as connection:
+        recorded = _Recorded(context, connection, catalog)
+        retention = read_setting(connection, "retention_days")
+        facts = Facts(
+            catalog=catalog,
+            plugin=context.folder.name_of(plugin),
+            functions=catalog.names_of({*catalog.declared, *recorded.offered, *recorded.called}),
+            unlisted_sources=set(catalog.sources) - {one.source for one in plugin.listed},
+            schema_of=cache(recorded.schema_of),
+            seen_as_text=recorded.seen_as_text,
+            called_since=recorded.called_since,
+            first_watched=dict,
+            history_days=int(retention) if retention else None,
+            command=command,
+            now=context.now(),
+            is_draft=draft is not None,
+        )
+        return lint(policy, facts)
+
+
+class _Recorded:
+    """What the traces say of functions. Only names and types leave it, never a value."""
+
+    def __init__(self, context: Context, connection: Connection, catalog: Catalog) -> None:
+        self._tenant, self._connection, self._catalog = context.tenant, connection, catalog
+        self.offered = {catalog.name_of(one.name): one for one in call_totals.offered(connection)}
+        self.called = list(call_totals.totals(connection))
+
+    def schema_of(self, name: str) -> Json:
+        if listed := self._catalog.listed.get(name):
+            return listed.inputs().schema
+        return self.offered[name].parameters if name in self.offered else None
+
+    def called_since(self, since: int) -> Collection[str]:
+        signatures = self._tenant.signatures.all(self._connection)
+        counted = past_jobs.count_jobs(self._connection, since)
+        return self._catalog.names_of(name for one in counted for name in signatures[one].functions)
+
+    def seen_as_text(
+        self, wanted: Mapping[str, Collection[ArgumentPath]]
+    ) -> set[tuple[str, ArgumentPath]]:
+        name_of = self._catalog.name_of
+        spelled = {name for name in self.called if name_of(name) in wanted}
+        if not spelled:
+            return set()
+        signatures = self._tenant.signatures.all(self._connection)
+        calling = [n for n, one in signatures.items() if not spelled.isdisjoint(one.functions)]
+        found = set()
+        for past in past_jobs.latest_with_arguments(self._connection, calling, JOBS_SAMPLED):
+            assert past.content is not None
+            for index, step in enumerate(past.job.steps):
+                if step.kind is StepKind.TOOL and step.name in spelled:
+                    for path in wanted[name := name_of(step.name)]:
+                        values = _at(past.content.steps[index].input, path)
+                        if any(isinstance(value, str) for value in values):
+                            found.add((name, path))
+        return found
+
+
+def _at(value: Json, path: ArgumentPath) -> Iterator[Json]:
+    if not path:
+        yield value
+    elif path[0] is None and isinstance(value, list):
+        for item in value:
+            yield from _at(item, path[1:])
+    elif isinstance(value, dict) and path[0] in value:
+        yield from _at(value[path[0]], path[1:])

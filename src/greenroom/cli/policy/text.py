@@ -1,0 +1,55 @@
+"""Rules, warnings and verdicts on a terminal."""
+
+from collections.abc import Sequence
+
+from greenroom.cli import output
+from greenroom.cli.output import Piece
+from greenroom.core.decision import Action
+from greenroom.policy.diff import Difference
+from greenroom.policy.lint import LintWarning
+from greenroom.policy.rules import Rule
+from greenroom.reports import policy_wording as wording
+
+_STYLES = {Action.ALLOW: "green", Action.ASK: "yellow", Action.DENY: "red"}
+
+
+def action_word(action: Action) -> Piece:
+    return action.word, _STYLES[action]
+
+
+def rule_line(rule: Rule) -> list[Piece]:
+    more = "".join(f", {part}" for part in wording.qualifiers(rule))
+    return [
+        action_word(rule.action),
+        f" {rule.match}",
+        f" when {rule.when}" if rule.when else "",
+        (", in shadow" * rule.is_shadow + more, "dim"),
+    ]
+
+
+def print_warnings(warnings: Sequence[LintWarning]) -> None:
+    for one in warnings:
+        output.say(
+            "",
+            [("warning ", "yellow"), (one.rule, "bold"), f"  {one.title}: {one.match}"],
+            f"    {one.message}",
+            output.command(one.fix),
+        )
+
+
+def print_effect(difference: Difference) -> None:
+    output.say((wording.VERDICTS[difference.verdict], "bold"))
+    example, old, new = difference.example, difference.old, difference.new
+    if example and old and new:
+        output.say(
+            f"  {wording.situation(example)}",
+            ["  was ", action_word(old.decision), (f" ({wording.decider(old.rule)})", "dim")],
+            ["  now ", action_word(new.decision), (f" ({wording.decider(new.rule)})", "dim")],
+        )
+    if difference.reason:
+        output.say(f"  {difference.reason}")
+
+
+def print_notes(notes: Sequence[str]) -> None:
+    if notes:
+        output.say("", *((note, "dim") for note in notes))

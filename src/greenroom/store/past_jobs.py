@@ -1,0 +1,79 @@
+"""Streams the traffic for the policy to be tried on, reading no more content than it needs."""
+
+from collections.abc import Collection, Iterator, Mapping
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import msgspec
+from sqlalchemy import ColumnElement, Connection, Table, and_, bindparam, false, func, or_, select
+
+from greenroom.core.job import Origin
+from greenroom.policy.past import Arguments, Depth, PastJob
+from greenroom.store.job_reader import WITH_CONTENT, decode_content, decode_job
+from greenroom.store.schema import contents, conversations, jobs, traffic
+
+_decode_arguments = msgspec.json.Decoder(Arguments).decode
+
+
+class Counted(NamedTuple):
+    jobs: int
+    timed: int
+    earliest: int | None
+
+
+def _since(table: Table, since: int) -> ColumnElement[bool]:
+    return or_(table.c.started_at >= since, table.c.started_at.is_(None))
+
+
+def _among(signature: ColumnElement[int], numbers: Collection[int]) -> ColumnElement[bool]:
+    """Written into the statement, as there may be very many. `+ 0` keeps SQLite on the table's
+    own order, where an index would have it sort every job's content."""
+    listed: Any = bindparam(None, list(numbers), expanding=True, literal_execute=True)
+    return (signature + 0).in_(listed) if numbers else false()
+
+
+def count_jobs(connection: Connection, since: int) -> dict[int, Counted]:
+    """By signature. A job without a time is in every window."""
+    started = traffic.c.started_at
+    query = select(traffic.c.signature, func.count(), func.count(started), func.min(started))
+    rows = connection.execute(query.where(_since(traffic, since)).group_by(traffic.c.signature))
+    return {number: Counted(*figures) for number, *figures in rows}
+
+
+def past_conversations(
+    connection: Connection, depths: Mapping[int, Depth], since: int, *, own_in_full: bool
+) -> Iterator[list[PastJob]]:
+    """All the turns of each conversation that has one of these signatures and reaches into the
+    window. `own_in_full` reads all of the jobs that Greenroom ran, whatever their depth."""
+    is_own = jobs.c.origin == Origin.LIVE.value if own_in_full else false()
+    deep = [number for number, depth in depths.items() if depth]
+    is_read = or_(_among(conversations.c.signature, deep), is_own)
+    query = (
+        select(conversations.c.job, conversations.c.signature, jobs.c.shape, contents.c.body)
+        .join(traffic, traffic.c.conversation == conversations.c.job)
+        .join(jobs, jobs.c.number == traffic.c.job)
+        .outerjoin(contents, and_(is_read, contents.c.job == traffic.c.job))
+        .where(_among(conversations.c.signature, depths), _since(conversations, since))
+        .order_by(conversations.c.job)
+    )
+    for _, rows in groupby(connection.execute(query), itemgetter(0)):
+        turns = []
+        for _, signature, shape, body in rows:
+            job = decode_job(shape)
+            is_whole = depths[signature] is Depth.TEXTS or job.origin is Origin.LIVE
+            decode = decode_content if is_whole else _decode_arguments
+            turns.append(PastJob(job, body and decode(body)))
+        if len(turns) > 1:
+            turns.sort(key=lambda past: past.job.started_at or 0)
+        yield turns
+
+
+def latest_with_arguments(
+    connection: Connection, signatures: Collection[int], most: int
+) -> Iterator[PastJob]:
+    newest = select(traffic.c.job).where(_among(traffic.c.signature, signatures))
+    newest = newest.order_by(traffic.c.job.desc()).limit(most)
+    query = select(jobs.c.shape, contents.c.body).select_from(WITH_CONTENT)
+    for shape, body in connection.execute(query.where(jobs.c.number.in_(newest))):
+        yield PastJob(decode_job(shape), _decode_arguments(body))
