@@ -1,0 +1,98 @@
+"""A case: one function, caller and time, with the rules that act on it on each side."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from greenroom.policy.call import Caller
+from greenroom.policy.diff.deciding import SpaceDecider
+from greenroom.policy.diff.formulas import AGENT, OWN_NAME, PLUGIN, TARGET, Path
+from greenroom.policy.diff.patterns import GAP
+from greenroom.policy.diff.sides import NEW, OLD, Functions, Sides, effect_of, formula_in
+from greenroom.policy.diff.space import Setting
+from greenroom.policy.plan import Plan
+from greenroom.policy.rules import Rule
+
+
+class Acting(NamedTuple):
+    """Two that are equal apply to the same calls, with the same result."""
+
+    rank: int
+    effect: Hashable
+    view: Hashable  # what it sees of the function, the caller and the job
+
+
+class Outline(NamedTuple):
+    plain: tuple[Acting, ...]
+    default: int
+    raising: tuple[Acting, ...]
+
+    def may_exceed(self, other: "Outline") -> bool:
+        """No only where the actions alone show that it never decides more strictly."""
+        if not set(self.raising) <= set(other.raising):
+            return True
+        start = _shared(self.plain, other.plain)
+        mine, theirs = self.plain[start:], other.plain[start:]
+        end = _shared(mine[::-1], theirs[::-1])
+        tail = [one.rank for one in mine[len(mine) - end :]]
+        only_mine = [one.rank for one in mine[: len(mine) - end]]
+        only_theirs = [one.rank for one in theirs[: len(theirs) - end]]
+        return (
+            self.default > other.default
+            or max(only_mine, default=0) > min([*only_theirs, *tail, other.default])
+            or any(rank < max([*tail, self.default]) for rank in only_theirs)
+        )
+
+
+def _shared(first: tuple[Acting, ...], second: tuple[Acting, ...]) -> int:
+    differing = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differing, min(len(first), len(second)))
+
+
+@dataclass
+class Case:
+    sides: Sides
+    deciders: tuple[SpaceDecider, SpaceDecider]
+    name: str
+    functions: Functions
+    caller: Caller
+    at: int
+
+    def __post_init__(self) -> None:
+        names = {OWN_NAME: self.name, TARGET: self.name}
+        names |= {AGENT: self.caller.agent, PLUGIN: self.caller.plugin}
+        self.general: tuple[Path, ...] = tuple(path for path in names if GAP in names[path])
+        self.acting: list[tuple[int, Acting, Rule]] = []
+
+    @cached_property
+    def outlines(self) -> tuple[tuple[Outline, ...], ...]:
+        """For each side one, or two where the function's class is a guess."""
+        found = []
+        for side in (OLD, NEW):
+            plan = self.deciders[side].plan(self.functions[side], self.caller)
+            found.append(tuple(self._outline(p, side) for p in (plan, plan.as_a_write) if p))
+        return tuple(found)
+
+    def may_exceed(self, side: int) -> bool:
+        mine, theirs = self.outlines[side], self.outlines[1 - side]
+        return any(all(one.may_exceed(other) for other in theirs) for one in mine)
+
+    def differing_rules(self) -> list[str]:
+        each = [{acting for of, acting, _ in self.acting if of == side} for side in (OLD, NEW)]
+        ids = [rule.id for side, acting, rule in self.acting if acting not in each[1 - side]]
+        return list(dict.fromkeys(ids))
+
+    def _outline(self, plan: Plan, side: int) -> Outline:
+        setting = Setting(side, plan.fixed, self.general)
+        plain: list[Acting] = []
+        raising: list[Acting] = []
+        for one in (*plan.plain, *plan.raising):
+            if self.deciders[side].is_acting(one, self.at):
+                rule, formula = one.rule, formula_in(one.rule)
+                seen = setting.key(formula.reads) if formula else ""
+                view = (seen, self.sides.sees_another_job(rule) and side, one.is_built_in)
+                acting = Acting(one.rank, effect_of(rule), view)
+                (plain if one.is_plain else raising).append(acting)
+                self.acting.append((side, acting, rule))
+        return Outline(tuple(plain), plan.default.decision.rank, tuple(raising))
