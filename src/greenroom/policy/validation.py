@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from greenroom.cel import CelSourceError
+from greenroom.core.approval_settings import deadline_problem, decider_problem, ladder_problem
 from greenroom.core.decision import Action
 from greenroom.core.diagnostic import did_you_mean
 from greenroom.core.limits import Limits
-from greenroom.policy import approvals
 from greenroom.policy.autonomy import AUTONOMY
 from greenroom.policy.conditions import check_condition, condition_of, levels_named
 from greenroom.policy.rules import (
@@ -64,9 +64,9 @@ def _of_settings(policy: Policy) -> Iterator[Flaw]:
         message = "the levels are empty, or one is blank or repeated"
         yield Flaw("levels", message, "list each once, from the lowest")
     deadline = policy.approval_deadline
-    if deadline is not None and (problem := approvals.deadline_problem(deadline)):
+    if deadline is not None and (problem := deadline_problem(deadline)):
         yield Flaw("approval_deadline", *problem)
-    if problem := approvals.ladder_problem(policy.escalation or ()):
+    if problem := ladder_problem(policy.escalation or ()):
         yield Flaw("escalation", *problem)
     if policy.escalation == () and not (policy.escalation_reason or "").strip():
         fix = "give `escalation_reason`, or --escalation-reason"
@@ -161,14 +161,14 @@ def _of_approval_settings(rule: Rule) -> Iterator[Flaw]:
         yield Flaw(terms[0], message, elsewhere)
     elif terms and rule.when is not None:
         yield Flaw(terms[0], f"a rule with a condition cannot set `{terms[0]}`", elsewhere)
-    if rule.deadline is not None and (problem := approvals.deadline_problem(rule.deadline)):
+    if rule.deadline is not None and (problem := deadline_problem(rule.deadline)):
         yield Flaw("deadline", *problem)
     if rule.escalation == ():
         fix = "only the tenant can: `greenroom policy set --escalation off --escalation-reason WHY`"
         yield Flaw("escalation", "a rule cannot turn the ladder off", fix)
-    if problem := approvals.ladder_problem(rule.escalation or ()):
+    if problem := ladder_problem(rule.escalation or ()):
         yield Flaw("escalation", *problem)
     if rule.confirm is not None and not rule.confirm.strip():
         yield Flaw("confirm", "`confirm` is empty", "name the argument that a person must type")
-    for problem in filter(None, map(approvals.decider_problem, rule.deciders)):
+    for problem in filter(None, map(decider_problem, rule.deciders)):
         yield Flaw("deciders", *problem)

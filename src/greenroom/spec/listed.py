@@ -38,3 +38,4 @@ class Listed:
     stated: tuple[FunctionClass, ClassFrom] | None  # the class, if the source implies one
     inputs: Callable[[], Inputs]  # worked out when asked for, as few commands need it
     scopes: tuple[str, ...] = ()  # the OAuth scopes that an operation asks for
+    idempotent: bool = False  # MCP's hint

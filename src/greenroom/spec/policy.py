@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, StrictBool, model_validator
 
 from greenroom.core.decision import Action
 from greenroom.core.function import FunctionClass, SourceKind
+from greenroom.spec.approval import Ladder
 from greenroom.spec.base import (
     Authored,
     MistakeError,
@@ -15,17 +16,7 @@ from greenroom.spec.base import (
     OrEmptyMapping,
 )
 
-
-def _split(value: Any) -> Any:
-    return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
-
-
-def _ladder(value: Any) -> Any:
-    return [] if value is False or value == "off" else _split(value)
-
-
 WrittenAction = Annotated[Action, BeforeValidator(lambda v: "deny" if v == "refuse" else v)]
-Ladder = Annotated[list[str] | None, BeforeValidator(_ladder)]
 Origins = Annotated[list[Literal["user", "trusted", "untrusted", "model"]], OneOrMore]
 
 

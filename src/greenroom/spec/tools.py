@@ -5,6 +5,7 @@ from typing import Annotated, Self
 from pydantic import Field, StrictBool, model_validator
 
 from greenroom.core.function import FunctionClass, SourceKind
+from greenroom.spec.approval import ApprovalSpec, Length
 from greenroom.spec.base import Authored, MistakeError, Names, OrEmptyMapping
 
 
@@ -49,6 +50,9 @@ class FunctionSpec(Authored):
     untrusted: StrictBool = False
     level: str | None = None
     aliases: Names = []
+    idempotent: StrictBool = False  # it may be repeated when its outcome is unknown
+    timeout: Length | None = None
+    approval: ApprovalSpec | None = None
 
 
 class ToolsFile(Authored):

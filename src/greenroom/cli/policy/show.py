@@ -19,8 +19,8 @@ from greenroom.cli.options import HERE, TENANT, JsonOption, PluginOption, Tenant
 from greenroom.cli.output import Line
 from greenroom.cli.policy.text import action_word, rule_line
 from greenroom.cli.session import session
+from greenroom.core.approval_settings import DEFAULT_DEADLINE, DEFAULT_LADDER
 from greenroom.core.figures import count
-from greenroom.policy.approvals import DEFAULT_DEADLINE, DEFAULT_LADDER
 from greenroom.policy.rules import Policy, Rule
 from greenroom.policy.writing import HEADING
 from greenroom.reports.wording import moment, shortened

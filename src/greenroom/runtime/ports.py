@@ -1,0 +1,88 @@
+"""All that a job can reach. A replay is built with other ports, so it cannot reach a live one."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+from greenroom.core.function import ToolSchema
+from greenroom.core.message import Json, Message
+from greenroom.spec.agent import Agent
+from greenroom.spec.listed import Listed
+
+
+class ModelRequest(Struct):
+    """Functions have their catalog names here, in messages too."""
+
+    key: str  # of the step: the same in every run of the job
+    agent: Agent  # its model, settings, price and script
+    messages: Sequence[Message]  # the instructions are the first, if there are any
+    tools: Sequence[ToolSchema]
+
+
+class ModelReply(Struct, omit_defaults=True):
+    """Arguments that are no JSON object stay text. Each call has an id of its own."""
+
+    message: Message
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None  # None when the price is unknown
+    attempts: int = 1
+    is_cut_off: bool = False  # by the limit on tokens
+
+
+class ModelError(Exception):
+    """The model gave no answer, and retries are used up. The text never holds a key."""
+
+    attempts = 1
+
+
+class SetupError(Exception):
+    """This process lacks something, such as a provider's key, that another might have."""
+
+
+class Models(Protocol):
+    async def reply(self, request: ModelRequest) -> ModelReply:
+        """Raises `ModelError` or `SetupError`."""
+        ...
+
+
+class ToolResult(Struct, omit_defaults=True):
+    value: Json = None  # plain JSON, with no credential in it
+    error: str | None = None  # the tool answered, and says that it failed; or it was never reached
+    may_pass: bool = False  # the error is of a kind that trying again can mend
+
+
+class UnknownOutcomeError(Exception):
+    """The call may have taken effect: it timed out, or its process or connection was lost."""
+
+
+class SourceError(Exception):
+    """A source's functions cannot be listed. The text names the cause and the fix."""
+
+
+class Command(Struct, omit_defaults=True):
+    argv: list[str]
+    stdin: str | None = None
+    env: tuple[str, ...] = ()  # the names of the variables that it gets beyond the basic ones
+
+
+class Tools(Protocol):
+    async def functions(self, source: str) -> Sequence[Listed]:
+        """Of a `python` or `mcp` source. Raises `SourceError`."""
+        ...
+
+    async def call(
+        self, key: str, source: str, function: str, args: dict[str, Json], seconds: float
+    ) -> ToolResult:
+        """`function` is the whole name. Raises only `UnknownOutcomeError`, or `SetupError` for a
+        credential that is missing, before anything is sent."""
+        ...
+
+    async def command(self, key: str, command: Command, seconds: float) -> ToolResult:
+        """Its value is {exit_code, stdout, stderr}; a code other than 0 is an error as well."""
+        ...
+
+    async def hook(self, key: str, function: str, call: Json, seconds: float) -> ToolResult:
+        """Calls FILE:FUNCTION with one argument. Whatever goes wrong is the result's error."""
+        ...

@@ -1,0 +1,97 @@
+"""agents/*.yaml: a model, what it is told, and what it may call."""
+
+import re
+from typing import Annotated, Any, Self
+
+from pydantic import Field, StrictBool, model_validator
+
+from greenroom.spec.approval import ApprovalSpec, Length
+from greenroom.spec.base import Authored, MistakeError, Names, OrEmptyList, OrEmptyMapping
+from greenroom.spec.json_schema import Schema
+from greenroom.spec.script import Script
+
+SCRIPTED = "scripted"
+_HOOK = re.compile(r".+\.py:[^\W\d]\w*")
+Positive = Annotated[int, Field(ge=1, strict=True)]
+NotNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class ModelSettings(Authored):
+    temperature: NotNegative | None = None
+    top_p: NotNegative | None = None
+    max_tokens: Positive | None = None
+    seed: int | None = None
+    parallel_calls: StrictBool | None = None
+    timeout: Length = "2m"  # of each attempt
+    retries: Annotated[int, Field(ge=0, le=10, strict=True)] = 2
+
+
+class Price(Authored):
+    """In dollars for a million tokens."""
+
+    input: NotNegative
+    output: NotNegative
+
+
+class Hook(Authored):
+    python: str  # FILE:FUNCTION
+    match: str = "*"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _or_its_function(cls, value: Any) -> Any:
+        return {"python": value} if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _names_a_function(self) -> Self:
+        if not _HOOK.fullmatch(self.python):
+            fix = "write FILE:FUNCTION, as in hooks.py:check_refund"
+            raise MistakeError("bad-value", f"{self.python!r} names no function", fix, "python")
+        return self
+
+    @property
+    def file(self) -> str:
+        return self.python.rpartition(":")[0]
+
+
+class Hooks(Authored):
+    before: Annotated[list[Hook], OrEmptyList] = []
+    after: Annotated[list[Hook], OrEmptyList] = []
+
+
+class LoopRules(Authored):
+    """The job fails when it would pass one. Tokens and cost count its child jobs' too."""
+
+    turns: Positive = 25  # model calls
+    repeats: Positive = 10  # calls of one function with the same arguments
+    tokens: Positive | None = None
+    cost: NotNegative | None = None
+    history: Positive = 100_000  # tokens, past which the agent continues as new from a summary
+
+
+class Agent(Authored):
+    description: str | None = None
+    owner: str | None = None  # a user, or team:NAME
+    model: str
+    settings: Annotated[ModelSettings, OrEmptyMapping] = ModelSettings()
+    price: Price | None = None
+    script: Script | None = None
+    instructions: str = ""
+    tools: Names = []
+    agents: Names = []
+    questions: StrictBool = False  # it may ask a person
+    input: Schema | None = None
+    output: Schema | None = None
+    hooks: Annotated[Hooks, OrEmptyMapping] = Hooks()
+    loop: Annotated[LoopRules, OrEmptyMapping] = LoopRules()
+    approval: ApprovalSpec | None = None
+
+    @model_validator(mode="after")
+    def _names_a_model(self) -> Self:
+        if (self.model == SCRIPTED) != (self.script is not None):
+            message = "`model: scripted` and `script` go together"
+            raise MistakeError("conflict", message, "give both, or neither", "model")
+        if self.model != SCRIPTED and not all(self.model.partition(":")):
+            fix = "write PROVIDER:MODEL, as in openai-chat:gpt-4o or anthropic:claude-sonnet-4-5"
+            raise MistakeError("bad-value", f"{self.model!r} names no provider", fix, "model")
+        return self

@@ -1,0 +1,66 @@
+"""JSON Schemas that people write, and values held to them. Nothing is ever fetched."""
+
+from functools import lru_cache
+from itertools import islice
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+
+import msgspec
+from pydantic import AfterValidator
+
+from greenroom.core.message import Json
+from greenroom.spec.base import MistakeError
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
+    from jsonschema.protocols import Validator
+
+_MOST_MISFITS = 5
+_LONGEST = 200
+
+
+@lru_cache(maxsize=1024)
+def _validator(schema: bytes) -> "Validator":
+    from jsonschema import Draft202012Validator, validators  # slow to import
+    from referencing import Registry
+
+    data = msgspec.json.decode(schema)
+    kind = validators.validator_for(data, default=Draft202012Validator)
+    return kind(data, registry=Registry())
+
+
+def misfits(value: Json, schema: Json, name: str) -> list[str]:
+    """What does not fit, each as `name.amount: '5' is not of type 'number'`."""
+    if not isinstance(schema, dict):
+        return []
+    try:
+        found = islice(_validator(msgspec.json.encode(schema)).iter_errors(value), _MOST_MISFITS)
+        return [_retold(error, name) for error in found]
+    except Exception as error:  # a server's schema can be wrong in any way
+        return [f"{name} cannot be checked, as the schema is not valid: {str(error)[:_LONGEST]}"]
+
+
+def _retold(error: "ValidationError", name: str) -> str:
+    path = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in error.absolute_path)
+    said = error.message
+    if len(said) > _LONGEST:
+        said = f"{said[: _LONGEST // 2]}…{said[-_LONGEST // 2 :]}"
+    return f"{name}{path}: {said}"
+
+
+def _valid(schema: dict[str, Any]) -> dict[str, Any]:
+    from jsonschema import SchemaError
+
+    try:
+        _validator(msgspec.json.encode(schema)).check_schema(schema)
+    except SchemaError as error:
+        where = ".".join(map(str, error.absolute_path))
+        message = f"this is no JSON Schema: {where}: {error.message[:_LONGEST]}"
+        raise MistakeError("bad-schema", message, None) from None
+    if schema and not schema.keys() & {"type", "properties", "$ref", "enum", "const", *_COMBINING}:
+        fix = "write `type: object`, and the fields under `properties`"
+        raise MistakeError("bad-schema", "this schema gives no type", fix)
+    return schema
+
+
+_COMBINING = ("anyOf", "oneOf", "allOf")
+Schema: TypeAlias = Annotated[dict[str, Any], AfterValidator(_valid)]
