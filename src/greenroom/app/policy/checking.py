@@ -45,6 +45,7 @@ class Side(Request):
 class Comparison(Request):
     old: Side
     new: Side
+    from_now: bool = False  # judge only calls from now on, as a save does
 
 
 @operation("policy.check", VIEW_GOVERNANCE)
@@ -90,4 +91,5 @@ def diff_policies(context: Context, request: Comparison) -> Difference:
 
     old, new = policy_of(request.old), policy_of(request.new)
     plugin = context.folder.load()
-    return compare(old, new, Catalog(plugin), plugin=context.folder.name_of(plugin), now=now)
+    name = context.folder.name_of(plugin)
+    return compare(old, new, Catalog(plugin), plugin=name, now=now, from_now=request.from_now)
