@@ -4,6 +4,8 @@ from typing import Annotated, Any, TypeAlias
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
+KeyPath: TypeAlias = tuple[str | int, ...]
+
 
 class Authored(BaseModel):
     """An unknown key is an error, so that a typing mistake never passes in silence."""
@@ -12,13 +14,23 @@ class Authored(BaseModel):
 
 
 class MistakeError(ValueError):
-    """What a validator raises: the words of a diagnostic, and the key to point at, if any."""
+    """What a validator raises: the words of a diagnostic, and the key or path to point at."""
 
-    def __init__(self, code: str, message: str, fix: str | None, key: str | None = None) -> None:
+    def __init__(
+        self, code: str, message: str, fix: str | None, key: str | KeyPath | None = None
+    ) -> None:
         super().__init__(message)
         self.code = code
         self.fix = fix
-        self.key = key
+        self.path = (key,) if isinstance(key, str) else key or ()
+
+
+class MistakesError(ValueError):
+    """Several at once."""
+
+    def __init__(self, mistakes: list[MistakeError]) -> None:
+        super().__init__("; ".join(map(str, mistakes)))
+        self.mistakes = mistakes
 
 
 def _as_list(value: Any) -> Any:

@@ -3,42 +3,71 @@
 import copy
 import re
 from collections.abc import Iterator
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from greenroom.core.diagnostic import Diagnostic, did_you_mean
-from greenroom.spec.base import Authored, MistakeError
+from greenroom.spec.base import Authored, KeyPath, MistakeError, MistakesError
 from greenroom.spec.document import Document
-from greenroom.spec.plugin import KeyPath
+from greenroom.spec.keys import Keys, keys_at
 
 Model = TypeVar("Model", bound=Authored)
 
 _EXPECTED = {
     "string_type": "text",
-    "bool_type": "true or false",
-    "int_type": "a whole number",
-    "list_type": "a list",
-    "dict_type": "keys with values",
-    "model_type": "keys with values",
+    **dict.fromkeys(("bool_type", "bool_parsing"), "true or false"),
+    **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "a whole number"),
+    **dict.fromkeys(("float_type", "float_parsing", "finite_number"), "a number"),
+    **dict.fromkeys(("list_type", "tuple_type"), "a list"),
+    **dict.fromkeys(("dict_type", "model_type", "model_attributes_type"), "keys with values"),
+}
+_BOUNDS = {
+    "greater_than_equal": "must be at least {ge:,}",
+    "greater_than": "must be more than {gt:,}",
+    "less_than_equal": "must be at most {le:,}",
+    "less_than": "must be less than {lt:,}",
+    "too_short": "needs at least {min_length:,} items",
+    "too_long": "may have at most {max_length:,} items",
+    "string_too_long": "may have at most {max_length:,} characters",
+    "recursion_loop": "is nested too deeply",
 }
 _OLD_BOOLEANS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 
 
 def validate(model: type[Model], document: Document, problems: list[Diagnostic]) -> Model | None:
     """The model; or None, with what is wrong added to `problems`."""
+    try:
+        return _validated(model, document)
+    except ValidationError as failure:
+        for error, expected in _one_for_each_union(failure.errors(), document):
+            problems += _retell(error, expected, model, document)
+    except RecursionError:
+        problems.append(Diagnostic("too-deep", "this is nested too deeply", document.place()))
+    return None
+
+
+def diagnostic_of(mistake: MistakeError, document: Document, path: KeyPath) -> Diagnostic:
+    """For a mistake in the value at a path."""
+    place = document.place(*path, *mistake.path)
+    return Diagnostic(mistake.code, str(mistake), place, mistake.fix)
+
+
+def _validated(model: type[Model], document: Document) -> Model:
     data = {} if document.data is None else document.data
     try:
         return model.model_validate(data)
     except ValidationError as failure:
-        data = _with_text_as_written(data, document, failure.errors())
-    try:
-        return model.model_validate(data)
-    except ValidationError as failure:
-        found = (_retell(error, model, document) for error in failure.errors())
-        problems += filter(None, found)
-        return None
+        return model.model_validate(_with_text_as_written(data, document, failure.errors()))
+
+
+def _path(error: ErrorDetails, document: Document) -> KeyPath:
+    """Its location without what the file lacks: a union's arms, and what a shorthand stands for."""
+    path: KeyPath = ()
+    for key in error["loc"]:
+        path = document.reach((*path, key))
+    return path
 
 
 def _with_text_as_written(data: Any, document: Document, errors: list[ErrorDetails]) -> Any:
@@ -48,55 +77,78 @@ def _with_text_as_written(data: Any, document: Document, errors: list[ErrorDetai
     for error in errors:
         if error["type"] != "string_type" or not isinstance(error["input"], int | float):
             continue
-        path = document.reach(error["loc"])
+        path = _path(error, document)
+        if not path or (written := document.written(*path)) is None:
+            continue
         around = data
         for depth, key in enumerate(path[:-1], 1):
             if path[:depth] not in copied:
                 copied.add(path[:depth])
                 around[key] = copy.copy(around[key])
             around = around[key]
-        around[path[-1]] = document.written(*path)
+        around[path[-1]] = written
     return data
 
 
-def _retell(error: ErrorDetails, model: type[Authored], document: Document) -> Diagnostic | None:
-    kind, path, context = error["type"], document.reach(error["loc"]), error.get("ctx", {})
+def _one_for_each_union(
+    errors: list[ErrorDetails], document: Document
+) -> Iterator[tuple[ErrorDetails, str]]:
+    """Each error, with the types that would do. Of a union, the arm whose type fits speaks."""
+    expected: dict[KeyPath, dict[str, None]] = {}
+    entered: set[KeyPath] = set()
+    paths = [_path(error, document) for error in errors]
+    for error, path in zip(errors, paths, strict=True):
+        entered.update(path[:length] for length in range(len(path)))
+        if error["type"] in _EXPECTED:
+            expected.setdefault(path, {})[_EXPECTED[error["type"]]] = None
+        else:
+            entered.add(path)
+    for error, path in zip(errors, paths, strict=True):
+        if error["type"] not in _EXPECTED:
+            yield error, ""
+        elif path not in entered and path in expected:
+            yield error, " or ".join(expected.pop(path))
+
+
+def _retell(
+    error: ErrorDetails, expected: str, model: type[Authored], document: Document
+) -> Iterator[Diagnostic]:
+    path, raised = _path(error, document), error.get("ctx", {}).get("error")
     place = document.place(*path)
-    if isinstance(mistake := context.get("error"), MistakeError):
-        if mistake.key is not None:
-            place = document.place(*path, mistake.key)
-        return Diagnostic(mistake.code, str(mistake), place, mistake.fix)
-    if kind == "extra_forbidden":
-        key = str(path[-1])
-        fix = _fix_for_key(key, _keys_at(model, document, path[:-1]))
-        return Diagnostic("unknown-key", f"unknown key {key!r}", place, fix)
-    if kind == "missing":
+    if isinstance(raised, MistakeError | MistakesError):
+        mistakes = raised.mistakes if isinstance(raised, MistakesError) else [raised]
+        yield from (diagnostic_of(mistake, document, path) for mistake in mistakes)
+    elif error["type"] == "extra_forbidden":
         key = str(error["loc"][-1])
-        known = _keys_at(model, document, path)
-        if any(_fix_for_key(given, known) == did_you_mean(key, known) for given in error["input"]):
-            return None  # it is only misspelt, which is reported
-        return Diagnostic("missing-key", f"{key!r} is missing", place, f"add `{key}:`")
+        fix = keys_at(model, document, path[:-1]).fix_for(key)
+        yield Diagnostic("unknown-key", f"unknown key {key!r}", place, fix)
+    elif error["type"] == "missing":
+        key = str(error["loc"][-1])
+        given = error["input"] if isinstance(error["input"], dict) else ()
+        if key not in map(keys_at(model, document, path).meant_by, given):  # else only misspelt
+            yield Diagnostic("missing-key", f"{key!r} is missing", place, f"add `{key}:`")
+    elif expected:
+        shown = _shown(error["input"], document.written(*path))
+        keys = keys_at(model, document, path) if error["type"] == "model_type" else Keys()
+        fix = _fix_for_type(error["type"], error["input"], keys.names)
+        message = f"{_subject(path)} must be {expected}, but is {shown}"
+        yield Diagnostic("wrong-type", message, place, fix)
+    else:
+        complaint, fix = _about_value(error, document.written(*path))
+        yield Diagnostic("bad-value", f"{_subject(path)} {complaint}", place, fix)
 
-    subject, value = _subject(path), error["input"]
-    written = document.written(*path)
+
+def _about_value(error: ErrorDetails, written: str | None) -> tuple[str, str | None]:
+    kind, context = error["type"], error.get("ctx", {})
+    if kind == "too_short" and context["min_length"] == 1:
+        return "cannot be empty", None
+    if kind in _BOUNDS:
+        return _BOUNDS[kind].format_map(context).removesuffix(".0"), None
+    fix = None
     if kind in ("enum", "literal_error"):
-        choices = re.findall(r"'([^']+)'", context["expected"])
+        choices = re.findall(r"'([^']+)'", context["expected"]) or [context["expected"]]
         fix = did_you_mean((written or "").lower(), choices) or f"use one of {', '.join(choices)}"
-        message = f"{subject} cannot be {_shown(value, written)}"
-        return Diagnostic("bad-value", message, place, fix)
-    if kind == "greater_than_equal":
-        return Diagnostic("bad-value", f"{subject} must be at least {context['ge']}", place)
-    if kind not in _EXPECTED:
-        return Diagnostic("bad-value", f"{subject} cannot be {_shown(value, written)}", place)
-    message = f"{subject} must be {_EXPECTED[kind]}, but is {_shown(value, written)}"
-    keys = _keys_at(model, document, path) if kind == "model_type" else []
-    return Diagnostic("wrong-type", message, place, _fix_for_type(kind, value, keys))
-
-
-def _fix_for_key(key: str, known: list[str]) -> str:
-    if ":" in key and key.partition(":")[0] in known:
-        return "put a space after the colon"
-    return did_you_mean(key.lower(), known) or f"the keys here are {', '.join(known)}"
+    return f"cannot be {_shown(error['input'], written)}", fix
 
 
 def _fix_for_type(kind: str, value: Any, keys: list[str]) -> str | None:
@@ -126,25 +178,3 @@ def _shown(value: Any, written: str | None) -> str:
         return "a list" if isinstance(value, list) else "keys with values"
     shown = written if len(written) <= 40 else f"{written[:40]}…"
     return repr(shown) if isinstance(value, str) else shown
-
-
-def _keys_at(model: type[Authored], document: Document, path: KeyPath) -> list[str]:
-    """The keys that are allowed in the mapping at a path."""
-    if not path:
-        return [field.alias or name for name, field in model.model_fields.items()]
-    fields = {field.alias or name: field for name, field in model.model_fields.items()}
-    annotation = fields[str(path[0])].annotation
-    depth = 2 if getattr(annotation, "__origin__", None) in (list, dict) else 1
-    for key in path[:depth]:
-        document = document.part(key)
-    candidates = list(_models_in(annotation))
-    if len(candidates) > 1:  # checks, each of which is known by its first key
-        candidates = [kind for kind in candidates if next(iter(kind.model_fields)) in document.data]
-    return _keys_at(candidates[0], document, path[depth:])
-
-
-def _models_in(annotation: Any) -> Iterator[type[Authored]]:
-    if isinstance(annotation, type) and issubclass(annotation, Authored):
-        yield annotation
-    for argument in get_args(annotation):
-        yield from _models_in(argument)
