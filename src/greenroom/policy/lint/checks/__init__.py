@@ -1,0 +1,1 @@
+"""One file for each code. Each has `check(review)`, which gives its findings."""
