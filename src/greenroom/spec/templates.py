@@ -49,7 +49,8 @@ class Expression:
         except cel.CelSourceError:
             if re.fullmatch(r"\{[^:]*\}", source):
                 fix = f"write ${{{source[1:-1].strip()}}}"
-                error = cel.CelSourceError("an expression has one pair of braces", 0, fix)
+                doubled = cel.CelSourceError("an expression has one pair of braces", 0, fix)
+                raise _mistake(doubled, string, start, path) from None
             raise _mistake(error, string, start, path) from None
 
     def mistake(self, error: cel.CelSourceError) -> MistakeError:
