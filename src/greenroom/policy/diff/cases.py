@@ -1,17 +1,18 @@
 """A case: one function, caller and time, with the rules that act on it on each side."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from greenroom.policy.call import Caller
 from greenroom.policy.diff.deciding import SpaceDecider
+from greenroom.policy.diff.effects import effect_of, formula_in, on_tool
 from greenroom.policy.diff.formulas import AGENT, OWN_NAME, PLUGIN, TARGET, Path
 from greenroom.policy.diff.patterns import GAP
-from greenroom.policy.diff.sides import NEW, OLD, Functions, Sides, effect_of, formula_in
+from greenroom.policy.diff.sides import NEW, OLD, Functions, Sides
 from greenroom.policy.diff.space import Setting
-from greenroom.policy.plan import Plan
+from greenroom.policy.plan import Compiled, Plan
 from greenroom.policy.rules import Rule
 
 
@@ -25,7 +26,7 @@ class Acting(NamedTuple):
 
 class Outline(NamedTuple):
     plain: tuple[Acting, ...]
-    default: int
+    otherwise: int  # the rank where none of them applies
     raising: tuple[Acting, ...]
 
     def may_exceed(self, other: "Outline") -> bool:
@@ -39,9 +40,9 @@ class Outline(NamedTuple):
         only_mine = [one.rank for one in mine[: len(mine) - end]]
         only_theirs = [one.rank for one in theirs[: len(theirs) - end]]
         return (
-            self.default > other.default
-            or max(only_mine, default=0) > min([*only_theirs, *tail, other.default])
-            or any(rank < max([*tail, self.default]) for rank in only_theirs)
+            self.otherwise > other.otherwise
+            or max(only_mine, default=0) > min([*only_theirs, *tail, other.otherwise])
+            or any(rank < max([*tail, self.otherwise]) for rank in only_theirs)
         )
 
 
@@ -84,15 +85,29 @@ class Case:
         return list(dict.fromkeys(ids))
 
     def _outline(self, plan: Plan, side: int) -> Outline:
-        setting = Setting(side, plan.fixed, self.general)
-        plain: list[Acting] = []
-        raising: list[Acting] = []
-        for one in (*plan.plain, *plan.raising):
-            if self.deciders[side].is_acting(one, self.at):
-                rule, formula = one.rule, formula_in(one.rule)
-                seen = setting.key(formula.reads) if formula else ""
-                view = (seen, self.sides.sees_another_job(rule) and side, one.is_built_in)
-                acting = Acting(one.rank, effect_of(rule), view)
-                (plain if one.is_plain else raising).append(acting)
-                self.acting.append((side, acting, rule))
-        return Outline(tuple(plain), plan.default.decision.rank, tuple(raising))
+        """Without the rules that the function alone rules out, or that are never reached."""
+        plain, otherwise = [], plan.default.decision.rank
+        for acting, is_sure in self._acting(plan.plain, plan, side):
+            if is_sure:
+                otherwise = acting.rank
+                break
+            plain.append(acting)
+        raising = (acting for acting, _ in self._acting(plan.raising, plan, side))
+        return Outline(tuple(plain), otherwise, tuple(raising))
+
+    def _acting(
+        self, rules: list[Compiled], plan: Plan, side: int
+    ) -> Iterator[tuple[Acting, bool]]:
+        """Each with whether its condition is sure to hold."""
+        for one in rules:
+            rule, tool = one.rule, on_tool(one.rule, plan.function)
+            if tool.holds is False or not self.deciders[side].is_acting(one, self.at):
+                continue
+            names = ""
+            if not one.reads.isdisjoint(("caller", "mcp")) and (formula := formula_in(rule)):
+                paths = [path for path in formula.reads if path[0] != "tool"]
+                names = Setting(side, plan.fixed, self.general).key(paths)
+            view = (tool.view, names, self.sides.sees_another_job(rule) and side, one.is_built_in)
+            acting = Acting(one.rank, effect_of(rule), view)
+            self.acting.append((side, acting, rule))
+            yield acting, tool.holds is True

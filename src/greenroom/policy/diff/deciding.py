@@ -10,13 +10,15 @@ from typing import Any, TypeVar, cast
 
 from greenroom.cel.tree import Name
 from greenroom.core.decision import Action, ConditionError
+from greenroom.core.function import Function
 from greenroom.policy.call import ToolCall
 from greenroom.policy.conditions import Condition
 from greenroom.policy.decide import Decider, holds
+from greenroom.policy.diff.effects import formula_in, on_tool
 from greenroom.policy.diff.facts import address_of, origin_of, tainted
 from greenroom.policy.diff.formulas import JOB, Outcome, Path, spliced
 from greenroom.policy.diff.sets import ALL, NONE, Set, Sets
-from greenroom.policy.diff.sides import Catalogs, formula_in
+from greenroom.policy.diff.sides import Catalogs
 from greenroom.policy.diff.space import Setting, Space
 from greenroom.policy.plan import Compiled, Plan
 from greenroom.policy.rules import Earlier, Policy, Rule
@@ -114,11 +116,13 @@ class SpaceDecider(Decider):
         """Where each decision is made, by its rank."""
         self._job_state = job = _AnyJob(space, side, catalogs)
         self._general = general
-        self._known: dict[tuple[str, Compiled, str], Set] = {}
+        self._holding: dict[tuple[Compiled, Function], Set] = {}
+        self._raising: dict[tuple[Compiled, Function], Set] = {}
         state = cast(JobState, job)
         return job.questions.results(lambda: self.decide(call, state, at).decision.rank)
 
     def variables(self, plan: Plan, call: ToolCall, state: JobState) -> dict[str, Any]:
+        self._plan_in_use = plan
         return plan.fixed
 
     def raises(
@@ -129,22 +133,27 @@ class SpaceDecider(Decider):
         variables: dict[str, Any],
         errors: list[ConditionError],
     ) -> bool:
-        job, key = self._job_state, ("raises", one, variables["tool"]["class"])
-        if key not in self._known:
+        job, key = self._job_state, (one, self._plan_in_use.function)
+        if key not in self._raising:
             outer, job.questions = job.questions, _Questions(job.space.sets)
             run = partial(super().raises, one, call, state, variables, errors)
-            self._known[key] = job.questions.results(run).get(True, NONE)
+            self._raising[key] = job.questions.results(run).get(True, NONE)
             job.questions = outer
-        return job.questions.is_in(self._known[key])
+        return job.questions.is_in(self._raising[key])
 
-    def _holds(self, one: Compiled, variables: Any) -> bool:
-        job, key = self._job_state, ("holds", one, variables["tool"]["class"])
-        if key not in self._known:
-            formula, where = formula_in(one.rule), NONE
-            assert formula is not None
-            split = job.space.split(formula.top, Setting(job.side, variables, self._general))
-            for outcome, part in split.items():
-                if _applies_on(one.rule.action, outcome):
-                    where = job.space.sets.either(where, part)
-            self._known[key] = where
-        return job.questions.is_in(self._known[key])
+    def _holds(self, one: Compiled, variables: object) -> bool:
+        key = (one, self._plan_in_use.function)
+        if (where := self._holding.get(key)) is None:
+            where = self._holding[key] = self._where(one.rule, self._plan_in_use)
+        return self._job_state.questions.is_in(where)
+
+    def _where(self, rule: Rule, plan: Plan) -> Set:
+        formula, is_true = formula_in(rule), on_tool(rule, plan.function).holds
+        if formula is None or is_true is not None:
+            return ALL if is_true else NONE
+        space, where = self._job_state.space, NONE
+        setting = Setting(self._job_state.side, plan.fixed, self._general)
+        for outcome, part in space.split(formula.top, setting).items():
+            if _applies_on(rule.action, outcome):
+                where = space.sets.either(where, part)
+        return where

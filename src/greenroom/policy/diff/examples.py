@@ -56,12 +56,24 @@ class Examples:
     def of(self, gap: Gap, stricter: int) -> Example | None:
         best = None
         for point in islice(gap.space.sets.points(gap.where), _MOST_POINTS):
-            situation = self._situation(gap, gap.space.chosen(point))
-            if found := self._checked(situation, gap.case.at, stricter):
+            situations = self._variants(self._situation(gap, gap.space.chosen(point)))
+            checked = (self._checked(one, gap.case.at, stricter) for one in situations)
+            if found := next(filter(None, checked), None):
                 best = found if best is None or found.oddness < best.oddness else best
                 if not any(best.oddness):
                     break
         return best and self._trimmed(best, gap.case.at, stricter)
+
+    @cached_property
+    def _untrusted(self) -> tuple[str, ...]:
+        catalog = self._catalogs.each[OLD]
+        return tuple(name for name, spec in catalog.specs.items() if spec.untrusted)
+
+    def _variants(self, situation: Situation) -> Iterator[Situation]:
+        """A condition may look at which functions tainted the job."""
+        yield situation
+        for names in dict.fromkeys([*zip(self._untrusted[:3]), self._untrusted[:10]]):
+            yield replace(situation, tainted=False, after=situation.after + names)
 
     def _checked(self, situation: Situation, at: int, stricter: int) -> Example | None:
         old, new = (

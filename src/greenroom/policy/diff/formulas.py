@@ -94,7 +94,7 @@ class Formula:
 @lru_cache(maxsize=4096)
 def formula_of(source: str) -> Formula:
     top = _part(condition_of(source).tree)
-    tests = tuple(_tests_in(top))
+    tests = tuple(tests_in(top))
     return Formula(top, tests, frozenset(path for test in tests for path in test.reads))
 
 
@@ -145,12 +145,12 @@ def is_scalar(value: Any) -> bool:
     return is_number or value is None or type(value) is str
 
 
-def _tests_in(part: Test | Joint) -> Iterator[Test]:
+def tests_in(part: Test | Joint) -> Iterator[Test]:
     if isinstance(part, Test):
         yield part
     else:
         for below in part.parts:
-            yield from _tests_in(below)
+            yield from tests_in(below)
 
 
 def _part(node: Node) -> Test | Joint:

@@ -6,19 +6,22 @@ general names of each changed pattern, alone and with each other pattern.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import product
 
 from msgspec.structs import replace
 
-from greenroom.core.function import FunctionClass
+from greenroom.core.function import Function, FunctionClass
 from greenroom.policy.call import Caller
 from greenroom.policy.diff.budget import Budget
+from greenroom.policy.diff.effects import formula_in, on_tool, reads_name, when_of
 from greenroom.policy.diff.formulas import AGENT, OWN_NAME, PLUGIN, TARGET, Path, Test
 from greenroom.policy.diff.hints import texts_for
 from greenroom.policy.diff.patterns import FILLERS, GAP, filled, general, may_meet, overlap
-from greenroom.policy.diff.sides import NEW, OLD, Functions, Sides, formula_in, reads_name
+from greenroom.policy.diff.sides import NEW, OLD, Functions, Sides
 from greenroom.policy.diff.space import is_exact_on_names
-from greenroom.policy.rules import Rule
+from greenroom.policy.plan import concerns
+from greenroom.policy.rules import ORIGIN_RULE, TAINT_RULE, Defaults, Rule
 
 
 class Names:
@@ -81,24 +84,32 @@ class Names:
                 yield from overlap(region, head + tail, self._budget)
 
 
-def suppositions(functions: Functions, rules: Sequence[Rule]) -> Iterator[Functions]:
+def suppositions(functions: Functions, rules: Sequence[Rule], sides: Sides) -> Iterator[Functions]:
     """All that tools.yaml could come to say of a name whose class is a guess."""
-    kinds = dict.fromkeys(kind for rule in rules for kind in rule.kinds)
     has_source = functions[OLD].kind or functions[NEW].kind
-    for kind, outbound, function_class in product(
-        [None] if has_source else [None, *kinds], (False, True), FunctionClass
-    ):
+    kinds = [] if has_source else dict.fromkeys(kind for rule in rules for kind in rule.kinds)
+    defaults = tuple(side.policy.defaults for side in sides.each)
+    of_tool = [rule for rule in (*rules, TAINT_RULE) if "tool" in (when_of(rule) or "")]
+    unlike: dict[object, Function] = {}
+    for stated, view in _stated(defaults):
+        unlike.setdefault((view, *(on_tool(rule, stated) for rule in of_tool)), stated)
+    for kind, stated in product([None, *kinds], unlike.values()):
         old, new = (
-            replace(
-                one,
-                function_class=function_class,
-                class_from="tools.yaml",
-                outbound=outbound,
-                kind=one.kind or kind,
-            )
+            replace(stated, name=one.name, source=one.source, kind=one.kind or kind)
             for one in functions
         )
         yield old, new
+
+
+@cache
+def _stated(defaults: tuple[Defaults, ...]) -> list[tuple[Function, object]]:
+    """Each class and `outbound`, with what a policy makes of it outside its conditions."""
+    found: list[tuple[Function, object]] = []
+    for outbound, function_class in product((False, True), FunctionClass):
+        function = Function("", function_class, "tools.yaml", outbound)
+        actions = (one.of(function_class) for one in defaults)
+        found.append((function, (*actions, concerns(ORIGIN_RULE, function, Caller()))))
+    return found
 
 
 def callers_for(rules: Sequence[Rule], plugin: str, deciding: int, budget: Budget) -> list[Caller]:

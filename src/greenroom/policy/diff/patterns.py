@@ -6,6 +6,7 @@ matches the general name matches every name of the pattern.
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 from greenroom.core.names import matches
 from greenroom.policy.diff.budget import Budget
@@ -88,8 +89,9 @@ class PatternIndex:
             if "*" in pattern:
                 self._by_head.setdefault(pattern.partition("*")[0], []).append(pattern)
         self._lengths = sorted({len(head) for head in self._by_head})
+        self.matching = cache(self._matching)
 
-    def matching(self, name: str) -> list[int]:
+    def _matching(self, name: str) -> list[int]:
         found = [] if "*" in name else list(self.places.get(name, ()))
         for length in self._lengths:
             if length > len(name):

@@ -1,6 +1,6 @@
 """Goes through the cases, and finds where one side decides more strictly than the other."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -8,16 +8,16 @@ from greenroom.policy.call import ToolCall
 from greenroom.policy.diff.budget import Budget
 from greenroom.policy.diff.cases import Case
 from greenroom.policy.diff.deciding import SpaceDecider
+from greenroom.policy.diff.effects import formula_in, reads_name
 from greenroom.policy.diff.facts import possible
 from greenroom.policy.diff.formulas import TAINT
 from greenroom.policy.diff.names import callers_for, suppositions
 from greenroom.policy.diff.pasts import Asked, Past, Pasts
 from greenroom.policy.diff.sets import NONE, Set
-from greenroom.policy.diff.sides import NEW, OLD, Sides, formula_in, reads_name
+from greenroom.policy.diff.sides import NEW, OLD, Sides
 from greenroom.policy.diff.space import Space
+from greenroom.policy.diff.times import Times
 from greenroom.policy.rules import Rule
-
-Times = Callable[[list[int]], list[int]]  # from the rules' ends, in order, to the times to try
 
 
 class Gap(NamedTuple):
@@ -41,7 +41,8 @@ class Memory:
 
 class Search:
     def __init__(self, sides: Sides, plugin: str, memory: Memory) -> None:
-        self._sides, self._plugin, self._memory = sides, plugin, memory
+        self.sides, self.budget = sides, memory.budget
+        self._plugin, self._memory = plugin, memory
 
     def gaps(
         self, stricter: int, names: Iterable[str], times: Times, *, supposing: bool = False
@@ -62,38 +63,37 @@ class Search:
         return Gap(case, space, where and possible(space, where))
 
     def _cases(self, names: Iterable[str], times: Times, supposing: bool) -> Iterator[Case]:
-        sides, budget, seen = self._sides, self._memory.budget, set()
+        sides, budget, seen = self.sides, self.budget, set()
         for name in names:
             budget.spend(4)
             functions = sides.catalogs.functions(name)
-            places = [sides.each[at].places_for(functions[at].name) for at in (OLD, NEW)]
-            rules = [sides.each[at].rules[place] for at in (OLD, NEW) for place in places[at]]
+            matching = [sides.each[at].matching(functions[at].name) for at in (OLD, NEW)]
             traits = [
                 one.kind if supposing else (one.function_class, one.guessed, one.outbound, one.kind)
                 for one in functions
             ]
-            # The narrowed policy holds a stand-in for a built-in rule whether it matches or not.
-            fits = [sides.each[at].index.matching(functions[at].name) for at in (OLD, NEW)]
-            key = (*map(tuple, fits), *traits, any(map(reads_name, rules)) and name)
-            if key in seen:
+            if (key := (*matching, *traits)) in seen:
                 continue
-            seen.add(key)
+            places = [sides.each[at].bearing(matching[at]) for at in (OLD, NEW)]
+            rules = [sides.each[at].rules[place] for at in (OLD, NEW) for place in places[at]]
+            if not any(map(reads_name, rules)):
+                seen.add(key)
             if not (moments := times(sorted({end for r in rules if (end := r.ends) is not None}))):
                 continue
             deciders = (self._decider(OLD, places[OLD]), self._decider(NEW, places[NEW]))
             deciding = 3 if functions[OLD].guessed != functions[NEW].guessed else 2
             callers = callers_for(rules, self._plugin, deciding, budget)
-            for pair in suppositions(functions, rules) if supposing else [functions]:
+            for pair in suppositions(functions, rules, sides) if supposing else [functions]:
                 for caller in callers:
                     for at in moments:
                         budget.spend(10 + len(rules))
                         yield Case(sides, deciders, name, pair, caller, at)
 
     def _decider(self, side: int, places: tuple[int, ...]) -> SpaceDecider:
-        of, deciders = self._sides.each[side], self._memory.deciders
+        of, deciders = self.sides.each[side], self._memory.deciders
         key = (id(of.policy), places)
         if key not in deciders:
-            self._memory.budget.spend(10 + 4 * len(places))
+            self.budget.spend(10 + 4 * len(places))
             deciders[key] = SpaceDecider(of.narrowed(places))
         return deciders[key]
 
@@ -108,12 +108,12 @@ class Search:
             level = any(one.reads_any(("job", "labels")) for one in formulas)
             asked = Asked(sequences, tuple(sorted(taints)), level)
             if asked not in memory.pasts:
-                memory.pasts[asked] = Pasts(self._sides, asked, memory.budget).all()
+                memory.pasts[asked] = Pasts(self.sides, asked, memory.budget).all()
             memory.spaces[key] = Space(
                 formulas,
                 memory.pasts[asked],
                 memory.budget,
-                jobs_differ=self._sides.jobs_differ,
+                jobs_differ=self.sides.jobs_differ,
                 trying=trying,
             )
         return memory.spaces[key]
@@ -123,6 +123,6 @@ class Search:
         if key not in ranks:
             call = ToolCall(case.functions[side], {}, case.caller)
             ranks[key] = case.deciders[side].ranks(
-                call, case.at, space, side, case.general, self._sides.catalogs
+                call, case.at, space, side, case.general, self.sides.catalogs
             )
         return ranks[key]

@@ -1,39 +1,27 @@
 """The two sides of a comparison, and what differs between them."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from copy import copy
 from difflib import SequenceMatcher
 from functools import cached_property
+from itertools import chain
 from typing import TypeAlias
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
+from greenroom.core.decision import Action
 from greenroom.core.function import Function
 from greenroom.core.names import matches
-from greenroom.policy.diff.formulas import JOB, OWN_NAME, TARGET, Formula, formula_of
+from greenroom.policy.diff.effects import effect_of, formula_in, reads_name
+from greenroom.policy.diff.formulas import JOB
 from greenroom.policy.diff.patterns import PatternIndex
-from greenroom.policy.rules import ORIGIN_DEFAULT, TAINT_DEFAULT, TAINTED_AND_RISKY, Policy, Rule
+from greenroom.policy.rules import ORIGIN_DEFAULT, TAINT_DEFAULT, Policy, Rule
 from greenroom.spec.catalog import Catalog
 
 OLD, NEW = 0, 1
 Functions: TypeAlias = tuple[Function, Function]  # what one name means on each side
 _STANDS_IN = (TAINT_DEFAULT, ORIGIN_DEFAULT)
-
-
-def formula_in(rule: Rule) -> Formula | None:
-    when = rule.when or (TAINTED_AND_RISKY if rule.preset == TAINT_DEFAULT else None)
-    return None if when is None else formula_of(when)
-
-
-def reads_name(rule: Rule) -> bool:
-    formula = formula_in(rule) if rule.when and "mcp" in rule.when else None
-    return formula is not None and formula.reads_any(OWN_NAME, TARGET)
-
-
-def effect_of(rule: Rule) -> tuple[object, ...]:
-    """What a rule does to the calls that it concerns."""
-    preset = None if rule.is_plain else rule.preset or ""
-    return rule.action, rule.when, preset, tuple(rule.origins.items()), rule.sequence
 
 
 class Side:
@@ -51,12 +39,28 @@ class Side:
         side._left_out = place
         return side
 
-    def places_for(self, name: str) -> tuple[int, ...]:
-        """Of the rules that can bear on a function."""
-        return tuple(sorted({*self.index.matching(name), *self._stand_ins} - {self._left_out}))
+    def matching(self, name: str) -> tuple[int, ...]:
+        """The places of the rules whose patterns match."""
+        return tuple(at for at in self.index.matching(name) if at != self._left_out)
+
+    def bearing(self, matching: tuple[int, ...]) -> tuple[int, ...]:
+        """With the places of the other rules that have a bearing on every function."""
+        return tuple(sorted({*matching, *self._stand_ins} - {self._left_out}))
 
     def narrowed(self, places: tuple[int, ...]) -> Policy:
         return replace(self.policy, rules=tuple(self.rules[at] for at in places))
+
+    def patterns_of(self, place: int, *, is_stricter: bool) -> list[str]:
+        """Where a rule that the other side lacks can make this side the stricter, or the looser."""
+        rule = self.rules[place]
+        if rule.preset in _STANDS_IN:
+            return [rule.match, "*"]
+        if not rule.is_plain:
+            return [rule.match] * is_stricter
+        instead = (one.action for one in self.rules[place + 1 :] if one.is_plain)
+        ranks = (action.rank for action in chain(astuple(self.policy.defaults), instead))
+        rank = rule.action.rank
+        return [rule.match] * any(rank > one if is_stricter else rank < one for one in ranks)
 
 
 class Catalogs:
@@ -80,7 +84,8 @@ class Catalogs:
         """The known names whose function a pattern matches, on either side."""
         plain, respelled = self._known
         head = pattern.partition("*")[0]
-        near = [name for name in plain if name.startswith(head)]
+        start = bisect_left(plain, head)
+        near = plain[start : bisect_right(plain, head, start, key=lambda name: name[: len(head)])]
         found = [name for name in near if matches(pattern, name)]
         return found + [name for name, meant in respelled if matches(pattern, meant)]
 
@@ -124,38 +129,46 @@ class Sides:
         formula = formula_in(rule)
         return not rule.is_plain or (formula is not None and formula.reads_any(JOB))
 
-    def changed_patterns(self) -> list[str]:
-        """A name that none of them matches, and that means the same, is decided the same."""
+    def changed_patterns(self, stricter: int) -> list[str]:
+        """One side is the stricter only on names that these match, or that mean something else."""
         old, new = (side.policy for side in self.each)
-        changed = _unshared(old.rules, new.rules)
-        if self.jobs_differ or self.catalogs.changed or self.catalogs.sources_differ:
-            changed += [
-                rule
-                for rule in (*old.rules, *new.rules, *old.built_in())
-                if self.sees_another_job(rule)
-                or (self.catalogs.sources_differ and (rule.kinds or reads_name(rule)))
-            ]
-        patterns = [pattern for rule in changed for pattern in patterns_of(rule)]
-        if (old.defaults, old.built_in()) != (new.defaults, new.built_in()):
+        patterns = []
+        for at, side in enumerate(self.each):
+            for place in self._changed_places[at]:
+                rule, other = side.rules[place], self._changed_places[1 - at]
+                # Against the other side's own rules, any action can be the stricter.
+                if other and at == stricter and rule.action is not Action.ALLOW:
+                    patterns.append(rule.match)
+                patterns += side.patterns_of(place, is_stricter=at == stricter)
+        settings = [(policy.defaults, policy.built_in()) for policy in (old, new)]
+        if settings[OLD] != settings[NEW] or (self.catalogs.trust_changes and old.built_in()):
             patterns.append("*")
         return list(dict.fromkeys(patterns))
 
+    @cached_property
+    def _changed_places(self) -> tuple[list[int], list[int]]:
+        changed = _unshared(self.each[OLD].rules, self.each[NEW].rules)
+        catalogs = self.catalogs
+        if self.jobs_differ or catalogs.changed or catalogs.sources_differ:
+            for side, places in zip(self.each, changed, strict=True):
+                places += [
+                    place
+                    for place, rule in enumerate(side.rules)
+                    if self.sees_another_job(rule)
+                    or (catalogs.sources_differ and (rule.kinds or reads_name(rule)))
+                ]
+        return changed
 
-def patterns_of(rule: Rule) -> list[str]:
-    """Of the names on which it has a bearing."""
-    return [rule.match, "*"] if rule.preset in _STANDS_IN else [rule.match]
 
-
-def _unshared(old: tuple[Rule, ...], new: tuple[Rule, ...]) -> list[Rule]:
-    """The rules outside a run that both have, in the same order."""
+def _unshared(old: tuple[Rule, ...], new: tuple[Rule, ...]) -> tuple[list[int], list[int]]:
+    """The places of each side's rules, but for those that both have in the same order."""
     old_shapes, new_shapes = (
         [(r.match, r.expires, r.plugin, r.kinds, r.callers, effect_of(r)) for r in rules]
         for rules in (old, new)
     )
     edits = SequenceMatcher(None, old_shapes, new_shapes).get_opcodes()
-    return [
-        rule
-        for edit, start, end, new_start, new_end in edits
-        if edit != "equal"
-        for rule in old[start:end] + new[new_start:new_end]
-    ]
+    spans = [edit[1:] for edit in edits if edit[0] != "equal"]
+    return (
+        [place for start, end, _, _ in spans for place in range(start, end)],
+        [place for _, _, start, end in spans for place in range(start, end)],
+    )

@@ -112,9 +112,9 @@ class Space:
 
     def chosen(self, point: Point) -> dict[Any, Any]:
         return {
-            key: variable.values[point[variable.number]]
+            key: variable.values[point.get(variable.number, 0)]
             for key, variable in self.variables.items()
-            if variable.number in point
+            if variable.number in point or len(variable.values) == 1
         }
 
     def split(self, part: Test | Joint, setting: Setting) -> Split:
