@@ -1,8 +1,13 @@
 """The functions of a `listing` source: an MCP or OpenAI tool list, as its server gave it."""
 
+from collections.abc import Sequence
 from functools import partial
+from operator import attrgetter
 from typing import Any
 
+import msgspec
+
+from greenroom.core.codec import encoded
 from greenroom.core.diagnostic import Diagnostic
 from greenroom.core.errors import GreenroomError
 from greenroom.core.function import ClassFrom, FunctionClass
@@ -35,18 +40,65 @@ def listed_functions(source: str, file: SourceFile) -> list[Listed]:
             message, place = f"the tool {name!r} is listed twice", file.place(*at, index)
             problems.append(Diagnostic("repeated-name", message, place, "keep one of them"))
         else:
-            description = tool.get("description")
-            functions[name] = Listed(
-                f"{source}.{name}",
-                source,
-                file.file,
-                description if isinstance(description, str) else None,
-                _stated(tool),
-                partial(Inputs, next((tool[key] for key in _SCHEMA_KEYS if key in tool), None)),
-            )
+            functions[name] = listed_tool(source, file.file, tool)
     if problems:
         raise GreenroomError(*problems)
     return list(functions.values())
+
+
+def listed_tool(source: str, file: str, tool: dict[str, Any]) -> Listed:
+    """One tool of a list, which has a name."""
+    description, hints = tool.get("description"), tool.get("annotations")
+    hints = hints if type(hints) is dict else {}
+    return Listed(
+        f"{source}.{tool['name']}",
+        source,
+        file,
+        description if isinstance(description, str) else None,
+        _stated(tool),
+        partial(Inputs, next((tool[key] for key in _SCHEMA_KEYS if key in tool), None)),
+        idempotent=hints.get("idempotentHint", hints.get("idempotent_hint")) is True,
+    )
+
+
+class _Stored(msgspec.Struct, omit_defaults=True):
+    name: str  # without its source
+    file: str
+    description: str | None = None
+    stated: tuple[FunctionClass, ClassFrom] | None = None
+    schema: Json = None
+    idempotent: bool = False
+
+
+def stored_listing(functions: Sequence[Listed]) -> bytes:
+    """What a `python` or `mcp` source listed, the same whatever the order of its functions."""
+    rows = [
+        _Stored(
+            one.name.removeprefix(f"{one.source}."),
+            one.file,
+            one.description,
+            one.stated,
+            one.inputs().schema,
+            one.idempotent,
+        )
+        for one in sorted(functions, key=attrgetter("name"))
+    ]
+    return encoded(rows)[1]
+
+
+def from_stored(source: str, body: bytes) -> list[Listed]:
+    return [
+        Listed(
+            f"{source}.{row.name}",
+            source,
+            row.file,
+            row.description,
+            row.stated,
+            partial(Inputs, row.schema),
+            idempotent=row.idempotent,
+        )
+        for row in msgspec.json.decode(body, type=list[_Stored])
+    ]
 
 
 def _entries(file: SourceFile) -> tuple[list[Any], KeyPath]:

@@ -1,0 +1,63 @@
+"""Child processes that end together with their own children, and with Greenroom."""
+
+import fcntl
+import os
+import signal
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+
+START_SECONDS = 60.0  # to import a file or to reach a server, beside a call's own time
+
+_BASIC = frozenset(
+    """PATH HOME USER LOGNAME SHELL TERM LANG LANGUAGE TZ TMPDIR SSL_CERT_FILE
+    SSL_CERT_DIR""".split()  # noqa: SIM905
+)
+
+
+def basic_environment(environment: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:
+    wanted = _BASIC.union(names)
+    return {
+        name: value
+        for name, value in environment.items()
+        if name in wanted or name.startswith("LC_")
+    }
+
+
+class Group:
+    """The process group of a child that starts a session of its own, and inherits `lifeline`.
+
+    Only this process holds the other end of that pipe. When it closes, as it does on `kill -9`,
+    Linux kills the group, whatever the group is doing."""
+
+    def __init__(self) -> None:
+        self.lifeline, self._held = os.pipe()
+        self._leader: int | None = None
+        self._is_ended = False
+
+    def led_by(self, pid: int) -> None:
+        self._leader = pid
+        if hasattr(fcntl, "F_SETSIG"):
+            with suppress(OSError):  # it has ended already
+                fcntl.fcntl(self.lifeline, fcntl.F_SETOWN, -pid)
+                fcntl.fcntl(self.lifeline, fcntl.F_SETSIG, signal.SIGKILL)
+                fcntl.fcntl(self.lifeline, fcntl.F_SETFL, os.O_ASYNC)
+
+    def kill(self) -> None:
+        if self._is_ended:
+            return
+        self._is_ended = True
+        if self._leader is not None:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._leader, signal.SIGKILL)
+        os.close(self.lifeline)
+        os.close(self._held)
+
+
+def ending(code: int) -> str:
+    """How a process ended, from its return code."""
+    if code >= 0:
+        return f"exited with code {code}"
+    try:
+        return f"was killed by {signal.Signals(-code).name}"
+    except ValueError:
+        return f"was killed by signal {-code}"
