@@ -1,0 +1,131 @@
+"""From PROVIDER:MODEL and the environment to one of Pydantic AI's models."""
+
+import re
+from collections.abc import Mapping
+from contextlib import AsyncExitStack
+from urllib.parse import urlsplit
+
+from pydantic_ai import ModelProfile
+from pydantic_ai.models import Model, infer_model
+from pydantic_ai.providers import infer_provider_class
+
+from greenroom.runtime.ports import SetupError
+
+_NO_KEY = "not-needed"  # the SDKs insist on one, and a local server ignores it
+_VARIABLE = re.compile(r"`([A-Z][A-Z0-9]*_[A-Z0-9_]+)`")
+_EXTRA = re.compile(r"pydantic-ai-slim\[[\w,-]+\]")
+_HEADER_VALUE = re.compile(r"[ -~]*")
+
+
+def model_of(spelled: str, environment: Mapping[str, str], closing: AsyncExitStack) -> Model:
+    """Slow, since it imports an SDK. Raises `SetupError`."""
+    provider, _, name = spelled.partition(":")
+    if provider in ("openai", "openai-responses", "openai-chat"):
+        return _openai(spelled, name, environment, closing)
+    if provider == "anthropic":
+        return _anthropic(spelled, name, environment, closing)
+    return _inferred(spelled, provider)
+
+
+def _openai(
+    spelled: str, name: str, environment: Mapping[str, str], closing: AsyncExitStack
+) -> Model:
+    from openai import AsyncOpenAI
+    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+    from pydantic_ai.providers.openai import OpenAIProvider
+
+    url = _address(environment, "OPENAI_BASE_URL")
+    key = _credential(environment, "OPENAI_API_KEY")
+    if not (url or key):
+        raise _no_key(spelled, "OPENAI")
+    client = AsyncOpenAI(
+        base_url=url or "https://api.openai.com/v1",
+        api_key=key or _NO_KEY,
+        organization=_credential(environment, "OPENAI_ORG_ID"),
+        project=_credential(environment, "OPENAI_PROJECT_ID"),
+    )
+    closing.push_async_callback(client.close)
+    provider = OpenAIProvider(openai_client=client)
+    # The SDK imports each API when it is first named, which must not be on the event loop.
+    if spelled.startswith("openai-chat:"):
+        _ = client.chat.completions
+        return OpenAIChatModel(name, provider=provider, profile=_with_schemas_as_they_are)
+    _ = client.responses
+    return OpenAIResponsesModel(name, provider=provider, profile=_with_schemas_as_they_are)
+
+
+def _anthropic(
+    spelled: str, name: str, environment: Mapping[str, str], closing: AsyncExitStack
+) -> Model:
+    from anthropic import AsyncAnthropic
+    from pydantic_ai.models.anthropic import AnthropicModel
+    from pydantic_ai.providers.anthropic import AnthropicProvider
+
+    url = _address(environment, "ANTHROPIC_BASE_URL")
+    key = _credential(environment, "ANTHROPIC_API_KEY")
+    token = None if key else _credential(environment, "ANTHROPIC_AUTH_TOKEN")
+    if not (url or key or token):
+        raise _no_key(spelled, "ANTHROPIC")
+    client = AsyncAnthropic(
+        base_url=url or "https://api.anthropic.com",
+        api_key=None if token else key or _NO_KEY,
+        auth_token=token,
+    )
+    closing.push_async_callback(client.close)
+    _ = client.beta.messages
+    return AnthropicModel(
+        name,
+        provider=AnthropicProvider(anthropic_client=client),
+        profile=_with_schemas_as_they_are,
+        settings={"max_tokens": 16_384},  # the API demands a limit
+    )
+
+
+def _inferred(spelled: str, provider: str) -> Model:
+    """These providers read the process's own environment."""
+    try:
+        try:
+            infer_provider_class(provider)
+        except ValueError:
+            fix = "write openai:, anthropic:, or openai-chat: for any compatible server"
+            raise SetupError(f"{spelled}: unknown provider {provider!r}; {fix}") from None
+        return infer_model(spelled)
+    except SetupError:
+        raise
+    except ImportError as error:
+        extra = _EXTRA.search(str(error))
+        fix = f'run pip install "{extra[0]}"' if extra else str(error)
+        raise SetupError(f"{spelled} needs a package that is not installed; {fix}") from None
+    except Exception as error:  # each SDK has errors of its own
+        if variables := list(dict.fromkeys(_VARIABLE.findall(str(error)))):
+            raise SetupError(f"{spelled} is not set up; set {' or '.join(variables)}") from None
+        raise SetupError(f"{spelled} is not set up: {error}") from None
+
+
+def _with_schemas_as_they_are(profile: ModelProfile) -> ModelProfile:
+    return {**profile, "json_schema_transformer": None}
+
+
+def _no_key(spelled: str, prefix: str) -> SetupError:
+    fix = f"set {prefix}_API_KEY, or {prefix}_BASE_URL for a server that needs none"
+    return SetupError(f"{spelled} needs a key; {fix}")
+
+
+def _credential(environment: Mapping[str, str], variable: str) -> str | None:
+    value = environment.get(variable, "").strip()
+    if not _HEADER_VALUE.fullmatch(value):
+        raise SetupError(f"{variable} holds a line break or a character outside ASCII; set it anew")
+    return value or None
+
+
+def _address(environment: Mapping[str, str], variable: str) -> str | None:
+    url = environment.get(variable, "").strip()
+    try:
+        parts = urlsplit(url)
+        is_sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        is_sound = False
+    if url and not (is_sound and url.isprintable()):
+        path = "/v1" if variable.startswith("OPENAI") else ""
+        raise SetupError(f"{variable} is no URL; write it like http://127.0.0.1:8000{path}")
+    return url or None
