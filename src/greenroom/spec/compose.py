@@ -110,7 +110,7 @@ class Composer:
     def _tagged(self, event: Any) -> Scalar:
         text: str = event.value
         name = event.tag.removeprefix(_CORE)
-        if name == "str" or event.tag == "!":
+        if name == "str":  # not a bare `!`, which would drop the negation from `! ready`
             return text
         value = resolve(text)
         if name == "float" and type(value) is int:

@@ -10,6 +10,7 @@ from greenroom.core.diagnostic import Diagnostic, Place
 _QUOTE = "put the text in quotes"
 _CONFLICT = re.compile(r"^<{7}(?: |$)", re.MULTILINE)
 _BARE_BRACKETS = re.compile(r"""[{,]\s*\w+:\s+([^\s'"\[{,]+\[\w*\][^\s,}]*)""")
+_LEADING_BANG = re.compile(r"^[ -]*\w+: +!(?!!)")
 _NO_BREAK_SPACE = re.compile(r"[ -]*(?:[\w.]+:)?\xa0")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -79,6 +80,8 @@ def _diagnose(error: MarkedYAMLError, lines: list[str]) -> tuple[int, str, str]:
             fix = "use single quotes, or double the backslash"
             return index, "a backslash inside double quotes starts an escape", fix
         return opened, "a quote is never closed", "close it"
+    if _LEADING_BANG.search(line):
+        return index, "unquoted text cannot start with '!', which YAML reads as a tag", _QUOTE
     if "alias" in context or "anchor" in context:
         return index, "text that starts with '*' or '&' is read as an alias or anchor", _QUOTE
     if "cannot start any token" in problem:
@@ -92,6 +95,9 @@ def _diagnose(error: MarkedYAMLError, lines: list[str]) -> tuple[int, str, str]:
     if "simple key" in context:
         return opened, "this line is not `key: value`", "write a colon and a space after the key"
     if "flow" in context:
+        if line[:column].endswith("$") and found == "{":
+            fix = 'put it in quotes, as in "${input.id}", or write one item on each line'
+            return index, "an unquoted ${...} cannot stand inside { } or [ ]", fix
         if bare := _BARE_BRACKETS.search(line):
             return index, "unquoted text inside { } cannot hold '[]'", f'write "{bare[1]}"'
         fix = "close it, put commas between its items, and quote text that holds , [ ] { } or ': '"

@@ -9,7 +9,7 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
 from pydantic_core import core_schema
 
@@ -46,7 +46,7 @@ class Expression:
         try:
             tree = cel.parse(source)
             return cls(string, start, source, path, tree, cel.compile_tree(tree))
-        except cel.CelSourceError:
+        except cel.CelSourceError as error:
             if re.fullmatch(r"\{[^:]*\}", source):
                 fix = f"write ${{{source[1:-1].strip()}}}"
                 doubled = cel.CelSourceError("an expression has one pair of braces", 0, fix)
@@ -69,6 +69,8 @@ class Template:
 
     Raises MistakesError, with every mistake.
     """
+
+    _written_as: ClassVar[core_schema.CoreSchema] = core_schema.any_schema()
 
     def __init__(self, written: Json) -> None:
         self.written = written
@@ -109,7 +111,7 @@ class Template:
     def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> core_schema.CoreSchema:
         return core_schema.no_info_after_validator_function(
             cls,
-            core_schema.any_schema(),
+            cls._written_as,
             serialization=core_schema.plain_serializer_function_ser_schema(lambda t: t.written),
         )
 
@@ -160,6 +162,12 @@ class Template:
                 yield Expression.within(string, position, end, path)
                 position = end + 1
         yield string[position:]
+
+
+class Text(Template):
+    """A template that can only be a string, so that `1.10` stays as it is written."""
+
+    _written_as = core_schema.str_schema()
 
 
 def as_text(value: Json) -> str:
