@@ -253,6 +253,15 @@ def test_the_catalog_alone_can_loosen(name, now, rules, example):
     assert looser(rules, rules, new_catalog=changed) == {"args": {}, **example}
 
 
+def test_trusting_a_function_is_in_doubt_where_only_an_origin_would_show_it():
+    settings = {"taint_default": False}
+    found = diff(
+        settings, settings, new_catalog=catalog_of(FUNCTIONS | {"web.fetch": {"class": "read"}})
+    )
+    assert found.verdict == "may_loosen"
+    assert "came from web.fetch, whose result is no longer untrusted" in found.reason
+
+
 def test_a_catalog_read_again_is_the_same():
     rules = [rule("deny", sequence=["crm.*"])]
     assert diff(rules, rules, new_catalog=catalog_of(FUNCTIONS)).verdict == "same"

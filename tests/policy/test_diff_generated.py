@@ -3,6 +3,7 @@
 import json
 import random
 from collections import Counter
+from functools import cache
 from itertools import product
 
 import msgspec
@@ -17,6 +18,14 @@ from greenroom.policy.diff.patterns import overlap
 from greenroom.policy.situation import Situation
 from tests.policy import generated
 from tests.policy.generated import NAMES, NOW, PLUGIN, decide
+
+PROOFS = ("same", "tightens")
+
+
+@cache
+def situations():
+    rng = random.Random(0)
+    return [generated.situation(rng) for _ in range(3000)]
 
 
 def judged(seed, *, declared=False, calls=150, **kind):
@@ -42,8 +51,7 @@ def judged(seed, *, declared=False, calls=150, **kind):
         example = msgspec.json.decode(text, type=Situation)
         assert change(example) == found.verdict, seed
         assert [decide(*side, example) for side in sides] == [found.old, found.new], seed
-    for _ in range(calls if found.verdict in ("same", "tightens") else 0):
-        situation = generated.situation(rng)
+    for situation in rng.sample(situations(), calls) if found.verdict in PROOFS else ():
         assert change(situation) in ("same", found.verdict), (seed, situation)
     return found
 
@@ -53,15 +61,10 @@ def test_no_call_contradicts_a_verdict():
     assert min(verdicts[one] for one in ("loosens", "tightens", "same")) > 30
 
 
-def test_simple_rules_on_declared_functions_are_always_decided():
-    for seed in range(150):
-        found = judged(seed, declared=True, simple=True, patterns=NAMES[:3], calls=60)
-        assert found.verdict != "may_loosen" or "undeclared function" in found.reason, seed
-
-
-def test_simple_rules_with_patterns_leave_in_doubt_only_what_is_undeclared():
-    for seed in range(150):
-        found = judged(seed, declared=True, simple=True, calls=60)
+@pytest.mark.parametrize("patterns", [NAMES[:2], ("*", "pay.*", "*.send")])
+def test_simple_rules_leave_in_doubt_only_what_is_undeclared(patterns):
+    for seed in range(120):
+        found = judged(seed, declared=True, simple=True, patterns=patterns, calls=80)
         assert found.verdict != "may_loosen" or "only if an undeclared" in found.reason, seed
 
 

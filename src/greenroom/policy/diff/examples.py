@@ -20,6 +20,7 @@ from greenroom.policy.diff.values import assembled
 from greenroom.policy.origins import values_at
 from greenroom.policy.rules import Policy, ValueOrigin
 from greenroom.policy.situation import Situation
+from greenroom.spec.catalog import Catalog
 
 _MOST_POINTS = 24
 _MOST_ARGUMENTS = 1_000
@@ -117,7 +118,11 @@ class Examples:
             teams=tuple(team for team in person.get("teams", ()) if type(team) is str),
             origins=origins,
         )
-        return _with_past(situation, chosen[JOB]) if JOB in chosen else situation
+        return (
+            _with_past(situation, chosen[JOB], self._catalogs.each[OLD])
+            if JOB in chosen
+            else situation
+        )
 
 
 def _plain(name: str) -> str:
@@ -155,11 +160,17 @@ def _put(args: dict[str, Any], path: str, value: str) -> None:
         args[path] = value
 
 
-def _with_past(situation: Situation, past: Past) -> Situation:
+def _with_past(situation: Situation, past: Past, catalog: Catalog) -> Situation:
     bare = [one.functions[OLD] for one in past.readings if one.name is None]
+    levels = [one.level for one in bare if one.level is not None]
+    after = [_plain(one.name) for one in past.readings if one.name is not None]
+    if len(levels) > 1:  # a situation states one level, so any other must come from a call
+        holders = {spec.level: name for name, spec in catalog.specs.items()}
+        levels.sort(key=holders.__contains__)
+        after += [holders[level] for level in levels[1:] if level in holders]
     return replace(
         situation,
-        after=tuple(_plain(one.name) for one in past.readings if one.name is not None),
+        after=tuple(after),
         tainted=any(one.untrusted for one in bare),
-        level=next((one.level for one in bare if one.level is not None), None),
+        level=next(iter(levels), None),
     )

@@ -44,8 +44,8 @@ def possible(space: Space, within: Set) -> Set:
 def _against_origin(space: Space, argument: str, origin: Variable) -> Iterable[Set]:
     sets = space.sets
     for side in (OLD, NEW):
-        untrusted = space.where(origin, lambda pair, side=side: pair[side] == "untrusted")  # type: ignore[misc]
-        yield sets.without(untrusted, tainted(space, side))
+        mask = sum(1 << at for at, pair in enumerate(origin.values) if pair[side] == "untrusted")
+        yield sets.without(sets.where(origin.number, mask), tainted(space, side))
     if "." not in argument:
         value, has_one = space.path((*ARGS, argument)), space.where(origin, lambda pair: pair[OLD])
         yield sets.both(has_one, space.where(value, _has_no_origin))

@@ -43,7 +43,8 @@ class Names:
         words = [*FILLERS, *texts_for(_tests(self._particular, OWN_NAME, TARGET))]
         for word, region in product(words, self.regions()):
             if "*" in region:
-                yield filled(region, word)
+                name = filled(region, word)
+                yield filled(region, f"{word}_other") if self._catalogs.knows(name) else name
                 if word not in FILLERS:
                     yield region.replace("*", word)
 

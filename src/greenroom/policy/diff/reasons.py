@@ -38,6 +38,13 @@ def reason_for(gap: Gap, *, is_supposed: bool) -> str:
             f"it loosens {subject} only if an earlier call of {earlier} had a class or label "
             f"that no such function has now{rules}; declare it in tools.yaml"
         )
+    catalogs = case.sides.catalogs
+    pairs = ((name, *catalogs.functions(name)) for name in catalogs.changed)
+    if trusted := [name for name, old, new in pairs if old.untrusted and not new.untrusted]:
+        return (
+            f"it could loosen {subject} for a value that came from {_listed(trusted)}, "
+            f"whose result is no longer untrusted{rules}"
+        )
     return (
         f"it could loosen {subject} for some mix of earlier calls, levels and origins, "
         f"for which there is neither a proof nor an example{rules}"
