@@ -14,7 +14,7 @@ from greenroom.spec.read import read_document
 from greenroom.spec.validate import validate
 
 REFUNDS = r"""
-    - match: '(?P<order_id>A-\d+).*broken'
+    - match: ['(?P<order_id>A-\d+)', broken]
       turns:
         - call: orders.lookup
           with: {order_id: "${order_id}"}
@@ -73,6 +73,10 @@ def test_a_scene_uses_its_groups_and_results():
         ("One moment.", ("stripe.refund", {"amount": 42.5})),
         ("Refunded 42.5.",),
     ]
+
+
+def test_each_of_its_patterns_must_match():
+    assert play(REFUNDS, "A-1 is fine") == [("You said A-1 is fine",)]
 
 
 def test_a_condition_can_end_it_early():
@@ -159,6 +163,7 @@ def test_a_script_with_no_reply_is_a_model_error(script, words):
     [
         ("[]", 2, "cannot be empty"),
         ("- match: '(a'\n  turns: [{say: a}]", 3, "this is no pattern: missing )"),
+        ("- match: '(?P<a>a)|(?P<a>b)'\n  turns: [{say: a}]", 3, "two groups are named 'a'"),
         ("- match: '(?P<input>a)'\n  turns: [{say: a}]", 3, "a group cannot be named 'input'"),
         ("- match: '(?P<id>a)'\n  turns:\n  - say: ${idd}", 5, "did you mean 'id'?"),
         ("- turns:\n  - say: ${error}", 4, "'error'"),

@@ -94,8 +94,8 @@ def _groups(scene: Scene, latest: str, before: Sequence[Message]) -> dict[str, J
     groups: dict[str, Json] = {}
     said = (one for one in before if one.role in ("user", "assistant") and one.name != RUNTIME)
     earlier = "\n".join(one.text for one in said if one.text) if scene.earlier else ""
-    for pattern, text in ((scene.earlier, earlier), (scene.match, latest)):
-        if pattern:
+    for patterns, text in ((scene.earlier, earlier), (scene.match, latest)):
+        for pattern in patterns:
             found = compiled(pattern).search(text.encode(errors="replace").decode())
             if found is None:
                 return None

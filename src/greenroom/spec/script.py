@@ -4,7 +4,14 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Annotated, Any, ClassVar, Self, TypeAlias
 
-from pydantic import AfterValidator, Field, TypeAdapter, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
 from greenroom import cel
 from greenroom.spec.base import Authored, KeyPath, MistakeError, MistakesError
@@ -44,10 +51,16 @@ def _pattern(pattern: str) -> str:
         except ValidationError:
             message, fix = f"a group cannot be named {group!r}", "choose another name"
             raise MistakeError("bad-value", message, fix) from None
+        if pattern.count(f"(?P<{group}>") + pattern.count(f"(?<{group}>") > 1:  # RE2 keeps one
+            fix = "for words in any order, list several patterns, which must all match"
+            raise MistakeError("conflict", f"two groups are named {group!r}", fix)
     return pattern
 
 
-Pattern: TypeAlias = Annotated[str, AfterValidator(_pattern)]
+Patterns: TypeAlias = Annotated[
+    list[Annotated[str, AfterValidator(_pattern)]],
+    BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
+]
 
 
 class ScriptedCall(Authored):
@@ -105,13 +118,13 @@ class Scene(Authored):
         **dict.fromkeys(("steps", "say", "call"), "turns"),
     }
 
-    match: Pattern | None = None  # on the user's latest message
-    earlier: Pattern | None = None  # on all that the user and the agent said before it
+    match: Patterns = []  # on the user's latest message
+    earlier: Patterns = []  # on all that the user and the agent said before it
     turns: Annotated[list[Turn], Field(min_length=1)]
 
     @model_validator(mode="after")
     def _can_be_played(self) -> Self:
-        patterns = filter(None, [self.match, self.earlier])
+        patterns = [*self.match, *self.earlier]
         groups = {name: cel.STRING for text in patterns for name in compiled(text).groupindex}
         mistakes = list(_mistakes(self.turns, {"input": cel.DYN, **groups}, ("turns",)))
         if not any(turn.always_answers for turn in self.turns):
