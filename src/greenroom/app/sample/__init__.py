@@ -37,6 +37,8 @@ def sample_traces(count: int = 400, seed: int = 7, *, end: datetime) -> Iterator
 
 def _texts_in(folder: Traversable, prefix: str) -> Iterator[tuple[str, str]]:
     for entry in folder.iterdir():
+        if entry.name == "__pycache__":  # an installer compiles the tools
+            continue
         if entry.is_dir():
             yield from _texts_in(entry, f"{prefix}{entry.name}/")
         else:
