@@ -20,6 +20,10 @@ def decider(rule: str | None) -> str:
     return rule or "class default"
 
 
+def in_short(rule: Rule) -> str:
+    return f"{rule.action.word} {rule.match}" + (f" when {rule.when}" if rule.when else "")
+
+
 def qualifiers(rule: Rule) -> list[str]:
     """All that narrows a rule or goes with it, bar its pattern, condition, mode and reason."""
     parts = [f"in the plugin {rule.plugin}"] if rule.plugin else []

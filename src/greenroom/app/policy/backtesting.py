@@ -27,6 +27,7 @@ from greenroom.policy.decide import Decider
 from greenroom.policy.editing import promoted
 from greenroom.policy.past import Depth, depth_for
 from greenroom.policy.report import WHY_LEFT_OUT, LeftOut, Report, totals
+from greenroom.policy.rules import Rule
 from greenroom.policy.writing import policy_text
 from greenroom.store import backtests, policies
 
@@ -51,6 +52,7 @@ class ReportQuery(Request):
 
 class StoredReport(Report, kw_only=True):
     policy: str  # the one that was tried, as a file
+    rules: list[Rule]  # those of it that changed a job
 
 
 class Page(Request):
@@ -188,7 +190,9 @@ def show_backtest(context: Context, query: ReportQuery) -> StoredReport:
     else:
         report.changed = [replace(one, money=None) for one in report.changed]
     fields = {name: getattr(report, name) for name in report.__struct_fields__}
-    return StoredReport(**fields, policy=policy_text(tried))
+    deciding = {total.name for total in report.by_rule}
+    rules = [rule for rule in (*tried.built_in(), *tried.rules) if rule.id in deciding]
+    return StoredReport(**fields, policy=policy_text(tried), rules=rules)
 
 
 @operation("backtest.list", VIEW_GOVERNANCE)
