@@ -50,6 +50,8 @@ def _retold(error: "ValidationError", name: str) -> str:
 def _valid(schema: dict[str, Any]) -> dict[str, Any]:
     from jsonschema import SchemaError
 
+    if not isinstance(schema.get("$schema", ""), str):
+        raise MistakeError("bad-schema", "'$schema' must be text", "take it out", "$schema")
     try:
         _validator(msgspec.json.encode(schema)).check_schema(schema)
     except SchemaError as error:

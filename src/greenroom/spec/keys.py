@@ -72,9 +72,10 @@ def _arm_for(annotation: Any, data: Any) -> Any:
     if lists and isinstance(data, list):
         return lists[0]
     if not models:
-        if lists and isinstance(data, dict):  # one item, standing for a list
+        mapping = next((arm for arm in arms if get_origin(arm) is dict), None)
+        if lists and not mapping:  # one item, standing for a list
             return _arm_for(get_args(lists[0])[0], data)
-        return next((arm for arm in arms if get_origin(arm) is dict), None)
+        return mapping
     given = data.keys() if isinstance(data, dict) else set()
 
     def fit(model: type[Authored]) -> tuple[int, int, int]:

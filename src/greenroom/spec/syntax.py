@@ -95,14 +95,18 @@ def _diagnose(error: MarkedYAMLError, lines: list[str]) -> tuple[int, str, str]:
     if "simple key" in context:
         return opened, "this line is not `key: value`", "write a colon and a space after the key"
     if "flow" in context:
-        if line[:column].endswith("$") and found == "{":
-            fix = 'put it in quotes, as in "${input.id}", or write one item on each line'
-            return index, "an unquoted ${...} cannot stand inside { } or [ ]", fix
-        if bare := _BARE_BRACKETS.search(line):
-            return index, "unquoted text inside { } cannot hold '[]'", f'write "{bare[1]}"'
-        fix = "close it, put commas between its items, and quote text that holds , [ ] { } or ': '"
-        return opened, "a [ or { is not closed as expected", fix
+        return _in_brackets(line, column, index, opened)
     if line[:column].strip(" -"):
         fix = "put the whole text in quotes, and double a ' inside single quotes"
         return index, f"{line[column:].strip()[:40]!r} is not expected here", fix
     return index, "this line does not fit the lines above it", "check its indentation and its '- '"
+
+
+def _in_brackets(line: str, column: int, index: int, opened: int) -> tuple[int, str, str]:
+    if line[: column + 1].endswith("${"):
+        fix = 'put it in quotes, as in "${input.id}", or write one item on each line'
+        return index, "an unquoted ${...} cannot stand inside { } or [ ]", fix
+    if bare := _BARE_BRACKETS.search(line):
+        return index, "unquoted text inside { } cannot hold '[]'", f'write "{bare[1]}"'
+    fix = "close it, put commas between its items, and quote text that holds , [ ] { } or ': '"
+    return opened, "a [ or { is not closed as expected", fix

@@ -63,6 +63,8 @@ def _as_its_kind(step: Any) -> Any:
             if meant and key != "steps" and [meant] != kinds:
                 message = f"unknown kind of step {key!r}"
                 raise MistakeError("unknown-key", message, f"did you mean {meant!r}?", key)
+    if kinds == ["steps"] and "else" in step:
+        raise MistakeError("conflict", "`else` goes with `then`", "write `then:` here", "steps")
     if not kinds:
         raise MistakeError("missing-key", "the step does not say what it does", choices)
     return STEP_KINDS[kinds[0]].model_validate(step)
