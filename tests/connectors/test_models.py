@@ -169,6 +169,23 @@ def test_missing_and_repeated_ids_are_made_from_the_key(model):
     assert set(ids("two")) & set(first) == {"x"}
 
 
+def test_a_compatible_servers_loose_calls_are_understood():
+    loose = [
+        {"function": {"name": "orders__lookup", "arguments": {"n": 1}}},
+        {"id": None, "type": "function", "function": {"name": "orders__lookup"}},
+    ]
+    body = {"choices": [{"index": 0, "message": {"role": "assistant", "tool_calls": loose}}]}
+    reply, _ = ask([Garbage(json.dumps(body).encode())], request(CHAT))
+    first, second = reply.message.calls
+    assert (first.name, first.arguments, second.arguments) == ("orders.lookup", {"n": 1}, {})
+    assert len({first.id, second.id, None, ""}) == 4
+
+
+def test_an_error_with_a_status_of_200_is_quoted():
+    error, _ = ask([Garbage(b'{"error": {"message": "No credit."}}')], request(CHAT))
+    assert str(error).endswith("reported an error: No credit.")
+
+
 @each_model
 def test_a_recorded_history_gets_ids_that_pair_up(model):
     history = [*HELLO]

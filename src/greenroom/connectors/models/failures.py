@@ -35,7 +35,10 @@ def failure_of(error: Exception, url: str | None, environment: Mapping[str, str]
         return AttemptError(f"{server} reported an error: {words}", True, error.retry_after)
     if isinstance(error, ai.ContentFilterError):
         return AttemptError("the provider withheld the answer")
-    words = _quoted(str(error), environment)
+    body = error.body if isinstance(error, ai.ModelAPIError) else None
+    if isinstance(body, dict) and body.get("error"):  # as gateways send with a status of 200
+        return AttemptError(f"{server} reported an error: {_quoted(_words(body), environment)}")
+    words = _quoted(str(error).partition("\n")[0], environment)
     if isinstance(error, ai.UserError):
         return AttemptError(f"the request cannot be sent: {words}")
     fix = "check that the base URL and the provider's name fit the server"

@@ -31,8 +31,10 @@ def _openai(
     spelled: str, name: str, environment: Mapping[str, str], closing: AsyncExitStack
 ) -> Model:
     from openai import AsyncOpenAI
-    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+    from pydantic_ai.models.openai import OpenAIResponsesModel
     from pydantic_ai.providers.openai import OpenAIProvider
+
+    from greenroom.connectors.models.compatible import CompatibleChatModel
 
     url = _address(environment, "OPENAI_BASE_URL")
     key = _credential(environment, "OPENAI_API_KEY")
@@ -49,7 +51,7 @@ def _openai(
     # The SDK imports each API when it is first named, which must not be on the event loop.
     if spelled.startswith("openai-chat:"):
         _ = client.chat.completions
-        return OpenAIChatModel(name, provider=provider, profile=_with_schemas_as_they_are)
+        return CompatibleChatModel(name, provider=provider, profile=_with_schemas_as_they_are)
     _ = client.responses
     return OpenAIResponsesModel(name, provider=provider, profile=_with_schemas_as_they_are)
 
