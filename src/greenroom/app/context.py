@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec import structs
 from sqlalchemy import Connection
 
 from greenroom.app.progress import Progress, Silent
@@ -51,6 +52,9 @@ class Context:
 
     def now(self) -> int:
         return time.time_ns()
+
+    def without_content(self) -> "Context":
+        return replace(self, person=structs.replace(self.person, content=False))
 
     def may(self, access: Access) -> bool:
         return access.lacks(self.person) is None

@@ -1,6 +1,7 @@
 """What one tenant's operations share: its store, its plugin's folder, and the limits."""
 
 import threading
+import time
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -10,13 +11,16 @@ from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits, setting
 from greenroom.store.database import Store
 from greenroom.store.interned import KnownSignatures
+from greenroom.store.listings import stored_listings
 from greenroom.store.location import make_room_for
 from greenroom.store.settings import read_setting
 
 if TYPE_CHECKING:
     from greenroom.app.coverage.measuring import Measurements
     from greenroom.app.policy.counting import Load
+    from greenroom.app.runs.runner import Runner
     from greenroom.store.plugin_folder import PluginFolder
+    from greenroom.store.programs import Programs
 
 _DEEPEST_NESTING = 400  # Python's own stack allows little more
 
@@ -34,10 +38,14 @@ class Tenant:
         self.editing = threading.Lock()  # held from reading a plugin's file to writing it
         self.signatures = KnownSignatures()
         self.loads: dict[object, Load] = {}  # the latest counts of prompts, by what was counted
+        self._runner: Runner | None = None
+        self._starting = threading.Lock()
         self._store: Store | None = None
         self._empty: Store | None = None
 
     def close(self) -> None:
+        if self._runner:
+            self._runner.stop()
         for store in filter(None, (self._store, self._empty)):
             store.close()
 
@@ -66,7 +74,36 @@ class Tenant:
     def folder(self) -> "PluginFolder":
         from greenroom.store.plugin_folder import PluginFolder
 
-        return PluginFolder(self.root, self.limits)
+        return PluginFolder(self.root, self.limits, self.listings)
+
+    def listings(self) -> dict[str, bytes]:
+        if not self.has_store:
+            return {}
+        with self.store().reading() as connection:
+            return stored_listings(connection)
+
+    @cached_property
+    def programs(self) -> "Programs":
+        from greenroom.store.programs import Programs
+
+        return Programs(self.root, self.limits)
+
+    @property
+    def runner(self) -> "Runner":
+        from greenroom.app.runs.runner import Runner
+
+        with self._starting:
+            self._runner = self._runner or Runner(self)
+            return self._runner
+
+    def pause(self, job: str, seconds: float) -> None:
+        """Sleeps, or less if a job comes to rest here. Raises what stopped this one here."""
+        if self._runner is None:
+            time.sleep(seconds)
+        elif failure := self._runner.failures.get(job):
+            raise failure
+        else:
+            self._runner.wait(seconds)
 
     @cached_property
     def measurements(self) -> "Measurements":

@@ -9,7 +9,7 @@ from greenroom.app.jobs.detail import JobRequest, show_job
 from greenroom.app.jobs.erasing import EraseRequest, erase_jobs
 from greenroom.app.jobs.listing import JobQuery, list_jobs
 from greenroom.app.jobs.marking import Mark, mark_job
-from greenroom.cli import job_text, output
+from greenroom.cli import job_running, job_text, output
 from greenroom.cli.options import (
     HERE,
     TENANT,
@@ -27,7 +27,7 @@ from greenroom.cli.session import confirm, session
 from greenroom.core.figures import count
 from greenroom.core.job import Status
 
-app = new_app("List, show, mark and erase jobs.")
+app = new_app("List, show, mark, answer, cancel and erase jobs.")
 
 
 @app.command("list")
@@ -144,3 +144,6 @@ def erase(
         output.print_json(done)
     else:
         output.say(f"Erased {count(done.erased, 'job')}.")
+
+
+app.registered_commands += job_running.app.registered_commands

@@ -29,9 +29,12 @@ class FunctionClass(StrEnum):
 
 
 # `mcp-defaults` is what the protocol says of a tool without hints; `method` is HTTP's.
-ClassFrom = Literal["tools.yaml", "annotations", "mcp-defaults", "method", "name"]
+ClassFrom = Literal["tools.yaml", "annotations", "mcp-defaults", "method", "name", "built-in"]
 SourceKind = Literal["python", "mcp", "openapi", "command"]
 PLATFORM = "greenroom"  # the source of Greenroom's own functions
+ASK_A_PERSON = f"{PLATFORM}.ask"
+AGENT_PREFIX = f"{PLATFORM}.agent."  # and the name of an agent that is offered as a function
+COMMAND_PREFIX = "command."  # and the program of a flow's command
 
 
 class Function(Struct, frozen=True, cache_hash=True):

@@ -9,6 +9,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from greenroom.core.access import Person
+from greenroom.core.approval import Answer
 from greenroom.core.decision import Action, WouldHave
 from greenroom.core.function import ToolSchema
 from greenroom.core.message import Json, Message
@@ -71,6 +72,9 @@ class Step(Struct, omit_defaults=True, gc=False):
     parent: int | None = None  # the index of the tool step that this ran inside
     child: str | None = None  # the id of the job that this step started
     gated: Gated | None = None
+    key: str | None = None  # in a job that Greenroom ran, the same in every run of it
+    approval: str | None = None  # the id of what this step put to a person
+    answered: Answer | None = None
 
 
 class Job(Struct, omit_defaults=True, gc=False):
@@ -94,6 +98,8 @@ class Job(Struct, omit_defaults=True, gc=False):
     marks: tuple[str, ...] = ()  # the failure types that people gave it by hand
     plugin: str | None = None  # these are known only of a job that Greenroom ran
     starter: Person | None = None
+    revision: str | None = None
+    is_flow: bool = False  # `agent` names a flow
 
     @property
     def path(self) -> list[str]:
@@ -122,6 +128,8 @@ class Content(Struct, omit_defaults=True, gc=False):
     error: str | None = None
     subject: str | None = None  # the person whose data this is
     tools: tuple[ToolSchema, ...] = ()
+    given: Json = None  # the input and the answer as values, where they are not text
+    result: Json = None
 
     def output_of(self, step: StepContent) -> Json:
         """A tool's result, or the text of a model's reply."""

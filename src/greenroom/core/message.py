@@ -6,6 +6,7 @@ from msgspec import Struct
 
 Json: TypeAlias = Any
 Role: TypeAlias = Literal["system", "user", "assistant", "tool"]
+RUNTIME = "greenroom"  # the `name` of a user message that no user wrote
 
 
 class Call(Struct, omit_defaults=True, gc=False):

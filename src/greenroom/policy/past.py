@@ -84,22 +84,29 @@ class Conversation:
         self._is_first = False
         own = caller_of(job, job.agent, self._plugin)
         function_of = self._catalog.function
-        running: list[tuple[int, Function]] = []  # a call's result comes after the steps inside it
+        # A call's result comes after the steps inside it.
+        running: list[tuple[int, Function | None]] = []
         for index, step in enumerate(job.steps):
             while running and running[-1][0] != step.parent:
-                done, function = running.pop()
-                state.read(function, texts and texts.result_of(done))
+                done, ran = running.pop()
+                if ran:
+                    state.read(ran, texts and texts.result_of(done))
             if step.kind is StepKind.TOOL:
                 function = function_of(step.name)
                 args = content.steps[index].input if content else None
                 caller = own if step.agent is None else caller_of(job, step.agent, self._plugin)
                 yield index, step, ToolCall(function, args if type(args) is dict else None, caller)
-                if step.gated.ran if step.gated else job.starter is None:
-                    running.append((index, function))
+                has_run = step.gated.ran if step.gated else job.starter is None
+                running.append((index, function if has_run else None))
+            elif step.kind is StepKind.CHILD:
+                running.append((index, None))
             elif texts and step.kind is StepKind.MODEL:
                 texts.note_model_step(index, step)
-        for done, function in reversed(running):
-            state.read(function, texts and texts.result_of(done))
+            elif texts and step.kind is StepKind.QUESTION:
+                state.origins.note("user", texts.result_of(index))
+        for done, ran in reversed(running):
+            if ran:
+                state.read(ran, texts and texts.result_of(done))
 
 
 def caller_of(job: Job, agent: str | None, plugin: str) -> Caller:
@@ -136,13 +143,8 @@ class _Texts:
             self._note(inner.message, is_nested=True)
 
     def _note(self, number: int, *, is_nested: bool) -> None:
-        message, origins = self._content.messages[number], self._state.origins
-        if message.role == "system":
-            origins.note("trusted", message.text)
-        elif message.role == "user":  # a sub-agent's request was written by a model
-            origins.note("model" if is_nested else "user", message.text)
-        elif message.role == "assistant":
-            origins.note("model", [message.text, *(call.arguments for call in message.calls)])
-            self._asked.update((call.id, call.name) for call in message.calls)
-        elif name := message.name or self._asked.get(message.call_id):
+        message = self._content.messages[number]
+        self._state.hear(message, is_nested=is_nested)
+        self._asked.update((call.id, call.name) for call in message.calls)
+        if message.role == "tool" and (name := message.name or self._asked.get(message.call_id)):
             self._read(self._catalog.function(name), message.text)

@@ -1,7 +1,7 @@
 """What a job has done so far, as far as a decision depends on it."""
 
 from greenroom.core.function import Function
-from greenroom.core.message import Json
+from greenroom.core.message import RUNTIME, Json, Message
 from greenroom.core.names import matches
 from greenroom.policy.origins import Origins
 from greenroom.policy.rules import Earlier, Policy
@@ -32,6 +32,16 @@ class JobState:
             self.levels += (function.level,)
         if result is not None:
             self.origins.note("untrusted" if function.untrusted else "trusted", result)
+
+    def hear(self, message: Message, *, is_nested: bool) -> None:
+        """Notes any message but a tool's. The request to a sub-agent is not the user's."""
+        if message.role == "system":
+            self.origins.note("trusted", message.text)
+        elif message.role == "user":
+            is_users = not is_nested and message.name != RUNTIME
+            self.origins.note("user" if is_users else "model", message.text)
+        elif message.role == "assistant":
+            self.origins.note("model", [message.text, *(call.arguments for call in message.calls)])
 
     def follows(self, steps: tuple[Earlier, ...], policy: Policy) -> bool:
         """Whether its calls include these steps, in order. Each call is looked at once."""

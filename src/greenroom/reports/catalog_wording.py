@@ -9,6 +9,7 @@ CLASS_FROM: dict[ClassFrom, str] = {
     "mcp-defaults": "MCP's defaults",
     "method": "HTTP method",
     "name": "guessed from the name",
+    "built-in": "built in",
 }
 
 

@@ -16,6 +16,7 @@ from starlette.responses import Response
 from greenroom.core.diagnostic import Diagnostic
 from greenroom.core.errors import GreenroomError, Problem
 from greenroom.server import api, housekeeping, receiver
+from greenroom.server.dispatcher import Dispatcher
 from greenroom.server.edge import Edge
 from greenroom.server.guard import Guard
 from greenroom.server.studio import routes as studio
@@ -29,8 +30,11 @@ def create_app(edge: Edge, hosts: Iterable[str] = ()) -> FastAPI:
         edge.assembler.start()
         stopped = threading.Event()
         threading.Thread(target=housekeeping.keep_house, args=(edge, stopped), daemon=True).start()
+        dispatcher = Dispatcher(edge)
+        dispatcher.start()
         yield
         stopped.set()
+        dispatcher.stop()
         edge.close()
 
     # Whoever runs an edge has OTEL_* variables about, and the edge's addresses hold sign-in codes.

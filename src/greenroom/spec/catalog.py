@@ -3,7 +3,14 @@
 from collections.abc import Callable, Iterable
 from functools import cache
 
-from greenroom.core.function import ClassFrom, Function, FunctionClass
+from greenroom.core.function import (
+    AGENT_PREFIX,
+    ASK_A_PERSON,
+    COMMAND_PREFIX,
+    ClassFrom,
+    Function,
+    FunctionClass,
+)
 from greenroom.core.names import guess_class, matches
 from greenroom.spec.plugin import Plugin
 from greenroom.spec.spellings import Spellings
@@ -44,15 +51,22 @@ class Catalog:
 
     def _classify(self, name: str) -> Function:
         spec, listed = self.specs.get(name, _UNLABELLED), self.listed.get(name)
+        source = self.source_of(name)
+        kind = None if source is None else self.sources[source].kind
         stated: tuple[FunctionClass, ClassFrom]
         if spec.function_class and not spec.guessed:
             stated = (spec.function_class, "tools.yaml")
         elif listed and listed.stated:
             stated = listed.stated
+        elif name == ASK_A_PERSON or name.startswith(AGENT_PREFIX):
+            stated = (FunctionClass.READ, "built-in")  # an agent's own calls pass the gate
         else:
             stated = (spec.function_class or guess_class(name), "name")
-        source = self.source_of(name)
-        kind = None if source is None else self.sources[source].kind
+        if source is None and name.startswith(COMMAND_PREFIX):
+            kind = "command"  # a program can do anything, until tools.yaml says what this one does
+            is_stated = stated[1] != "name"
+            plain = stated[0].plain if is_stated else FunctionClass.DESTRUCTIVE
+            stated = (FunctionClass(f"host.{plain}"), stated[1] if is_stated else "built-in")
         return Function(name, *stated, spec.outbound, spec.untrusted, spec.level, source, kind)
 
     def source_of(self, name: str) -> str | None:

@@ -35,7 +35,7 @@ class PluginLoader:
         """Returns the sources that are files, whose functions go to `add_listed`."""
         document = read_document(text, file, self._limits, self.problems)
         if tools := validate(ToolsFile, document, self.problems):
-            self._plugin = replace(self._plugin, tools=tools)
+            self._plugin = replace(self._plugin, tools=tools, tools_lines=document.lines)
 
         functions = dict(document.part("functions").entries())
         owners = {name: (name, function.place()) for name, function in functions.items()}

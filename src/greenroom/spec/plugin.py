@@ -46,6 +46,7 @@ class Plugin:
     map: MapFile = field(default_factory=MapFile)
     cases: tuple[Case, ...] = ()
     listed: tuple[Listed, ...] = ()  # from `listing` and `openapi` sources
+    tools_lines: Lines = field(default_factory=lambda: Lines("tools.yaml"))
     map_lines: Lines = field(default_factory=lambda: Lines("map.yaml"))
     case_places: Mapping[str, Place] = field(default_factory=dict)  # by case id
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import Connection, and_, delete, func, insert, select
 
 from greenroom.core.codec import digest
 from greenroom.store import conversations
@@ -10,6 +10,7 @@ from greenroom.store.database import in_chunks
 from greenroom.store.job_writer import numbers_of, remove_jobs
 from greenroom.store.schema import (
     amounts,
+    approvals,
     backtest_changes,
     contents,
     dismissals,
@@ -17,6 +18,8 @@ from greenroom.store.schema import (
     fields,
     inbox,
     jobs,
+    journal,
+    runs,
     trace_subjects,
     traces,
 )
@@ -31,8 +34,8 @@ def erase(connection: Connection, ids: Collection[str]) -> int:
         connection.execute(delete(traces).where(traces.c.id.in_(chunk)))
         connection.execute(delete(inbox).where(inbox.c.trace.in_(chunk)))
         connection.execute(delete(trace_subjects).where(trace_subjects.c.trace.in_(chunk)))
-        connection.execute(delete(dismissals).where(dismissals.c.job.in_(chunk)))
-        connection.execute(delete(backtest_changes).where(backtest_changes.c.job.in_(chunk)))
+        for table in (dismissals, backtest_changes, runs, journal, approvals):
+            connection.execute(delete(table).where(table.c.job.in_(chunk)))
     is_used = select(amounts.c.job).where(amounts.c.field == fields.c.number).exists()
     connection.execute(delete(fields).where(~is_used))  # an argument's key can be a person's name
     note_jobs_changed(connection)
@@ -73,9 +76,11 @@ def has_raw_spans(connection: Connection, trace_id: str) -> bool:
 
 
 def ids_older_than(connection: Connection, cutoff: int, most: int) -> list[str]:
-    """A job's age counts from its start or, with no time, from its arrival."""
+    """A job's age counts from its start or, with no time, from its arrival. One that has yet to
+    end here is kept."""
+    is_under_way = and_(jobs.c.origin != "imported", jobs.c.status.in_(("running", "waiting")))
     old_jobs = select(jobs.c.id).where(
-        func.coalesce(jobs.c.started_at, jobs.c.received_at) < cutoff
+        func.coalesce(jobs.c.started_at, jobs.c.received_at) < cutoff, ~is_under_way
     )
     is_job = select(jobs.c.id).where(jobs.c.id == traces.c.id).exists()
     old_traces = select(traces.c.id).where(traces.c.received_at < cutoff, ~is_job)

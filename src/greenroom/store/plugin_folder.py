@@ -5,6 +5,7 @@ import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from greenroom.core.diagnostic import Diagnostic, Place
@@ -13,6 +14,7 @@ from greenroom.core.errors import GreenroomError, PluginError
 from greenroom.core.limits import Limits
 from greenroom.spec.compose import too_large
 from greenroom.spec.listed import Listed
+from greenroom.spec.listing import from_stored
 from greenroom.spec.load import PluginLoader
 from greenroom.spec.plugin import Plugin
 from greenroom.spec.sources import FileSource, functions_of, outside
@@ -29,9 +31,14 @@ _State = dict[str, int]
 class PluginFolder:
     """Files are named relative to `root`, with forward slashes."""
 
-    def __init__(self, root: Path, limits: Limits) -> None:
+    def __init__(
+        self, root: Path, limits: Limits, listings: Callable[[], dict[str, bytes]] = dict
+    ) -> None:
+        """`listings` gives what the sources that must be started said when they last were."""
         self.root = root
         self._limits = limits
+        self._listings = listings
+        self._joined: tuple[Plugin, dict[str, bytes], Plugin] | None = None
         self._loaded: tuple[_State | None, _State, Plugin] | None = None
         self._sources: dict[tuple[str, str, str], tuple[_State, list[Listed]]] = {}
 
@@ -46,14 +53,25 @@ class PluginFolder:
             except GreenroomError as error:
                 raise PluginError(*error.diagnostics) from None
             self._loaded = (now, of_sources, plugin)
-        return plugin
+        return self._with_listings(plugin)
+
+    def _with_listings(self, plugin: Plugin) -> Plugin:
+        started = [name for name, source in plugin.tools.sources.items() if source.is_started]
+        known = self._listings() if started else {}
+        listings = {name: known[name] for name in started if name in known}
+        joined = self._joined
+        if joined is None or joined[0] is not plugin or joined[1] != listings:
+            more = [one for name, body in listings.items() for one in from_stored(name, body)]
+            whole = replace(plugin, listed=(*plugin.listed, *more)) if more else plugin
+            joined = self._joined = (plugin, listings, whole)
+        return joined[2]
 
     def name_of(self, plugin: Plugin) -> str:
         return plugin.about.name or self.root.resolve().name
 
     def _authored_state(self) -> _State | None:
         problems: list[Diagnostic] = []
-        with _noting(problems):
+        with noting(problems):
             cases = self._case_files(CASES, set(), problems)
             single = map(self.find, ("plugin", "tools", "map"))
             state = self._state(filter(None, (*single, *cases)))
@@ -85,26 +103,36 @@ class PluginFolder:
     def _load(self) -> tuple[_State, Plugin]:
         loader = PluginLoader(self._limits)
         problems = loader.problems
-        sources: list[FileSource] = []
-        of_sources: _State = {}
-        with _noting(problems):
-            if file := self.find("plugin"):
-                loader.add_about(self.read_text(file) or "", file)
-        with _noting(problems):
-            if file := self.find("tools"):
-                sources = loader.add_tools(self.read_text(file) or "", file)
-        for source in sources:
-            with _noting(problems):
-                state, functions = self._functions_of(source)
-                of_sources |= state
-                loader.add_listed(functions)
-        with _noting(problems):
+        of_sources = self._load_functions(loader)
+        with noting(problems):
             if file := self.find("map"):
                 loader.add_map(self.read_text(file) or "", file)
         for file in self._case_files(CASES, set(), problems):
-            with _noting(problems):
+            with noting(problems):
                 loader.add_cases(self.read_text(file) or "", file)
         return of_sources, loader.finish()
+
+    def _load_functions(self, loader: PluginLoader) -> _State:
+        problems = loader.problems
+        sources: list[FileSource] = []
+        of_sources: _State = {}
+        with noting(problems):
+            if file := self.find("plugin"):
+                loader.add_about(self.read_text(file) or "", file)
+        with noting(problems):
+            if file := self.find("tools"):
+                sources = loader.add_tools(self.read_text(file) or "", file)
+        for source in sources:
+            with noting(problems):
+                state, functions = self._functions_of(source)
+                of_sources |= state
+                loader.add_listed(functions)
+        return of_sources
+
+    def _files_in(self, folder: str) -> list[str]:
+        """Its YAML and JSON files, and not those of its folders."""
+        spelled = _by_stem(self._names_in(folder)).values()
+        return [_only([f"{folder}/{name}" for name in spellings]) for spellings in spelled]
 
     def find(self, stem: str) -> str | None:
         """The name that a file such as "map" has here, whichever its suffix."""
@@ -165,11 +193,11 @@ class PluginFolder:
             return []
         seen.add(real)
         files: list[str] = []
-        with _noting(problems), _explaining("read", folder):
+        with noting(problems), _explaining("read", folder):
             names = self._names_in(folder)
             folders = {name for name in names if (self.root / folder / name).is_dir()}
             for spellings in _by_stem([name for name in names if name not in folders]).values():
-                with _noting(problems):
+                with noting(problems):
                     files.append(_only([f"{folder}/{name}" for name in spellings]))
             for name in sorted(folders):
                 files += self._case_files(f"{folder}/{name}", seen, problems)
@@ -238,7 +266,7 @@ def _explaining(action: str, relative: str) -> Iterator[None]:
 
 
 @contextmanager
-def _noting(problems: list[Diagnostic]) -> Iterator[None]:
+def noting(problems: list[Diagnostic]) -> Iterator[None]:
     try:
         yield
     except GreenroomError as error:

@@ -16,7 +16,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0002"
+REVISION = "0003"
 metadata = MetaData()
 Number = BigInteger().with_variant(Integer, "sqlite")  # only INTEGER is SQLite's own row id
 
@@ -218,6 +218,71 @@ backtest_changes = Table(
     Column("body", LargeBinary, nullable=False),
     Index("backtest_changes_by_job", "job"),
     sqlite_with_rowid=False,
+)
+
+# The files that jobs run from, by their digest, so that a job which waits keeps its own.
+revisions = Table(
+    "revisions",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("saved_at", BigInteger, nullable=False),
+    Column("files", LargeBinary, nullable=False),  # each path, and the digest of its text
+)
+
+blobs = Table(
+    "blobs",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("body", LargeBinary, nullable=False),
+)
+
+# The functions that each Python or MCP source listed when it was last started.
+listings = Table(
+    "listings",
+    metadata,
+    Column("source", Text, primary_key=True),
+    Column("body", LargeBinary, nullable=False),
+)
+
+# Content too: each job that has not ended. `body` is how it began.
+runs = Table(
+    "runs",
+    metadata,
+    Column("job", Text, primary_key=True),
+    Column("epoch", BigInteger, nullable=False),  # of its lease: every write checks it
+    Column("holder", Text),
+    Column("due_at", BigInteger),  # when to take it up: its lease's end, or its timer
+    Column("signals", BigInteger, nullable=False),  # how many answers it has had
+    Column("cancelled", Boolean, nullable=False),
+    Column("problem", Text),  # what the process that last held it lacked
+    Column("body", LargeBinary, nullable=False),
+    _where_set("runs_by_due_at", "due_at"),
+    _where_set("runs_by_holder", "holder"),
+)
+
+# Content too: the steps of the jobs in `runs`.
+journal = Table(
+    "journal",
+    metadata,
+    Column("job", Text, primary_key=True),
+    Column("place", Number, primary_key=True, autoincrement=False),
+    Column("body", LargeBinary, nullable=False),
+)
+
+# Content too: a call's arguments, a question and its answer.
+approvals = Table(
+    "approvals",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("job", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+    Column("wake_at", BigInteger),  # its next step up the ladder, or its deadline
+    Column("used", Boolean, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+    Index("approvals_by_job", "job"),
+    Index("approvals_by_status", "status", "created_at"),
+    _where_set("approvals_by_wake_at", "wake_at"),
 )
 
 settings = Table(

@@ -6,7 +6,9 @@ from sqlalchemy import Connection, delete, insert, select
 
 from greenroom.store.schema import settings
 
-Name: TypeAlias = Literal["retention_days", "folder", "jobs_version", "owner_signed_in"]
+Name: TypeAlias = Literal[
+    "retention_days", "folder", "jobs_version", "owner_signed_in", "edge_runner"
+]
 
 
 def read_setting(connection: Connection, name: Name) -> str | None:

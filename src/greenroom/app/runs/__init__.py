@@ -1,0 +1,1 @@
+"""Running jobs here: the operations, and the runner that carries them on."""

@@ -1,0 +1,128 @@
+"""Takes a job's lease, runs it until it ends or must wait, and stores where it stands."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from greenroom.app.runs.holders import LEASE, is_held
+from greenroom.app.runs.settling import end_job, write_records
+from greenroom.app.runs.stored_journal import PresentPolicy, StoredJournal
+from greenroom.app.runs.worlds import Worlds
+from greenroom.app.tenant import Tenant
+from greenroom.core.durations import MINUTE
+from greenroom.core.errors import PluginError, UnavailableError
+from greenroom.core.job import Status
+from greenroom.policy.decide import Decider
+from greenroom.runtime.execution import Execution
+from greenroom.runtime.job import advance
+from greenroom.runtime.journal import Entry, Resumed, Stopped
+from greenroom.runtime.ports import SetupError
+from greenroom.runtime.record import Standing
+from greenroom.spec.program import Program
+from greenroom.store import approvals, runs
+from greenroom.store.job_reader import stored_jobs
+
+_log = logging.getLogger(__name__)
+
+
+class _Leased(NamedTuple):
+    run: runs.Run
+    resumed: Resumed
+    size: int
+    policy: tuple[int, Decider]
+
+
+class Advancer:
+    def __init__(self, tenant: Tenant, worlds: Worlds, holder: str) -> None:
+        self._tenant, self._worlds, self._holder = tenant, worlds, holder
+        self._policy = PresentPolicy()
+        self.executions: dict[str, Execution | None] = {}  # of the jobs whose lease it holds
+        self.is_ending = False
+
+    async def advance(self, job: str) -> bool:
+        """Returns whether the job is due again at once."""
+        leased = await asyncio.to_thread(self._lease, job)
+        if leased is None:
+            return False
+        self.executions[job] = None
+        try:
+            standing, due_at, problem = await self._run(leased)
+            execution = self.executions[job]
+            entries = list(execution.entries.values()) if execution else leased.resumed.entries
+            return await asyncio.to_thread(
+                self._rest, leased.run, entries, standing, due_at, problem
+            )
+        finally:
+            del self.executions[job]
+
+    async def _run(self, leased: _Leased) -> tuple[Standing, int | None, str | None]:
+        """Where it stands, when it is due, and what this process lacked."""
+        tenant, run, start = self._tenant, leased.run, leased.run.start
+        try:
+            if run.cancelled or self.is_ending:
+                raise Stopped
+            program = await asyncio.to_thread(self._program, start.revision)
+            sources = program.sources_to_start(program.reached_from(start.name))
+            async with self._worlds.of(program, sources) as world:
+                written = ({entry.place for entry in leased.resumed.entries}, leased.size)
+                store = tenant.store()
+                journal = StoredJournal(store, run, written, self._policy, tenant.limits, world.now)
+                execution = Execution(world, journal, leased.resumed, leased.policy)
+                self.executions[run.job] = execution
+                if self.is_ending:
+                    execution.stop()
+                return await advance(execution), execution.wake_at, None
+        except Stopped:
+            return Standing(Status.RUNNING), 0, None
+        except (SetupError, PluginError) as error:
+            if run.epoch == 1:
+                return Standing(Status.FAILED, None, str(error), time.time_ns()), None, None
+            # It has run elsewhere, so another process, or this one later, may have what it takes.
+            return Standing(Status.WAITING), time.time_ns() + MINUTE, str(error)
+        except UnavailableError:
+            raise
+        except Exception as error:  # a bug must not leave the job to be taken up for ever
+            _log.exception("the job %s met a fault in Greenroom", run.job)
+            said = f"a fault in Greenroom ({type(error).__name__}); please report it"
+            return Standing(Status.FAILED, None, said, time.time_ns()), None, None
+
+    def _program(self, revision: str) -> Program:
+        with self._tenant.store().reading() as connection:
+            return self._tenant.programs.pinned(connection, revision)
+
+    def _lease(self, job: str) -> _Leased | None:
+        with self._tenant.store().writing() as connection:
+            run, now = runs.run_of(connection, job), time.time_ns()
+            if run is None or (run.holder != self._holder and is_held(run, now)):
+                return None
+            run = runs.take(connection, run, self._holder, now + LEASE)
+            entries, size = runs.entries_of(connection, job)
+            asked = {one.id: one for one in approvals.approvals_of(connection, job)}
+            earlier = stored_jobs(connection, run.start.earlier)
+            records = [earlier[one].record() for one in run.start.earlier if one in earlier]
+            resumed = Resumed(run.start, entries, asked, records)
+            return _Leased(run, resumed, size, self._policy(connection))
+
+    def _rest(
+        self,
+        run: runs.Run,
+        entries: Sequence[Entry],
+        standing: Standing,
+        due_at: int | None,
+        problem: str | None,
+    ) -> bool:
+        with self._tenant.store().writing() as connection:
+            now, is_cancelled = time.time_ns(), runs.is_cancelled(connection, run)
+            if is_cancelled is None:
+                return False
+            if is_cancelled:
+                standing = Standing(Status.CANCELLED, ended_at=now)
+            if standing.ended_at is not None:
+                end_job(connection, run.start, entries, standing, now)
+                return False
+            write_records(connection, run.start, entries, standing, now)
+            runs.release(connection, run, due_at, problem)
+            left = runs.run_of(connection, run.job)
+            return left is not None and left.due_at == 0 and not self.is_ending

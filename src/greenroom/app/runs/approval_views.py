@@ -1,0 +1,90 @@
+"""An approval as one person may see it."""
+
+from msgspec import Struct
+
+from greenroom.app.context import Context
+from greenroom.core.approval import Answer, Approval, ApprovalKind
+from greenroom.core.durations import SECOND
+from greenroom.core.figures import timestamp
+from greenroom.core.message import Json
+
+
+class Rung(Struct):
+    at: str
+    who: str
+    is_past: bool
+
+
+class ApprovalView(Struct, kw_only=True):
+    """What has a default here is content, and is filled only when `has_content`."""
+
+    id: str
+    job: str
+    function: str  # or the flow's step
+    kind: ApprovalKind
+    agent: str
+    status: Answer
+    rule: str | None
+    reason: str | None
+    starter: str
+    created_at: str
+    deadline: str
+    ladder: list[Rung]
+    escalated_to: list[str]
+    confirm: str | None  # the argument whose value must be typed
+    deciders: list[list[str]]  # a person must be among each of these
+    not_starter: bool
+    barred: str | None  # why the reader may not approve or answer it
+    may_deny: bool
+    answered_by: str | None
+    answered_at: str | None
+    has_content: bool = False
+    args: Json = None  # of a call; a step's details
+    prompt: str | None = None
+    schema: Json = None  # of a question's answer
+    answer: Json = None
+    note: str | None = None
+
+
+def _time(nanoseconds: int) -> str:
+    return timestamp(nanoseconds // SECOND * SECOND)
+
+
+def view_of(context: Context, one: Approval) -> ApprovalView:
+    """The caller records the look."""
+    rungs = zip(one.rung_times, one.ladder, strict=True)
+    view = ApprovalView(
+        id=one.id,
+        job=one.job,
+        function=one.function,
+        kind=one.kind,
+        agent=one.agent,
+        status=one.status,
+        rule=one.rule,
+        reason=one.reason,
+        starter=one.starter,
+        created_at=_time(one.created_at),
+        deadline=_time(one.deadline_at),
+        ladder=[
+            Rung(_time(at), one.spelled_out(step.partition(":")[2]), number < one.climbed)
+            for number, (at, step) in enumerate(rungs)
+        ],
+        escalated_to=one.escalated_to,
+        confirm=one.confirm,
+        deciders=[[one.spelled_out(who) for who in group] for group in one.deciders],
+        not_starter=one.not_starter,
+        barred=one.bars(context.person, approving=True),
+        may_deny=one.bars(context.person, approving=False) is None,
+        answered_by=one.answered_by,
+        answered_at=None if one.answered_at is None else _time(one.answered_at),
+    )
+    if context.person.content:
+        view.has_content, view.args, view.prompt = True, one.details, one.prompt
+        view.schema, view.answer, view.note = one.schema, one.answer, one.note
+    return view
+
+
+def views_of(context: Context, approvals: list[Approval], route: str) -> list[ApprovalView]:
+    if context.person.content:
+        context.look(route, {one.job for one in approvals})
+    return [view_of(context, one) for one in approvals]

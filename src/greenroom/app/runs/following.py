@@ -1,0 +1,193 @@
+"""The operations that follow a job, take it up again, and cancel it."""
+
+import time
+from typing import Annotated
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+from sqlalchemy import Connection
+
+from greenroom.app.context import Context
+from greenroom.app.jobs.finding import no_such_job, resolve_job
+from greenroom.app.jobs.listing import seconds_between
+from greenroom.app.operation import Count, Name, Request, operation
+from greenroom.app.runs.approval_views import ApprovalView, views_of
+from greenroom.app.runs.holders import is_held
+from greenroom.app.runs.settling import end_job, withdraw_approvals, write_records
+from greenroom.app.runs.waking import carry_on, due_jobs, keep_deadlines
+from greenroom.core.access import OPERATE, VIEW
+from greenroom.core.approval import Answer, Approval
+from greenroom.core.errors import ConflictError
+from greenroom.core.figures import timestamp
+from greenroom.core.job import Job, Status, Step, StepKind
+from greenroom.core.message import Json
+from greenroom.runtime.record import Standing, total
+from greenroom.store import approvals, runs
+from greenroom.store.job_reader import shape_of, stored_jobs
+
+_LOOK_SECONDS = 0.05
+
+
+class ProgressQuery(Request):
+    job: Name
+    wait: Annotated[float, Meta(ge=0, le=10)] = 0  # seconds to wait for it to come to rest
+    first: Count = 0  # the first of its steps to give
+    content: bool = True  # False: no answer and no arguments, and so no look at content
+
+
+class Progress(Struct, kw_only=True):
+    id: str
+    status: Status
+    answer: Json = None  # text, or a value; for its starter, and with `content`
+    error: str | None = None
+    has_content: bool = False
+    agent: str | None
+    conversation: str | None
+    input_tokens: int | None
+    output_tokens: int | None
+    cost: float | None
+    seconds: float | None
+    steps: list[Step]  # their shape, in the order that they began; `key` tells their nesting
+    approvals: list[ApprovalView] = []  # that it waits for
+    wakes_at: str | None  # when a pause ends
+    problem: str | None  # what the process that last took it up lacked
+    is_due: bool  # it can go on, and no process runs it
+
+
+class JobRequest(Request):
+    job: Name
+
+
+class ResumeRequest(Request):
+    job: Name | None = None  # None: every job that is due
+
+
+class Resumed(Struct):
+    jobs: list[str]
+
+
+class Cancelled(Struct):
+    id: str
+    status: Status
+    is_call_under_way: bool  # its result will still be recorded
+
+
+@operation("run.progress", VIEW)
+def job_progress(context: Context, query: ProgressQuery) -> Progress:
+    """Where a job stands, and its steps so far."""
+    job_id, until = resolve_job(context, query.job), time.monotonic() + query.wait
+    keep_deadlines(context.tenant, context.now())
+    while time.monotonic() < until:
+        with context.store().reading() as connection:
+            run = runs.run_of(connection, job_id)
+        if run is None or _is_resting(run, context.now()):
+            break
+        context.tenant.pause(job_id, _LOOK_SECONDS)
+    with context.store().reading() as connection:
+        progress, job, pending = _progress(context, connection, job_id, query.first)
+        is_own = job.starter is not None and job.starter.name == context.person.name
+        if query.content and job.ended_at and (is_own or context.person.content):
+            content = stored_jobs(connection, [job_id])[job_id].record().content
+            progress.answer = content.answer if content.result is None else content.result
+            progress.error, progress.has_content = content.error, True
+    if progress.has_content:
+        context.record("content.view", job_id, route="run.progress")
+    if query.content:
+        progress.approvals = views_of(context, pending, "run.progress")
+    else:
+        progress.approvals = views_of(context.without_content(), pending, "run.progress")
+    return progress
+
+
+def _is_resting(run: runs.Run, now: int) -> bool:
+    return run.holder is None and run.epoch > 0 and (run.due_at is None or run.due_at > now)
+
+
+def _progress(
+    context: Context, connection: Connection, job_id: str, first: int
+) -> tuple[Progress, Job, list[Approval]]:
+    shape, run, now = shape_of(connection, job_id), runs.run_of(connection, job_id), context.now()
+    if shape is None:
+        raise no_such_job(context, job_id)
+    job, status = shape.job, shape.job.status
+    steps = sorted(job.steps, key=lambda step: step.started_at or 0)
+    if run is not None:
+        entries = runs.entries_of(connection, job_id)[0]
+        steps = [replace(one.step, key=one.key, unanswered=one.state != "done") for one in entries]
+    if run is not None and not run.cancelled:
+        status = Status.WAITING if _is_resting(run, now) else Status.RUNNING
+    models = [step for step in steps if step.kind is StepKind.MODEL and not step.failed]
+    wakes_at = run.due_at if run and status is Status.WAITING else None
+    progress = Progress(
+        id=job_id,
+        status=status,
+        agent=job.agent,
+        conversation=job.conversation,
+        input_tokens=total(step.input_tokens for step in models),
+        output_tokens=total(step.output_tokens for step in models),
+        cost=total(step.cost for step in models),
+        seconds=seconds_between(job.started_at, job.ended_at),
+        steps=steps[first:],
+        wakes_at=timestamp(wakes_at) if wakes_at else None,
+        problem=run.problem if run and context.may(OPERATE) else None,
+        is_due=run is not None and _is_due(run, now),
+    )
+    return progress, job, approvals.find_approvals(connection, [Answer.PENDING], job_id, 0, 0)[1]
+
+
+def _is_due(run: runs.Run, now: int) -> bool:
+    return not is_held(run, now) if run.holder else run.due_at is not None and run.due_at <= now
+
+
+@operation("job.resume", OPERATE)
+def resume_jobs(context: Context, request: ResumeRequest) -> Resumed:
+    """Carry on jobs whose process stopped, or whose time has come. An edge does this by itself."""
+    keep_deadlines(context.tenant, context.now())
+    if request.job is None:
+        jobs = due_jobs(context.tenant, context.now(), None)
+    else:
+        jobs = [resolve_job(context, request.job)]
+        with context.store().writing() as connection:
+            _unfinished(context, connection, jobs[0])
+            runs.signal(connection, jobs[0])
+    for job in jobs:
+        carry_on(context, job)
+    return Resumed(jobs)
+
+
+@operation("job.cancel", OPERATE)
+def cancel_job(context: Context, request: JobRequest) -> Cancelled:
+    """End a job and its child jobs. No further call begins, even one that was approved."""
+    job_id = resolve_job(context, request.job)
+    with context.store().writing() as connection:
+        run, now = _unfinished(context, connection, job_id), context.now()
+        entries = runs.entries_of(connection, job_id)[0]
+        standing = Standing(Status.CANCELLED, ended_at=now)
+        is_running = is_held(run, now)
+        if is_running:  # its holder ends it, with the results of the calls that are under way
+            runs.signal(connection, job_id, cancel=True)
+            entries = withdraw_approvals(connection, job_id, entries, now)
+            write_records(connection, run.start, entries, standing, now)
+        else:
+            end_job(connection, run.start, entries, standing, now)
+        context.audit(connection, "job.cancel", job_id)
+    is_under_way = is_running and any(entry.state == "intent" for entry in entries)
+    return Cancelled(job_id, Status.CANCELLED, is_under_way)
+
+
+def _unfinished(context: Context, connection: Connection, job_id: str) -> runs.Run:
+    run = runs.run_of(connection, job_id)
+    if run is not None and not run.cancelled:
+        return run
+    shape = shape_of(connection, job_id)
+    if shape is None:
+        raise no_such_job(context, job_id)
+    job = shape.job
+    if job.starter is None:
+        raise ConflictError.of(
+            "not-running", f"the job {job_id} was imported, and does not run here"
+        )
+    if job.parent and job.ended_at is None:
+        fix = f"name its parent, {job.parent}"
+        raise ConflictError.of("child-job", f"{job_id} is a child job", fix)
+    raise ConflictError.of("not-running", f"the job {job_id} has ended: it is {job.status}")

@@ -1,0 +1,44 @@
+"""Who holds a lease, and whether they are still there."""
+
+import os
+import secrets
+import socket
+
+from sqlalchemy import Connection
+
+from greenroom.core.durations import SECOND
+from greenroom.store.runs import Run
+from greenroom.store.settings import read_setting, write_setting
+
+LEASE = 15 * SECOND
+RENEWAL = 5 * SECOND
+
+
+def new_holder() -> str:
+    return f"{secrets.token_hex(4)} {os.getpid()} {socket.gethostname()}"
+
+
+def is_gone(holder: str) -> bool:
+    """Only a process of this machine can be seen to be. A wrong yes is safe: the epoch decides."""
+    _, pid, host = holder.split(" ", 2)
+    if host != socket.gethostname() or os.name != "posix":
+        return False
+    try:
+        os.kill(int(pid), 0)
+    except OSError as error:
+        return isinstance(error, ProcessLookupError)
+    return False
+
+
+def is_held(run: Run, now: int) -> bool:
+    return run.holder is not None and (run.due_at or 0) > now and not is_gone(run.holder)
+
+
+def note_edge(connection: Connection, holder: str | None, now: int) -> None:
+    write_setting(connection, "edge_runner", holder and f"{now + LEASE} {holder}")
+
+
+def edge_holder(connection: Connection, now: int) -> str | None:
+    """Of an edge that runs this store's jobs."""
+    until, _, holder = (read_setting(connection, "edge_runner") or "0").partition(" ")
+    return holder if int(until) > now and not is_gone(holder) else None

@@ -1,0 +1,138 @@
+"""Runs a tenant's jobs on a thread of this process. A job that waits holds nothing here."""
+
+import asyncio
+import logging
+import os
+import threading
+import time
+from collections.abc import Collection
+from contextlib import suppress
+
+from greenroom.app.runs.advancing import Advancer
+from greenroom.app.runs.holders import LEASE, RENEWAL, new_holder
+from greenroom.app.runs.worlds import Worlds
+from greenroom.app.tenant import Tenant
+from greenroom.core.errors import GreenroomError, PluginError
+from greenroom.spec.catalog import Catalog
+from greenroom.spec.program import Program
+from greenroom.store import runs
+
+JOBS_AT_ONCE = 64
+_LOOK_SECONDS = 0.25
+_GRACE_SECONDS = 10
+_log = logging.getLogger(__name__)
+
+
+class Runner:
+    """Its methods may be called from any thread."""
+
+    def __init__(self, tenant: Tenant) -> None:
+        self._tenant = tenant
+        self.holder = new_holder()
+        self._worlds = Worlds(tenant, dict(os.environ))
+        self._advancer = Advancer(tenant, self._worlds, self.holder)
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._asked_again: set[str] = set()
+        self._slots = asyncio.Semaphore(JOBS_AT_ONCE)
+        self._rested = threading.Condition()
+        self.failures: dict[str, GreenroomError] = {}  # the store's, by job, until it is retried
+        self._loop = asyncio.new_event_loop()
+        self._watching = self._loop.create_task(self._watch())
+        self._thread = threading.Thread(target=self._loop.run_forever, name="runner", daemon=True)
+        self._thread.start()
+
+    def prepare(
+        self, program: Program, names: Collection[str], *, all_sources: bool = False
+    ) -> Catalog:
+        """Starts and lists the sources that these agents and flows use, and checks their names."""
+        started = [name for name, one in program.plugin.tools.sources.items() if one.is_started]
+        sources = started if all_sources else program.sources_to_start(names)
+
+        async def listed() -> Catalog:
+            async with self._worlds.of(program, sources) as world:
+                return world.catalog
+
+        catalog = asyncio.run_coroutine_threadsafe(listed(), self._loop).result()
+        if problems := list(program.unknown_functions(names, catalog)):
+            raise PluginError(*problems)
+        return catalog
+
+    def submit(self, job: str) -> None:
+        """It is run here unless another process holds it."""
+        self._loop.call_soon_threadsafe(self._begin, job)
+
+    def wait(self, seconds: float) -> None:
+        """Until any job comes to rest."""
+        with self._rested:
+            self._rested.wait(seconds)
+
+    def stop(self) -> None:
+        """Tools that are under way get a while to finish. The jobs can be resumed."""
+        if self._thread.is_alive():
+            asyncio.run_coroutine_threadsafe(self._wind_down(), self._loop).result()
+            self._loop.call_soon_threadsafe(self._loop.stop)
+            self._thread.join()
+            self._loop.close()
+
+    def _begin(self, job: str) -> None:
+        if job in self._tasks:
+            self._asked_again.add(job)
+        elif not self._advancer.is_ending:
+            self.failures.pop(job, None)
+            self._tasks[job] = self._loop.create_task(self._carry_on(job))
+
+    async def _carry_on(self, job: str) -> None:
+        try:
+            async with self._slots:
+                self._asked_again.discard(job)
+                while await self._advancer.advance(job):
+                    pass
+        except GreenroomError as error:  # its lease runs out, and it is taken up again
+            _log.debug("the job %s stopped: %s", job, error)
+            self.failures[job] = error
+        finally:
+            del self._tasks[job]
+            if job in self._asked_again:
+                self._asked_again.discard(job)
+                self._begin(job)
+            with self._rested:
+                self._rested.notify_all()
+
+    async def _watch(self) -> None:
+        """Renews leases, and stops the jobs that were cancelled or taken over."""
+        renewed = time.time_ns()
+        while True:
+            await asyncio.sleep(_LOOK_SECONDS)
+            await self._worlds.close_idle()
+            running = dict(self._advancer.executions)
+            if not running:
+                renewed = time.time_ns()
+                continue
+            with suppress(GreenroomError):
+                if time.time_ns() - renewed > RENEWAL:
+                    renewed = time.time_ns()
+                    await asyncio.to_thread(self._renew, list(running), renewed + LEASE)
+                held = await asyncio.to_thread(self._held)
+                for job, execution in running.items():
+                    if execution and held.get(job) != (self.holder, False):
+                        execution.stop()
+
+    def _renew(self, jobs: list[str], until: int) -> None:
+        with self._tenant.store().writing() as connection:
+            runs.renew(connection, self.holder, jobs, until)
+
+    def _held(self) -> dict[str, tuple[str, bool]]:
+        with self._tenant.store().reading() as connection:
+            return runs.held(connection)
+
+    async def _wind_down(self) -> None:
+        self._advancer.is_ending = True
+        for execution in filter(None, self._advancer.executions.values()):
+            execution.stop()
+        if tasks := list(self._tasks.values()):
+            await asyncio.wait(tasks, timeout=_GRACE_SECONDS)
+        for task in (*tasks, self._watching):
+            task.cancel()
+        await asyncio.gather(*tasks, self._watching, return_exceptions=True)
+        await self._worlds.close()
+        await self._loop.shutdown_default_executor()

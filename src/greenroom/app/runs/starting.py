@@ -1,0 +1,157 @@
+"""The operations that list what can be run, and start it."""
+
+import secrets
+from typing import Literal
+
+from msgspec import Struct
+from sqlalchemy import Connection
+
+from greenroom.app.context import Context
+from greenroom.app.operation import Name, Nothing, Request, operation
+from greenroom.app.runs.holders import LEASE
+from greenroom.app.runs.settling import write_records
+from greenroom.app.runs.values import value_from
+from greenroom.core.access import OPERATE, VIEW, VIEW_CONTENT
+from greenroom.core.codec import encoded
+from greenroom.core.errors import ConflictError, GreenroomError, TooLargeError
+from greenroom.core.job import Origin, Record, Status, StepKind
+from greenroom.core.limits import setting, size
+from greenroom.core.message import Json, Message
+from greenroom.runtime.journal import Start
+from greenroom.runtime.record import Standing
+from greenroom.spec.agent import Agent
+from greenroom.spec.flow import Flow
+from greenroom.store import runs
+from greenroom.store.job_reader import stored_jobs
+from greenroom.store.job_search import JobFilter, find_jobs
+from greenroom.store.programs import pin
+
+
+class Runnable(Struct):
+    name: str
+    kind: Literal["agent", "flow"]
+    description: str | None
+    model: str | None
+    input: Json  # its JSON Schema; None takes text for an agent, and anything for a flow
+    file: str
+
+
+class Runnables(Struct):
+    plugin: str
+    revision: str
+    runnables: list[Runnable]
+
+
+class RunRequest(Request):
+    name: Name  # of an agent or a flow
+    input: Json = None  # text is read as JSON where the input is not text
+    subject: Name | None = None
+    conversation: Name | None = None  # goes on from the last job that has this id
+
+
+class Started(Struct):
+    id: str
+    kind: Literal["agent", "flow"]
+    revision: str
+    is_draft: bool  # it runs the plugin's folder as it is now
+
+
+@operation("run.list", VIEW)
+def list_runnables(context: Context, _request: Nothing) -> Runnables:
+    """The plugin's agents and flows, with the input that each takes. Nothing is imported."""
+    program = context.tenant.programs.draft()
+    found = [
+        Runnable(
+            name,
+            "agent" if isinstance(spec, Agent) else "flow",
+            spec.description,
+            spec.model if isinstance(spec, Agent) else None,
+            spec.input,
+            program.lines[name].file,
+        )
+        for name in (*program.agents, *program.flows)
+        for spec in [program.runnable(name)]
+    ]
+    return Runnables(context.folder.name_of(program.plugin), program.revision, found)
+
+
+@operation("run.start", OPERATE)
+def start_run(context: Context, request: RunRequest) -> Started:
+    """Start a job, and return at once. `run.progress` follows it."""
+    tenant = context.tenant
+    program = tenant.programs.draft()
+    spec = program.runnable(request.name)
+    given = _input_for(spec, request.input, context)
+    tenant.runner.prepare(program, program.reached_from(request.name))
+    kind: Literal["agent", "flow"] = "agent" if isinstance(spec, Agent) else "flow"
+    with context.store(create=True).writing() as connection:
+        now = context.now()
+        turns = _earlier_turns(context, connection, request)
+        start = Start(
+            job=secrets.token_hex(8),
+            kind=kind,
+            name=request.name,
+            given=given,
+            plugin=context.folder.name_of(program.plugin),
+            revision=program.revision,
+            starter=context.person,
+            started_at=now,
+            subject=request.subject or next((t.content.subject for t in turns[::-1]), None),
+            conversation=request.conversation,
+            history=_history_of(turns),
+            earlier=tuple(turn.job.id for turn in turns),
+        )
+        pin(connection, program, now)
+        runs.add_run(connection, start, now + LEASE)  # no other process takes it meanwhile
+        write_records(connection, start, [], Standing(Status.RUNNING), now)
+        details = {kind: request.name, "revision": program.revision}
+        context.audit(connection, "run.start", start.job, **details)
+    tenant.runner.submit(start.job)
+    return Started(start.job, kind, program.revision, is_draft=True)
+
+
+def _input_for(spec: Agent | Flow, given: Json, context: Context) -> Json:
+    given, body = encoded(given)
+    if len(body) > (most := context.limits.record_bytes // 4):
+        fix = f"{setting('record_bytes')} raises that"
+        raise TooLargeError.of("too-large", f"the input is larger than {size(most)}", fix)
+    is_empty = given is None or (isinstance(given, str) and not given.strip())
+    if isinstance(spec, Flow) or spec.input is not None:
+        return value_from({} if is_empty else given, spec.input, context.limits, "input")
+    if is_empty:
+        raise GreenroomError.of("bad-input", "the input is empty", "give the agent a request")
+    return given
+
+
+def _earlier_turns(context: Context, connection: Connection, request: RunRequest) -> list[Record]:
+    if request.conversation is None:
+        return []
+    found = find_jobs(connection, JobFilter(conversation=request.conversation), 0, 0).jobs
+    jobs = [one.job for one in found if one.job.agent == request.name]
+    jobs = [job for job in jobs if job.origin is Origin.LIVE]
+    for job in jobs:
+        if job.starter is None or job.starter.name != context.person.name:
+            context.require(VIEW_CONTENT, "going on with another person's conversation")
+        if job.status in (Status.RUNNING, Status.WAITING):
+            message = f"the conversation's job {job.id} is still {job.status}"
+            raise ConflictError.of("busy", message, "let it end, or cancel it")
+    stored = stored_jobs(connection, (job.id for job in jobs))
+    return [stored[job.id].record() for job in jobs]
+
+
+def _history_of(turns: list[Record]) -> tuple[Message, ...]:
+    """All that the last model call had been told, and its answer.
+
+    A turn that failed is kept too, so that the model knows which calls it made.
+    """
+    for turn in reversed(turns):
+        steps = zip(turn.job.steps, turn.content.steps, strict=True)
+        own = [
+            inner for step, inner in steps if step.kind is StepKind.MODEL and step.parent is None
+        ]
+        if own:
+            said = [] if own[-1].message is None else [turn.content.messages[own[-1].message]]
+            answered = [message for message in said if not message.calls]
+            sent = turn.content.sent_by(own[-1])
+            return tuple(message for message in sent + answered if message.role != "system")
+    return ()

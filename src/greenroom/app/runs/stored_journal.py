@@ -1,0 +1,79 @@
+"""The journal of one leased job, in the tenant's store."""
+
+import asyncio
+from collections.abc import Callable
+
+from sqlalchemy import Connection
+
+from greenroom.app.runs.settling import audit_approval
+from greenroom.core.limits import Limits, setting, size
+from greenroom.policy.decide import Decider
+from greenroom.runtime.doing import JobFailedError
+from greenroom.runtime.journal import Commit, PolicyChangedError, Stopped
+from greenroom.store import approvals, policies, runs
+from greenroom.store.audit import append_entry
+from greenroom.store.database import Store
+
+
+class PresentPolicy:
+    """Compiled once for each version."""
+
+    def __init__(self) -> None:
+        self._known: tuple[int, Decider] | None = None
+
+    def __call__(self, connection: Connection) -> tuple[int, Decider]:
+        known = self._known
+        if known is None or known[0] != policies.present_number(connection):
+            present = policies.present(connection)
+            known = self._known = (present.number, Decider(present.policy))
+        return known
+
+
+class StoredJournal:
+    def __init__(
+        self,
+        store: Store,
+        run: runs.Run,
+        written: tuple[set[int], int],
+        policy: PresentPolicy,
+        limits: Limits,
+        now: Callable[[], int],
+    ) -> None:
+        """`written` has the places of the entries so far, and their size."""
+        self._store, self._run, self._policy = store, run, policy
+        self._places, self._size = written
+        self._limits, self._now = limits, now
+
+    async def commit(self, commit: Commit) -> None:
+        if self._size > self._limits.record_bytes and commit.entries[0].place not in self._places:
+            limit = f"{size(self._limits.record_bytes)}; {setting('record_bytes')} raises that"
+            raise JobFailedError(f"its record has grown past {limit}")
+        self._size += await asyncio.to_thread(self._write, commit)
+        self._places.update(entry.place for entry in commit.entries)
+
+    def _write(self, commit: Commit) -> int:
+        """One transaction: the lease, the policy's version, the step, its approval, the audit."""
+        run, now = self._run, self._now()
+        with self._store.writing() as connection:
+            is_cancelled = runs.is_cancelled(connection, run)
+            if is_cancelled is None or (is_cancelled and commit.begins):
+                raise Stopped
+            version = commit.decided_under
+            if version is not None and version != policies.present_number(connection):
+                raise PolicyChangedError
+            if commit.uses and not approvals.use_approval(connection, commit.uses):
+                raise JobFailedError(f"the approval {commit.uses} was used already")
+            actor = run.start.starter.name
+            for one in commit.audit:
+                append_entry(connection, now, actor, one.action, run.job, one.details)
+            if commit.opens:
+                approvals.add_approval(connection, commit.opens)
+                audit_approval(connection, commit.opens, actor, "ask", now)
+            return runs.write_entries(connection, run.job, commit.entries, self._places)
+
+    async def policy(self) -> tuple[int, Decider]:
+        def read() -> tuple[int, Decider]:
+            with self._store.reading() as connection:
+                return self._policy(connection)
+
+        return await asyncio.to_thread(read)

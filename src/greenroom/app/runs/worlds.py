@@ -1,0 +1,98 @@
+"""The live models and tools of the revisions that a process runs."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import replace
+
+from greenroom.app.runs.settling import ITSELF
+from greenroom.app.tenant import Tenant
+from greenroom.connectors.models import LiveModels
+from greenroom.connectors.tools import LiveTools
+from greenroom.core.diagnostic import Diagnostic
+from greenroom.core.errors import PluginError
+from greenroom.runtime.execution import World
+from greenroom.runtime.ports import SourceError
+from greenroom.spec.catalog import Catalog
+from greenroom.spec.listed import Listed
+from greenroom.spec.listing import stored_listing
+from greenroom.spec.program import Program
+from greenroom.store.audit import append_entry
+from greenroom.store.listings import store_listing, stored_listings
+
+_IDLE_SECONDS = 300
+
+
+class Worlds:
+    """Use it on one event loop."""
+
+    def __init__(self, tenant: Tenant, environment: Mapping[str, str]) -> None:
+        self._tenant, self._environment = tenant, environment
+        self._models = LiveModels(environment)
+        self._tools: dict[str, LiveTools] = {}
+        self._worlds: dict[tuple[str, tuple[str, ...]], World] = {}
+        self._users: Counter[str] = Counter()
+        self._used_at: dict[str, float] = {}
+
+    @asynccontextmanager
+    async def of(self, program: Program, sources: Sequence[str]) -> AsyncIterator[World]:
+        """With these sources started and listed. Raises `PluginError` for those that cannot be."""
+        revision, key = program.revision, (program.revision, tuple(sources))
+        self._users[revision] += 1
+        try:
+            if key not in self._worlds:
+                self._worlds[key] = await self._make(program, sources)
+            yield self._worlds[key]
+        finally:
+            self._users[revision] -= 1
+            self._used_at[revision] = time.monotonic()
+
+    async def _make(self, program: Program, sources: Sequence[str]) -> World:
+        tenant, plugin = self._tenant, program.plugin
+        if program.revision not in self._tools:
+            root = tenant.root.resolve()
+            live = LiveTools(plugin, root, program.files, self._environment, tenant.limits)
+            self._tools[program.revision] = live
+        tools = self._tools[program.revision]
+        answers = await asyncio.gather(*map(tools.functions, sources), return_exceptions=True)
+        listed: dict[str, Sequence[Listed]] = {}
+        problems = []
+        for source, answer in zip(sources, answers, strict=True):
+            if isinstance(answer, SourceError):
+                place = plugin.tools_lines.place("sources", source)
+                problems.append(Diagnostic("source", f"{source}: {answer}", place))
+            elif isinstance(answer, BaseException):
+                raise answer
+            else:
+                listed[source] = answer
+        if problems:
+            raise PluginError(*problems)
+        if listed and tenant.file is not None:
+            await asyncio.to_thread(self._remember, listed)
+        whole = (*plugin.listed, *(one for functions in listed.values() for one in functions))
+        catalog = Catalog(replace(plugin, listed=whole))
+        return World(program, catalog, self._models, tools, tenant.limits, time.time_ns)
+
+    def _remember(self, listed: Mapping[str, Sequence[Listed]]) -> None:
+        """So that the catalog, the lint and backtests know them without starting them."""
+        with self._tenant.store(create=True).writing() as connection:
+            known = stored_listings(connection)
+            for source, functions in listed.items():
+                if (body := stored_listing(functions)) != known.get(source):
+                    store_listing(connection, source, body)
+                    details = {"functions": len(functions)}
+                    append_entry(
+                        connection, time.time_ns(), ITSELF, "catalog.list", source, details
+                    )
+
+    async def close_idle(self) -> None:
+        before = time.monotonic() - _IDLE_SECONDS
+        idle = [r for r in self._tools if not self._users[r] and self._used_at[r] < before]
+        closing = [self._tools.pop(revision) for revision in idle]
+        self._worlds = {key: one for key, one in self._worlds.items() if key[0] in self._tools}
+        await asyncio.gather(*(tools.close() for tools in closing))
+
+    async def close(self) -> None:
+        await asyncio.gather(self._models.close(), *(one.close() for one in self._tools.values()))

@@ -1,0 +1,135 @@
+"""Follows a job on a terminal: its steps on standard error, and its answer on standard output."""
+
+import sys
+import time
+
+import typer
+
+from greenroom.app.commands import Commands
+from greenroom.app.runs.approval_views import ApprovalView
+from greenroom.app.runs.following import (
+    Progress,
+    ProgressQuery,
+    ResumeRequest,
+    job_progress,
+    resume_jobs,
+)
+from greenroom.app.selection import Selection
+from greenroom.cli import output
+from greenroom.cli.output import Line
+from greenroom.cli.session import DOES_NOT_HOLD, Session
+from greenroom.core.job import Status, Step
+from greenroom.reports import run_wording as wording
+from greenroom.reports.wording import moment, shortened
+from greenroom.runtime.record import as_text
+
+_SECONDS_A_LOOK = 0.3
+_INTERRUPTED = 130
+
+
+def follow(run: Session, job: str, *, waits: bool, from_now: bool = False) -> Progress:
+    """Until it ends or, unless `waits`, until it must wait for a person or a long pause."""
+    commands = Commands(run.context, Selection())
+    shown: set[str | None] = set()
+    announced: set[str] = set()
+    try:
+        if from_now:
+            steps = run.call(job_progress, ProgressQuery(job=job, content=False)).steps
+            waited = next((n for n, step in enumerate(steps) if step.approval), len(steps))
+            shown = {step.key for step in steps[:waited] if not step.unanswered}
+        was_due = False
+        while True:
+            progress = run.call(
+                job_progress, ProgressQuery(job=job, wait=_SECONDS_A_LOOK, content=False)
+            )
+            for step in progress.steps:
+                if not step.unanswered and step.key not in shown:
+                    shown.add(step.key)
+                    output.say(_step_line(step), stderr=True)
+            is_news = any(one.id not in announced for one in progress.approvals)
+            has_ended = progress.status not in (Status.RUNNING, Status.WAITING)
+            is_resting = progress.status is Status.WAITING and (not waits or progress.problem)
+            if has_ended or is_resting or is_news:
+                progress = run.call(job_progress, ProgressQuery(job=job))
+                for one in (one for one in progress.approvals if one.id not in announced):
+                    announced.add(one.id)
+                    output.say("", *approval_lines(one, commands), "", stderr=True)
+            if has_ended or is_resting:
+                return progress
+            if progress.is_due and was_due:  # its timer is up, or its process is gone
+                run.call(resume_jobs, ResumeRequest(job=job))
+            was_due = progress.is_due
+            if progress.status is Status.WAITING:
+                time.sleep(_SECONDS_A_LOOK)
+    except KeyboardInterrupt:
+        said = "Stopped following." if run.edge else "Stopping; a call under way may finish first."
+        later = [commands.here("job", verb, job) for verb in ("resume", "cancel")]
+        output.say("", f"{said} To go on, or not:", *map(output.command, later), stderr=True)
+        raise typer.Exit(_INTERRUPTED) from None
+
+
+def _step_line(step: Step) -> Line:
+    depth = (step.key or "").count("/")
+    note = wording.step_note(step)
+    return [
+        ("  " * (depth + 1) + f"{step.kind:<9}", "dim"),
+        (shortened(step.name, 80), "red" if step.failed else ""),
+        (f"  {note}" if note else "", "dim"),
+    ]
+
+
+def approval_lines(one: ApprovalView, commands: Commands) -> list[Line]:
+    lines: list[Line] = [
+        [(f"{one.id}  ", "dim"), (wording.asked(one.kind, one.agent, one.function), "bold")]
+    ]
+    lines += [f"  {one.prompt}"] if one.prompt else []
+    lines += [] if one.args is None else [f"  {as_text(one.args)}"]
+    lines += (
+        [] if one.schema is None else [(f"  answer to the schema {as_text(one.schema)}", "dim")]
+    )
+    facts = [one.rule, one.reason and f"“{one.reason}”", f"until {moment(one.deadline)}"]
+    facts += [f"escalated to {', '.join(one.escalated_to)}"] if one.escalated_to else []
+    facts += [f"for {' or '.join(group)}" for group in one.deciders]
+    facts += [f"not for {one.starter}"] if one.not_starter else []
+    lines.append(("  " + " · ".join(filter(None, facts)), "dim"))
+    confirming = ("--confirm", one.confirm.upper()) if one.confirm else ()
+    approving = ("approval", "approve", one.id, *confirming)
+    denying = ("approval", "deny", one.id)
+    offers: dict[tuple[str, ...], str] = {approving: "", denying: ""}
+    if one.kind == "question":
+        offers = {("job", "answer", one.id, "ANSWER"): ""}
+    elif one.kind == "repeat":
+        offers = {approving: "run it again", denying: "go on without it"}
+        offers["job", "answer", one.id, "RESULT"] = "it did run"
+    for words, meaning in offers.items():
+        remark = f"  # {meaning}" if meaning else ""
+        lines.append([*output.command(commands.here(*words)), (remark, "dim")])
+    return lines
+
+
+def finish(progress: Progress, as_json: bool, commands: Commands, **more: object) -> None:
+    """Prints the outcome, and exits with 1 for a job that failed or was cancelled."""
+    if as_json:
+        fields = {name: getattr(progress, name) for name in progress.__struct_fields__}
+        output.print_json(fields | more)
+    else:
+        say_outcome(progress, commands)
+    if progress.status in (Status.FAILED, Status.CANCELLED):
+        raise typer.Exit(DOES_NOT_HOLD)
+
+
+def say_outcome(progress: Progress, commands: Commands) -> None:
+    if progress.answer is not None:
+        answer = as_text(progress.answer)
+        sys.stdout.write(f"{output.printable(answer)}\n")
+    figures = wording.usage(progress.input_tokens, progress.output_tokens, progress.cost)
+    said = f"Job {progress.id} {wording.STANDING[progress.status]}"
+    lines: list[Line] = [[(said, "bold"), (f"  {figures}" if figures else "", "dim")]]
+    lines += [(f"  {progress.error}", "red")] if progress.error else []
+    if progress.status is Status.WAITING and (progress.problem or not progress.approvals):
+        until = f"It pauses until {moment(progress.wakes_at or '')}."
+        lines.append(f"  {progress.problem or until}")
+        lines.append(output.command(commands.here("job", "resume", progress.id)))
+    elif progress.status is Status.COMPLETED and not progress.has_content:
+        lines.append(("  Its answer needs the `content` permission.", "dim"))
+    output.say(*lines, stderr=True)

@@ -1,0 +1,142 @@
+"""What a job runs: a plugin's agents and flows, its tools, and the files that they came from."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from greenroom.core.codec import digest
+from greenroom.core.diagnostic import Diagnostic, Place, did_you_mean
+from greenroom.core.errors import NotFoundError
+from greenroom.core.function import COMMAND_PREFIX, PLATFORM
+from greenroom.core.limits import Limits
+from greenroom.core.names import matches
+from greenroom.spec.agent import Agent
+from greenroom.spec.catalog import Catalog
+from greenroom.spec.flow import Flow, read_flow, references
+from greenroom.spec.plugin import Lines, Plugin
+from greenroom.spec.read import read_document
+from greenroom.spec.validate import validate
+
+_NAME = re.compile(r"[^\W_][\w.-]{0,99}")
+
+
+class Use(NamedTuple):
+    kind: str  # "function" (in an agent, a pattern), "agent" or "flow"
+    name: str
+    place: Place
+
+
+@dataclass(frozen=True)
+class Program:
+    plugin: Plugin  # without its map and cases
+    agents: Mapping[str, Agent]
+    flows: Mapping[str, Flow]
+    lines: Mapping[str, Lines]  # by the name of the agent or flow
+    files: Mapping[str, str]
+
+    @cached_property
+    def revision(self) -> str:
+        return digest(dict(self.files))[:16]
+
+    def runnable(self, name: str) -> Agent | Flow:
+        if found := self.agents.get(name) or self.flows.get(name):
+            return found
+        known = [*self.agents, *self.flows]
+        fix = did_you_mean(name, known) or (
+            f"there are {', '.join(known)}" if known else f"write it as agents/{name}.yaml"
+        )
+        raise NotFoundError.of("no-agent", f"there is no agent or flow {name!r}", fix)
+
+    def uses(self, name: str) -> list[Use]:
+        lines = self.lines[name]
+        if flow := self.flows.get(name):
+            return [Use(kind, used, lines.place(*path)) for kind, used, path in references(flow)]
+        agent = self.agents[name]
+        keys = (("function", "tools", agent.tools), ("agent", "agents", agent.agents))
+        return [
+            Use(kind, used, lines.place(key, number))
+            for kind, key, names in keys
+            for number, used in enumerate(names)
+        ]
+
+    def reached_from(self, name: str) -> list[str]:
+        """It, and every agent and flow that it can start."""
+        reached = [name]
+        for one in reached:
+            more = (use.name for use in self.uses(one) if use.kind != "function")
+            reached += [other for other in dict.fromkeys(more) if other not in reached]
+        return reached
+
+    def sources_to_start(self, names: Collection[str]) -> list[str]:
+        """The Python and MCP sources whose functions these may call."""
+        catalog = Catalog(self.plugin)
+        used = {use.name for one in names for use in self.uses(one) if use.kind == "function"}
+        return [
+            name
+            for name, source in self.plugin.tools.sources.items()
+            if source.is_started and any(_may_reach(catalog.name_of(one), name) for one in used)
+        ]
+
+    def unknown_functions(
+        self, names: Collection[str], catalog: Catalog, unlisted: Collection[str] = ()
+    ) -> Iterator[Diagnostic]:
+        for use in (use for one in names for use in self.uses(one) if use.kind == "function"):
+            pattern = catalog.name_of(use.name)
+            is_known = pattern in catalog.listed or any(matches(pattern, n) for n in catalog.listed)
+            if not is_known and not any(_may_reach(pattern, source) for source in unlisted):
+                near = did_you_mean(use.name, [*catalog.listed, *(f"{s}.*" for s in unlisted)])
+                fix = near or "a function is <source>.<name>, of a source in tools.yaml"
+                yield Diagnostic("no-function", f"no source has {use.name!r}", use.place, fix)
+
+
+def _may_reach(pattern: str, source: str) -> bool:
+    head, star, _ = pattern.partition("*")
+    return head.startswith(f"{source}.") or bool(star and f"{source}.".startswith(head))
+
+
+class ProgramLoader:
+    """Add each file, then call `finish`. What is wrong is added to `problems`."""
+
+    def __init__(self, limits: Limits, problems: list[Diagnostic]) -> None:
+        self._limits, self._problems = limits, problems
+        self.agents: dict[str, Agent] = {}
+        self._flows: dict[str, Flow] = {}
+        self.lines: dict[str, Lines] = {}
+
+    def add(self, text: str, file: str) -> None:
+        folder, _, own = file.partition("/")
+        name, problems = own.rpartition(".")[0], self._problems
+        if name in self.lines or not _NAME.fullmatch(name):
+            clash = f"{self.lines[name].file} has its name" if name in self.lines else None
+            message = clash or "its name must be letters, digits and _ . -"
+            problems.append(Diagnostic("bad-name", message, Place(file), "rename the file"))
+            return
+        known = len(problems)
+        document = read_document(text, file, self._limits, problems)
+        self.lines[name] = document.lines
+        if len(problems) > known:
+            return
+        if folder == "flows" and (flow := read_flow(document, problems)):
+            self._flows[name] = flow
+        elif folder == "agents" and (agent := validate(Agent, document, problems)):
+            self.agents[name] = agent
+
+    def finish(self, plugin: Plugin, files: Mapping[str, str]) -> Program:
+        """For files that have no problem each by itself."""
+        program = Program(plugin, self.agents, self._flows, self.lines, files)
+        names = {"agent": self.agents.keys(), "flow": self._flows.keys()}
+        for use in (use for name in self.lines for use in program.uses(name)):
+            known: Collection[str] | None = names.get(use.kind)
+            if known is not None and use.name not in known:
+                fix = did_you_mean(use.name, known) or f"write it as {use.kind}s/{use.name}.yaml"
+                message = f"there is no {use.kind} {use.name!r}"
+                self._problems.append(Diagnostic(f"no-{use.kind}", message, use.place, fix))
+        for source in plugin.tools.sources.keys() & {PLATFORM, COMMAND_PREFIX.rstrip(".")}:
+            place = plugin.tools_lines.place("sources", source)
+            message = f"the source name {source!r} is Greenroom's own"
+            self._problems.append(Diagnostic("bad-name", message, place, "rename the source"))
+        unlisted = [name for name, source in plugin.tools.sources.items() if source.is_started]
+        self._problems += program.unknown_functions(self.lines, Catalog(plugin), unlisted)
+        return program

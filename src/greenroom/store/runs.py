@@ -1,0 +1,119 @@
+"""The jobs that have not ended: their leases, and their journals."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import msgspec
+from sqlalchemy import Connection, and_, bindparam, case, delete, insert, select, update
+
+from greenroom.core.codec import encoded
+from greenroom.runtime.journal import Entry, Start
+from greenroom.store.database import in_chunks, insert_rows
+from greenroom.store.schema import journal, runs
+
+_decode_start = msgspec.json.Decoder(Start).decode
+_decode_entry = msgspec.json.Decoder(Entry).decode
+# Made once, as each step of each job runs them.
+_HELD = and_(runs.c.job == bindparam("job"), runs.c.epoch == bindparam("epoch"))
+_IS_CANCELLED = select(runs.c.cancelled).where(_HELD)
+_FORGET = delete(journal).where(journal.c.job == bindparam("j"), journal.c.place == bindparam("p"))
+_WRITE = insert(journal)
+
+
+class Run(NamedTuple):
+    job: str
+    epoch: int
+    holder: str | None
+    due_at: int | None
+    signals: int
+    cancelled: bool
+    problem: str | None
+    start: Start
+
+
+def add_run(connection: Connection, start: Start, due_at: int) -> None:
+    row = (start.job, 0, None, due_at, 0, False, None, encoded(start)[1])
+    insert_rows(connection, runs, [row])
+
+
+def run_of(connection: Connection, job: str) -> Run | None:
+    row = connection.execute(select(runs).where(runs.c.job == job)).first()
+    return Run._make((*row[:-1], _decode_start(row.body))) if row else None
+
+
+def take(connection: Connection, run: Run, holder: str, until: int) -> Run:
+    """Whoever held it can write no more."""
+    taken = {"epoch": run.epoch + 1, "holder": holder, "due_at": until, "problem": None}
+    connection.execute(update(runs).where(runs.c.job == run.job).values(taken))
+    return run._replace(epoch=run.epoch + 1, holder=holder, due_at=until, problem=None)
+
+
+def is_cancelled(connection: Connection, run: Run) -> bool | None:
+    """None when its lease is no longer this one."""
+    found: bool | None = connection.scalar(_IS_CANCELLED, {"job": run.job, "epoch": run.epoch})
+    return found
+
+
+def release(
+    connection: Connection, run: Run, due_at: int | None, problem: str | None = None
+) -> None:
+    """An answer that came while it ran makes it due at once."""
+    due = case((runs.c.signals != run.signals, 0), else_=due_at)
+    values = {"holder": None, "due_at": due, "problem": problem}
+    connection.execute(update(runs).where(runs.c.job == run.job).values(values))
+
+
+def signal(connection: Connection, job: str, *, cancel: bool = False) -> None:
+    due = case((runs.c.holder.is_(None), 0), else_=runs.c.due_at)
+    values = {"signals": runs.c.signals + 1, "due_at": due} | (
+        {"cancelled": True} if cancel else {}
+    )
+    connection.execute(update(runs).where(runs.c.job == job).values(values))
+
+
+def renew(connection: Connection, holder: str, jobs: Collection[str], until: int) -> None:
+    for chunk in in_chunks(jobs):
+        own = update(runs).where(runs.c.holder == holder, runs.c.job.in_(chunk))
+        connection.execute(own.values(due_at=until))
+
+
+def held(connection: Connection) -> dict[str, tuple[str, bool]]:
+    """Each leased job's holder, and whether it is cancelled."""
+    query = select(runs.c.job, runs.c.holder, runs.c.cancelled).where(runs.c.holder.is_not(None))
+    return {job: (holder, cancelled) for job, holder, cancelled in connection.execute(query)}
+
+
+def due(connection: Connection, now: int, most: int | None) -> list[str]:
+    query = select(runs.c.job).where(runs.c.due_at <= now).order_by(runs.c.due_at)
+    return list(connection.scalars(query.limit(most)))
+
+
+def write_entries(
+    connection: Connection, job: str, entries: Sequence[Entry], known: Collection[int]
+) -> int:
+    """`known` has the places that are written already. Returns the bytes written."""
+    size = 0
+    for entry in entries:
+        if entry.place in known:
+            connection.execute(_FORGET, {"j": job, "p": entry.place})
+        body = encoded(entry)[1]
+        connection.execute(_WRITE, {"job": job, "place": entry.place, "body": body})
+        size += len(body)
+    return size
+
+
+def entries_of(connection: Connection, job: str, first: int = 0) -> tuple[list[Entry], int]:
+    """In the order that they began, and their size in bytes."""
+    query = select(journal.c.body).where(journal.c.job == job, journal.c.place >= first)
+    bodies = connection.scalars(query.order_by(journal.c.place)).all()
+    return [_decode_entry(body) for body in bodies], sum(map(len, bodies))
+
+
+def end_run(connection: Connection, job: str) -> None:
+    """Its record holds all of it from now on."""
+    for table in (runs, journal):
+        connection.execute(delete(table).where(table.c.job == job))
+
+
+def has_any(connection: Connection) -> bool:
+    return connection.scalar(select(runs.c.job).limit(1)) is not None
