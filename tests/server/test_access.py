@@ -18,14 +18,19 @@ GOVERNANCE = {"reader", "admin", "chief"}
 OPERATORS = {"operator", "keeper", "admin", "chief"}
 KEEPERS = {"keeper", "chief"}
 ADMINS = {"admin", "chief"}
+BACKTESTERS = {"reader", "chief"}
 JOB = {"job": "j"}
 CASE = "send-mail-kept-turn-1"
+NUMERIC = "args['for'] > 1"  # errors on the secret, and must not quote it
 
 # Written out apart from the table of operations, with a request that reaches each one's data.
 API = {
     "audit.export": (GOVERNANCE, {}),
     "audit.list": (GOVERNANCE, {}),
     "audit.verify": (GOVERNANCE, {}),
+    "backtest.list": (GOVERNANCE, {}),
+    "backtest.remove": (ADMINS, {"id": "none"}),
+    "backtest.show": (GOVERNANCE, {"id": "none"}),
     "case.add": (ADMINS, {"id": "added", "input": "Hello"}),
     "case.choices": (EVERYONE, {}),
     "case.edit": (ADMINS, {"id": CASE, "version": "old"}),
@@ -55,6 +60,19 @@ API = {
     "map.set": (ADMINS, {"capability": "refund", "risk": "high"}),
     "map.show": (EVERYONE, {}),
     "map.starter": (EVERYONE, {}),
+    "policy.add": (ADMINS, {"rule": {"match": "refund", "action": "ask", "when": NUMERIC}}),
+    "policy.apply": (ADMINS, {"policy": {"text": "rules: []"}, "dry_run": True}),
+    "policy.backtest": (BACKTESTERS, {"against": "ungated"}),
+    "policy.check": (GOVERNANCE, {"call": {"function": "refund", "args": {}}}),
+    "policy.diff": (GOVERNANCE, {"old": {"version": 0}, "new": {}}),
+    "policy.edit": (ADMINS, {"id": "none"}),
+    "policy.export": (GOVERNANCE, {}),
+    "policy.history": (GOVERNANCE, {}),
+    "policy.lint": (GOVERNANCE, {}),
+    "policy.load": (GOVERNANCE, {}),
+    "policy.remove": (ADMINS, {"ids": ["none"]}),
+    "policy.set": (ADMINS, {"taint_default": False}),
+    "policy.show": (GOVERNANCE, {}),
     "retention.apply": (ADMINS, {}),
     "retention.set": (ADMINS, {"days": None}),
     "retention.show": (EVERYONE, {}),
@@ -97,6 +115,16 @@ STUDIO = {
     "GET /studio/people/teams": ADMINS,
     "GET /studio/people/tokens": ADMINS,
     "GET /studio/people/user/{name:path}": ADMINS,
+    "GET /studio/policy": GOVERNANCE,
+    "GET /studio/policy/backtest/{report}": GOVERNANCE,
+    "GET /studio/policy/backtests": GOVERNANCE,
+    "GET /studio/policy/history": GOVERNANCE,
+    "GET /studio/policy/load": GOVERNANCE,
+    "GET /studio/policy/new": ADMINS,
+    "GET /studio/policy/remove/{rule}": ADMINS,
+    "GET /studio/policy/rule/{rule}": ADMINS,
+    "GET /studio/policy/settings": GOVERNANCE,
+    "GET /studio/policy/version/{version}": GOVERNANCE,
     "GET /studio/queue": EVERYONE,
     "POST /studio/capability/{name:path}": ADMINS,
     "POST /studio/case/{id:path}": ADMINS,
@@ -114,10 +142,17 @@ STUDIO = {
     "POST /studio/people/teams": ADMINS,
     "POST /studio/people/tokens": ADMINS,
     "POST /studio/people/user/{name:path}": ADMINS,
+    "POST /studio/policy": ADMINS,
+    "POST /studio/policy/backtest/{report}": ADMINS,
+    "POST /studio/policy/backtests": BACKTESTERS,
+    "POST /studio/policy/new": ADMINS,
+    "POST /studio/policy/remove/{rule}": ADMINS,
+    "POST /studio/policy/rule/{rule}": ADMINS,
+    "POST /studio/policy/settings": ADMINS,
     "POST /studio/queue": OPERATORS,
     "POST /studio/erase/{job:path}": ADMINS,
 }
-PARTS = {"job": "j", "name": "refund", "id": CASE}
+PARTS = {"job": "j", "name": "refund", "id": CASE, "rule": "rule-for", "version": "1"}
 QUERIES = ("", "?show=job&job=bad&view=paths&search=a", "?show=each&step=1&whole=true")
 
 
@@ -173,10 +208,16 @@ def test_every_operation(greenroom, people, edge):
 
 
 def test_every_page(people, edge):
+    rule = {"match": "refund", "action": "ask", "when": NUMERIC}
+    edge.call("policy.add", people["chief"], id=PARTS["rule"], rule=rule)
+    parts = {
+        **PARTS,
+        "report": edge.call("policy.backtest", people["chief"], against="ungated")["id"],
+    }
     assert sorted(STUDIO) == sorted(f"{page.method} {page.path}" for page in PAGES)
     for route, allowed in STUDIO.items():
         method, path = route.split()
-        address = re.sub(r"\{(\w+)[^}]*\}", lambda part: PARTS[part[1]], path)
+        address = re.sub(r"\{(\w+)[^}]*\}", lambda part: parts[part[1]], path)
         for query in QUERIES if method == "GET" else ("",):
             check(route, allowed, people, partial(edge.send, method, address + query))
 

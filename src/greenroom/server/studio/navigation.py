@@ -20,6 +20,7 @@ NAVIGATION = (
     Link("Improve", "Cases", "/studio/cases"),
     Link("Observe", "Jobs", "/studio/jobs"),
     Link("Observe", "Catalog", "/studio/catalog"),
+    Link("Govern", "Policy", "/studio/policy", VIEW_GOVERNANCE),
     Link("Govern", "People", "/studio/people", ADMINISTER),
     Link("Govern", "Audit", "/studio/audit", VIEW_GOVERNANCE),
 )
