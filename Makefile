@@ -24,6 +24,7 @@ bench: .venv/installed
 
 docs: .venv/installed
 	$(BIN)/python -m greenroom.cli.reference > docs/commands.md
+	$(BIN)/greenroom plugin schemas > /dev/null
 
 constraints:
 	uv pip compile --universal --python-version 3.11 --extra dev --no-header --no-annotate \

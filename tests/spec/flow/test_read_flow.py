@@ -49,7 +49,7 @@ MISTAKES = [
         "30s or 5m",
     ),
     ("{id: a, tool: a.b, retry: 0}", "2: 'retry' must be at least 1"),
-    ("{id: a, tool: a.b, retry: true}", "2: 'retry' must be a whole number, but is true"),
+    ("{id: a, tool: a.b, retry: true}", "2: 'retry' must be keys with values, but is true"),
     (
         "{id: a, tool: a.b, retry: {attempts: 101, multiplier: 0.5, delay: 1s}}",
         "2: 'attempts' must be at most 100",

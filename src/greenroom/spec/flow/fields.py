@@ -124,7 +124,7 @@ class Retry(Authored):
     @model_validator(mode="before")
     @classmethod
     def _or_its_attempts(cls, value: Any) -> Any:
-        return {"attempts": value} if isinstance(value, int | float) else value
+        return {"attempts": value} if type(value) in (int, float) else value
 
     def pause_before(self, attempt: int) -> float:
         """In seconds, from the second attempt on."""
