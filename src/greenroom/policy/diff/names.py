@@ -17,7 +17,7 @@ from greenroom.policy.diff.budget import Budget
 from greenroom.policy.diff.effects import formula_in, on_tool, reads_name, when_of
 from greenroom.policy.diff.formulas import AGENT, OWN_NAME, PLUGIN, TARGET, Path, Test
 from greenroom.policy.diff.hints import texts_for
-from greenroom.policy.diff.patterns import FILLERS, GAP, filled, general, may_meet, overlap
+from greenroom.policy.diff.patterns import FILLERS, GAP, general, may_meet, overlap
 from greenroom.policy.diff.sides import NEW, OLD, Functions, Sides
 from greenroom.policy.diff.space import is_exact_on_names
 from greenroom.policy.plan import concerns
@@ -43,8 +43,7 @@ class Names:
         words = [*FILLERS, *texts_for(_tests(self._particular, OWN_NAME, TARGET))]
         for word, region in product(words, self.regions()):
             if "*" in region:
-                name = filled(region, word)
-                yield filled(region, f"{word}_other") if self._catalogs.knows(name) else name
+                yield self._catalogs.made_up(region, word)
                 if word not in FILLERS:
                     yield region.replace("*", word)
 

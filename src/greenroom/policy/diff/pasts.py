@@ -15,7 +15,7 @@ from greenroom.core.function import Function, FunctionClass
 from greenroom.policy.call import Caller, ToolCall
 from greenroom.policy.decide import Decider
 from greenroom.policy.diff.budget import Budget
-from greenroom.policy.diff.patterns import FILLERS, GAP, filled, general
+from greenroom.policy.diff.patterns import FILLERS, GAP, general
 from greenroom.policy.diff.sides import NEW, OLD, Functions, Sides
 from greenroom.policy.rules import Earlier
 from greenroom.policy.state import JobState, fits_step
@@ -121,7 +121,10 @@ class Pasts:
 
     def _fitting(self, step: Earlier, side: int) -> Iterator[Reading]:
         catalogs, pattern = self._sides.catalogs, step.match or "*"
-        names = [*catalogs.matching(pattern), *(filled(pattern, word) for word in FILLERS)]
+        names = [
+            *catalogs.matching(pattern),
+            *(catalogs.made_up(pattern, word) for word in FILLERS),
+        ]
         readings = [Reading(catalogs.functions(name), name, is_step=True) for name in names]
         name = general(pattern)
         if "*" in pattern or all(one.guessed for one in catalogs.functions(name)):

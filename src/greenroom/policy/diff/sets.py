@@ -12,7 +12,7 @@ Set: TypeAlias = int  # equal sets have the same number
 Point: TypeAlias = dict[int, int]  # the place of a value, by variable; the others are free
 
 NONE, ALL = 0, 1
-_MOST_VARIABLES = 600  # `_combine` recurses once for each
+_MOST_VARIABLES = 400  # `_combine` recurses once for each
 _BOTH, _EITHER, _WITHOUT = range(3)
 
 

@@ -15,7 +15,7 @@ from greenroom.core.function import Function
 from greenroom.core.names import matches
 from greenroom.policy.diff.effects import effect_of, formula_in, reads_name
 from greenroom.policy.diff.formulas import JOB
-from greenroom.policy.diff.patterns import PatternIndex
+from greenroom.policy.diff.patterns import PatternIndex, filled
 from greenroom.policy.rules import ORIGIN_DEFAULT, TAINT_DEFAULT, Policy, Rule
 from greenroom.spec.catalog import Catalog
 
@@ -79,6 +79,11 @@ class Catalogs:
 
     def knows(self, name: str) -> bool:
         return any(name in one.declared or one.name_of(name) != name for one in self.each)
+
+    def made_up(self, pattern: str, word: str) -> str:
+        """A name of the pattern whose class is guessed from the word."""
+        name = filled(pattern, word)
+        return filled(pattern, f"{word}_other") if self.knows(name) else name
 
     def matching(self, pattern: str) -> list[str]:
         """The known names whose function a pattern matches, on either side."""
