@@ -2,13 +2,15 @@
 
 import asyncio
 import os
+import socket
 import subprocess
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
 
 from greenroom.connectors.tools import LiveTools
 from greenroom.core.limits import Limits
+from greenroom.spec.openapi.functions import openapi_functions
 from greenroom.spec.plugin import Plugin
-from greenroom.spec.sources import FileSource, functions_of
+from greenroom.spec.source_file import SourceFile
 from greenroom.spec.tools import ToolsFile
 
 
@@ -18,20 +20,25 @@ class Tools(LiveTools):
 
 
 @asynccontextmanager
-async def live(root, sources=None, files=None, environment=None, limits=Limits()):  # noqa: B008
+async def live(root, sources=None, files=None, environment=None, limits=None, functions=None):
     """`files` are pinned, and never written to the folder."""
     files = files or {}
-    tools_file = ToolsFile.model_validate({"sources": sources or {}})
+    tools_file = ToolsFile.model_validate({"sources": sources, "functions": functions})
     listed = [
         function
         for name, source in tools_file.sources.items()
         if source.openapi
-        for function in functions_of(
-            FileSource(name, "openapi", source.openapi, None), lambda path, _: files[path], limits
+        for function in openapi_functions(
+            name,
+            SourceFile(files[source.openapi], source.openapi, Limits()),
+            lambda path, _: files[path],
+            Limits(),
+            source.supplied,
         )
     ]
     plugin = Plugin(tools=tools_file, listed=tuple(listed))
-    tools = Tools(plugin, root, files, {"PATH": os.environ["PATH"], **(environment or {})}, limits)
+    environment = {"PATH": os.environ["PATH"], **(environment or {})}
+    tools = Tools(plugin, root, files, environment, limits or Limits())
     try:
         yield tools
     finally:
@@ -60,3 +67,11 @@ async def until(holds):
 async def written(path):
     """The text of a file, once another process has written it."""
     return await until(lambda: path.exists() and path.read_text())
+
+
+@contextmanager
+def closed_port():
+    """A port of our own, which refuses connections."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]

@@ -4,6 +4,7 @@ import signal
 import sys
 from textwrap import dedent
 
+import jsonschema
 import pytest
 
 from greenroom.core.limits import Limits
@@ -13,11 +14,6 @@ from greenroom.spec.python_files import with_imports
 from tests.connectors.live import is_alive, live, until, written
 
 pytestmark = pytest.mark.anyio
-
-
-@pytest.fixture
-def anyio_backend():
-    return "asyncio"
 
 
 def source(root, text, others=None, **options):
@@ -112,8 +108,6 @@ async def test_arguments_become_the_hinted_types(tmp_path):
         )
         assert (await tools.use("t.take", **args, db=1)).error == "there is no argument 'db'"
         assert (await tools.use("t.take")).error == "the argument 'count' is missing"
-    import jsonschema
-
     jsonschema.validate(args, schema)
     assert not jsonschema.Draft202012Validator(schema).is_valid({**args, "rival": {"sku": "a"}})
     assert schema["properties"]["price"]["description"] == "In euros"

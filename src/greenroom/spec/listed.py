@@ -10,11 +10,27 @@ from greenroom.core.function import ClassFrom, FunctionClass
 from greenroom.core.message import Json
 
 
-class Argument(Struct, frozen=True):
+class Argument(Struct, frozen=True, omit_defaults=True):
     """Where in an HTTP request an argument goes: `field` is one of the body's, `body` all of it."""
 
     place: Literal["path", "query", "header", "field", "body"]
     name: str  # in the request
+    style: str | None = None  # OpenAPI's, or tabDelimited, json or file; else that of its place
+    explode: bool | None = None  # else that of its style
+
+
+class Scheme(Struct, frozen=True, omit_defaults=True):
+    """How a credential is sent."""
+
+    kind: Literal["header", "query", "cookie", "bearer", "basic", "unsupported"]
+    name: str = "Authorization"  # in the request
+
+
+class Supplied(Struct, frozen=True):
+    """What a source takes from the environment, and no caller is therefore asked for."""
+
+    credentials: frozenset[str] = frozenset()  # of schemes and parameters
+    headers: frozenset[str] = frozenset()  # in lower case
 
 
 class Endpoint(Struct):
@@ -22,6 +38,9 @@ class Endpoint(Struct):
     path: str
     media_type: str | None  # of the body
     arguments: dict[str, Argument]
+    server: str | None = None  # as the document has it, which may be relative
+    schemes: dict[str, Scheme] = {}  # all that the document defines
+    security: list[list[str]] = []  # any one of these sets of schemes will do
 
 
 class Inputs(Struct):

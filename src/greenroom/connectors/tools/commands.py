@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import cast
 
-from greenroom.connectors.tools.processes import Group, basic_environment, ending
+from greenroom.connectors.tools.processes import Group, basic_environment, cannot_start, ending
 from greenroom.connectors.tools.worker.results import most_bytes, too_large
 from greenroom.core.limits import Limits
 from greenroom.runtime.ports import Command, ToolResult, UnknownOutcomeError
@@ -107,15 +107,6 @@ class Commands:
             return ToolResult(value)
         last_line = stderr.strip().rpartition("\n")[2]
         return ToolResult(value, f"{ended}: {last_line}" if last_line else ended)
-
-
-def cannot_start(program: str, error: BaseException) -> str:
-    if isinstance(error, FileNotFoundError) and error.filename == program:
-        fix = "install it, or give its path from the plugin's folder"
-        if " " in program:
-            fix = "write the program and each argument as an item of its own"
-        return f"the program {program!r} was not found; {fix}"
-    return f"the program {program!r} cannot be started: {error}"
 
 
 async def _happens(event: asyncio.Event, seconds: float) -> bool:

@@ -42,15 +42,29 @@ class Group:
                 fcntl.fcntl(self.lifeline, fcntl.F_SETSIG, signal.SIGKILL)
                 fcntl.fcntl(self.lifeline, fcntl.F_SETFL, os.O_ASYNC)
 
+    def terminate(self) -> None:
+        self._signal(signal.SIGTERM)
+
     def kill(self) -> None:
-        if self._is_ended:
-            return
-        self._is_ended = True
-        if self._leader is not None:
+        self._signal(signal.SIGKILL)
+        if not self._is_ended:
+            self._is_ended = True
+            os.close(self.lifeline)
+            os.close(self._held)
+
+    def _signal(self, number: int) -> None:
+        if self._leader is not None and not self._is_ended:
             with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._leader, signal.SIGKILL)
-        os.close(self.lifeline)
-        os.close(self._held)
+                os.killpg(self._leader, number)
+
+
+def cannot_start(program: str, error: BaseException) -> str:
+    if isinstance(error, FileNotFoundError) and error.filename == program:
+        fix = "install it, or give its path from the plugin's folder"
+        if " " in program:
+            fix = "write the program and each argument as an item of its own"
+        return f"the program {program!r} was not found; {fix}"
+    return f"the program {program!r} cannot be started: {error}"
 
 
 def ending(code: int) -> str:

@@ -12,11 +12,7 @@ from greenroom.connectors.tools.worker_process import Lost, WorkerProcess
 from greenroom.core.limits import Limits
 from greenroom.core.message import Json
 from greenroom.runtime.ports import SourceError, ToolResult, UnknownOutcomeError
-from greenroom.spec.listed import Listed
-from greenroom.spec.listing import listed_tool
 from greenroom.spec.source_file import inside_plugin
-
-_WITHHELD = ("GREENROOM_TOKEN", "GREENROOM_DB")
 
 
 class PythonTools:
@@ -25,16 +21,18 @@ class PythonTools:
     ) -> None:
         self._root = root
         self._start = Start({n: text for n, text in files.items() if n.endswith(".py")}, limits)
-        self._environment = {n: value for n, value in environment.items() if n not in _WITHHELD}
+        self._environment = environment
+        self._is_closed = False
         self._numbers = itertools.count()
         self._worker: WorkerProcess | None = None
         self._alive: set[WorkerProcess] = set()  # with the retired ones
         self._loads: dict[tuple[str, bool], asyncio.Future[Reply | Lost]] = {}  # by `_worker`
 
-    async def functions(self, source: str, path: str) -> list[Listed]:
+    async def tools(self, path: str) -> tuple[str, list[dict[str, Any]]]:
+        """The file's name in the revision, and its functions as an OpenAI tool list."""
         file = self._pinned(path)
         _, tools = await self._loaded(file, is_source=True)
-        return [listed_tool(source, file, tool) for tool in tools]
+        return file, tools
 
     async def call(self, path: str, name: str, args: dict[str, Json], seconds: float) -> ToolResult:
         """Raises `SourceError` before the call begins, and `UnknownOutcomeError` after."""
@@ -49,6 +47,7 @@ class PythonTools:
         return _result(await worker.ask(Hook(next(self._numbers), file, name, call), seconds))
 
     async def close(self) -> None:
+        self._is_closed = True
         await asyncio.gather(*(worker.close() for worker in self._alive))
 
     def _pinned(self, path: str) -> str:
@@ -78,6 +77,8 @@ class PythonTools:
         raise SourceError(f"{file} cannot be used: its Python process keeps ending")
 
     def _present_worker(self) -> WorkerProcess:
+        if self._is_closed:
+            raise SourceError("the tools were closed before the call began")
         if self._worker is None or self._worker.is_retired:
             worker = self._worker = WorkerProcess(self._root, self._environment, self._start)
             self._loads = {}

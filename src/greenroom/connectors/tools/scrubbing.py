@@ -10,6 +10,14 @@ from urllib.parse import quote, quote_plus
 
 _LONG = 8  # a shorter value is part of too many words, and is looked for as a word of its own
 _SHORTEST_SETTING = 6  # below this lie `1`, `true` and `debug`
+_INNER = re.compile(
+    r"""(?i:bearer|token|basic|bot)\ +(\S+)
+    | [\w+]+://[^:/@]*:([^@]+)@.*  # a URL's password
+    | ([^:]+):                     # a key as the user, with no password
+    | [^:]*:(?!//)(.+)             # user:password
+    """,
+    re.VERBOSE,
+)
 
 
 class Secrets:
@@ -17,11 +25,11 @@ class Secrets:
     is given, which may be mere settings."""
 
     def __init__(self, credentials: Mapping[str, str], passed: Mapping[str, str]) -> None:
-        values = {name: one for name, one in passed.items() if len(one) >= _SHORTEST_SETTING}
         self._marks = {
             form: f"[redacted:{name}]"
-            for name, value in {**values, **credentials}.items()
+            for name, value in {**passed, **credentials}.items()
             for secret in _parts(value)
+            if name in credentials or len(secret) >= _SHORTEST_SETTING
             for form in _forms(secret)
         }
         longest_first = sorted(self._marks, key=len, reverse=True)
@@ -45,14 +53,11 @@ class Secrets:
 
 
 def _parts(value: str) -> set[str]:
-    """The value, and the token of `Bearer TOKEN` or the halves of `user:password`."""
+    """The value, and what in it is secret by itself."""
     value = value.strip()
-    found = {value}
-    if scheme := re.fullmatch(r"[A-Za-z]+ +(\S+)", value):
-        found.add(scheme[1])
-    user, _, password = value.partition(":")
-    if not password.startswith("//"):
-        found.add(password or user)  # some services take a key as the user, with no password
+    found = {value, *(line for line in value.splitlines() if len(line) >= 2 * _LONG)}
+    if inner := _INNER.fullmatch(value):
+        found.update(part for part in inner.groups() if part)
     return found - {""}
 
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from greenroom.core.function import FunctionClass
 from greenroom.core.limits import Limits
-from greenroom.spec.listed import Listed
+from greenroom.spec.listed import Listed, Supplied
+from greenroom.spec.openapi.access import Access, schemes_of
 from greenroom.spec.openapi.inputs import Operation
 from greenroom.spec.openapi.references import ReadFile, References, Spot
 from greenroom.spec.source_file import SourceFile
@@ -20,7 +21,11 @@ _PLACES = ("path", "query", "header", "cookie", "body", "formData")
 
 
 def openapi_functions(
-    source: str, file: SourceFile, read: ReadFile, limits: Limits
+    source: str,
+    file: SourceFile,
+    read: ReadFile,
+    limits: Limits,
+    supplied: Supplied | None = None,
 ) -> list[Listed]:
     """Each is named <source>.<operationId>, and has the class of its HTTP method."""
     root = Spot(file.data, file)
@@ -28,6 +33,7 @@ def openapi_functions(
     references = References(file, read, limits)
     found = list(_operations(root, references))
     names = _names(found)
+    schemes = schemes_of(root, references)
     functions, needed = [], []
     for name, (method, path, item, spot) in zip(names, found, strict=True):
         body = references.followed(spot.part("requestBody")).value
@@ -39,6 +45,7 @@ def openapi_functions(
             body if type(body) is dict else {},
             [kind.value for kind in consumes if type(kind.value) is str],
             references,
+            Access(root, item, spot, schemes, supplied or Supplied()),
         )
         needed += [operation.parameters, operation.body]
         stated = _METHODS[method]

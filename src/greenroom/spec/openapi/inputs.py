@@ -4,10 +4,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from greenroom.spec.listed import Argument, Endpoint, Inputs
+from greenroom.spec.openapi.access import Access
 from greenroom.spec.openapi.references import References
 from greenroom.spec.openapi.schemas import is_read_only, standalone
 
-_SET_BY_THE_CLIENT = frozenset({"accept", "content-type", "authorization"})
+_SET_BY_THE_CLIENT = frozenset(
+    {"accept", "content-type", "authorization", "host", "content-length", "transfer-encoding"}
+)
+_COLLECTION_STYLES = {"ssv": "spaceDelimited", "tsv": "tabDelimited", "pipes": "pipeDelimited"}
 _FORM = "application/x-www-form-urlencoded"
 _NOT_JUST_FIELDS = frozenset({"oneOf", "anyOf", "not", "if", "patternProperties"})
 
@@ -22,11 +26,12 @@ class Operation:
     body: dict[str, Any]  # OpenAPI 3's `requestBody`
     consumes: list[str]  # Swagger 2's media types
     references: References
+    access: Access
 
     def inputs(self) -> Inputs:
         """A body's fields stand beside the parameters. One that is not a plain object, or that
         shares a name with a parameter, is the argument `body`."""
-        gathered = _Gathered()
+        gathered = _Gathered(self.access)
         media_type, body = None, self.body
         for parameter in self.parameters:
             place, name = parameter["in"], parameter["name"]
@@ -35,14 +40,16 @@ class Operation:
                 body = {**parameter, "content": {media_type: parameter}}
             elif place == "formData":
                 media_type = next((kind for kind in self.consumes if "form" in kind), _FORM)
-                gathered.add_parameter(Argument("field", name), parameter)
+                gathered.add_parameter(_argument("field", name, parameter), parameter)
             elif place != "cookie" and not (
                 place == "header" and name.lower() in _SET_BY_THE_CLIENT
             ):
-                gathered.add_parameter(Argument(place, name), parameter)
+                gathered.add_parameter(_argument(place, name, parameter), parameter)
         if content := _content(body):
             media_type = content[0]
-            self._add_body(gathered, content[1], body.get("required") is True)
+            media = body["content"][media_type]
+            encoding = media.get("encoding") if type(media) is dict else None
+            self._add_body(gathered, content[1], body.get("required") is True, encoding)
         schema: dict[str, Any] = {"type": "object", "properties": gathered.properties}
         if gathered.required:
             schema["required"] = gathered.required
@@ -50,16 +57,22 @@ class Operation:
         for name, description in gathered.descriptions.items():
             if type(made["properties"].get(name)) is dict:
                 made["properties"][name]["description"] = description
-        return Inputs(made, Endpoint(self.method, self.path, media_type, gathered.arguments))
+        access = self.access.server(), self.access.schemes, self.access.security()
+        endpoint = Endpoint(self.method, self.path, media_type, gathered.arguments, *access)
+        return Inputs(made, endpoint)
 
-    def _add_body(self, gathered: "_Gathered", schema: Any, is_required: bool) -> None:
+    def _add_body(
+        self, gathered: "_Gathered", schema: Any, is_required: bool, encoding: Any
+    ) -> None:
         fields, required = self._fields(schema)
         if not fields or fields.keys() & gathered.properties.keys():
             gathered.add(Argument("body", "body"), schema, is_required)
             return
         for name, field in fields.items():
             if not is_read_only(field, self.references):
-                gathered.add(Argument("field", name), field, name in required)
+                written = encoding.get(name) if type(encoding) is dict else None
+                written = {"type": "file"} if _is_file(field) else written
+                gathered.add(_argument("field", name, written), field, name in required)
 
     def _fields(self, schema: Any) -> tuple[dict[str, Any], list[Any]]:
         """The properties of an object and of all that it is made of; none unless that is all."""
@@ -84,7 +97,8 @@ class Operation:
 
 
 class _Gathered:
-    def __init__(self) -> None:
+    def __init__(self, access: Access) -> None:
+        self._access = access
         self.properties: dict[str, Any] = {}
         self.required: list[str] = []
         self.descriptions: dict[str, str] = {}
@@ -92,11 +106,13 @@ class _Gathered:
 
     def add(self, argument: Argument, schema: Any, is_required: bool) -> str:
         name = argument.name
-        while name in self.properties:
+        while name in self.arguments:
             name = f"{argument.place}_{name}"
-        self.properties[name], self.arguments[name] = schema, argument
-        if is_required:
-            self.required.append(name)
+        self.arguments[name] = argument
+        if not self._access.supplies(argument):
+            self.properties[name] = schema
+            if is_required:
+                self.required.append(name)
         return name
 
     def add_parameter(self, argument: Argument, parameter: dict[str, Any]) -> None:
@@ -106,6 +122,34 @@ class _Gathered:
         name = self.add(argument, schema, is_required)
         if type(parameter.get("description")) is str:
             self.descriptions[name] = parameter["description"]
+
+
+def _argument(place: Any, name: str, written: Any) -> Argument:
+    """With the style that a parameter, or a field's `encoding`, gives it."""
+    if type(written) is not dict:
+        return Argument(place, name)
+    if written.get("type") == "file":
+        return Argument(place, name, "file")
+    if written.get("type") == "array":  # only Swagger 2 has a type here
+        collection = str(written.get("collectionFormat"))
+        return Argument(place, name, _COLLECTION_STYLES.get(collection), collection == "multi")
+    if "json" in (_content(written) or [""])[0]:
+        return Argument(place, name, "json")
+    style, explode = written.get("style"), written.get("explode")
+    return Argument(
+        place,
+        name,
+        style if type(style) is str else None,
+        explode if type(explode) is bool else None,
+    )
+
+
+def _is_file(schema: Any) -> bool:
+    if type(schema) is dict and type(schema.get("items")) is dict:
+        schema = schema["items"]
+    if type(schema) is not dict:
+        return False
+    return schema.get("format") == "binary" or "contentMediaType" in schema
 
 
 def _content(holder: dict[str, Any]) -> tuple[str, Any] | None:
