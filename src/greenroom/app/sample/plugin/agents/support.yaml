@@ -48,7 +48,7 @@ script:
           - {call: shippo.track, with: {order_id: "${id}"}, as: parcel}
         on_error:
           - say: I can't find order ${id}. Could you check the number?
-      - say: The ${order.item} of order ${id} is ${parcel.status}.
+      - say: The ${order.item} of order ${order.order_id} is ${parcel.status}.
 
   - match: 'return|deliver|warranty'
     turns:
