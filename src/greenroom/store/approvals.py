@@ -1,6 +1,6 @@
 """What jobs have put to people."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 import msgspec
 from sqlalchemy import ColumnElement, Connection, func, select, update
@@ -10,7 +10,19 @@ from greenroom.core.codec import encoded
 from greenroom.store.database import insert_rows
 from greenroom.store.schema import approvals
 
+
+class _Audience(msgspec.Struct, frozen=True, gc=False):
+    """The fields of an approval that say who may answer it."""
+
+    starter: str
+    owner: str | None = None
+    deciders: tuple[tuple[str, ...], ...] = ()
+    not_starter: bool = False
+
+
 _decode = msgspec.json.Decoder(Approval).decode
+_decode_audience = msgspec.json.Decoder(_Audience).decode
+_IS_PENDING = approvals.c.status == Answer.PENDING.value
 
 
 def add_approval(connection: Connection, one: Approval) -> None:
@@ -52,6 +64,32 @@ def starting_with(connection: Connection, prefix: str) -> list[Approval]:
 
 def overdue(connection: Connection, now: int, most: int) -> list[Approval]:
     return _matching(connection, approvals.c.wake_at <= now, most=most)
+
+
+def count_pending(connection: Connection) -> int:
+    return connection.scalar(select(func.count()).select_from(approvals).where(_IS_PENDING)) or 0
+
+
+def find_answerable(
+    connection: Connection,
+    may_answer: Callable[[Approval], bool],
+    job: str | None,
+    limit: int,
+    offset: int,
+) -> tuple[int, list[Approval]]:
+    """The same as `find_approvals` of the pending. `may_answer` sees one of each audience."""
+    query = select(approvals.c.body).where(_IS_PENDING, *([approvals.c.job == job] if job else []))
+    verdicts: dict[_Audience, bool] = {}
+    total, found = 0, list[Approval]()
+    for body in connection.scalars(query.order_by(approvals.c.created_at)):
+        audience = _decode_audience(body)
+        if audience not in verdicts:
+            verdicts[audience] = may_answer(_decode(body))
+        if verdicts[audience]:
+            total += 1
+            if total > offset and (not limit or len(found) < limit):
+                found.append(_decode(body))
+    return total, found
 
 
 def find_approvals(

@@ -25,7 +25,8 @@ Note = Annotated[str, Meta(max_length=2000)]
 
 
 class ApprovalQuery(Request):
-    status: Literal["pending", "answered", "all"] = "pending"
+    # answerable: those of the pending that the caller may approve or answer
+    status: Literal["pending", "answerable", "answered", "all"] = "pending"
     job: Name | None = None
     limit: Count = 0  # 0: all
     offset: Count = 0
@@ -34,6 +35,14 @@ class ApprovalQuery(Request):
 class Approvals(Struct):
     total: int
     approvals: list[ApprovalView]  # the pending oldest first; otherwise the newest first
+
+
+class CountQuery(Request):
+    answerable: bool = False  # only those that the caller may approve or answer, which takes longer
+
+
+class Counted(Struct):
+    total: int
 
 
 class ApprovalRequest(Request):
@@ -67,10 +76,26 @@ def list_approvals(context: Context, query: ApprovalQuery) -> Approvals:
     statuses = {"pending": pending, "answered": set(Answer) - pending, "all": set(Answer)}
     job = query.job and resolve_job(context, query.job)
     with context.store().reading() as connection:
-        total, found = approvals.find_approvals(
-            connection, statuses[query.status], job, query.limit, query.offset
-        )
+        part = (job, query.limit, query.offset)
+        if query.status == "answerable":
+            total, found = approvals.find_answerable(connection, _may_answer(context), *part)
+        else:
+            total, found = approvals.find_approvals(connection, statuses[query.status], *part)
     return Approvals(total, views_of(context, found, "approval.list"))
+
+
+@operation("approval.count", VIEW)
+def count_approvals(context: Context, query: CountQuery) -> Counted:
+    """How many wait for a person. This is no look at content."""
+    keep_deadlines(context.tenant, context.now())
+    with context.store().reading() as connection:
+        if not query.answerable:
+            return Counted(approvals.count_pending(connection))
+        return Counted(approvals.find_answerable(connection, _may_answer(context), None, 1, 0)[0])
+
+
+def _may_answer(context: Context) -> Callable[[Approval], bool]:
+    return lambda one: one.bars(context.person, approving=True) is None
 
 
 @operation("approval.show", VIEW)

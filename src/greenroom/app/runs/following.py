@@ -12,7 +12,7 @@ from greenroom.app.jobs.finding import no_such_job, resolve_job
 from greenroom.app.jobs.listing import seconds_between
 from greenroom.app.operation import Count, Name, Request, operation
 from greenroom.app.runs.approval_views import ApprovalView, views_of
-from greenroom.app.runs.holders import is_held
+from greenroom.app.runs.holders import is_held, is_resting
 from greenroom.app.runs.settling import end_job, withdraw_approvals, write_records
 from greenroom.app.runs.waking import carry_on, due_jobs, keep_deadlines
 from greenroom.core.access import OPERATE, VIEW
@@ -33,11 +33,13 @@ class ProgressQuery(Request):
     wait: Annotated[float, Meta(ge=0, le=10)] = 0  # seconds to wait for it to come to rest
     first: Count = 0  # the first of its steps to give
     content: bool = True  # False: no answer and no arguments, and so no look at content
+    request: bool = False  # give its input too, as the answer is given, but before it ends
 
 
 class Progress(Struct, kw_only=True):
     id: str
     status: Status
+    request: str | None = None
     answer: Json = None  # text, or a value; for its starter, and with `content`
     error: str | None = None
     has_content: bool = False
@@ -80,14 +82,16 @@ def job_progress(context: Context, query: ProgressQuery) -> Progress:
     while time.monotonic() < until:
         with context.store().reading() as connection:
             run = runs.run_of(connection, job_id)
-        if run is None or _is_resting(run, context.now()):
+        if run is None or is_resting(run, context.now()):
             break
         context.tenant.pause(job_id, _LOOK_SECONDS)
     with context.store().reading() as connection:
         progress, job, pending = _progress(context, connection, job_id, query.first)
         is_own = job.starter is not None and job.starter.name == context.person.name
-        if query.content and job.ended_at and (is_own or context.person.content):
+        is_wanted = query.content and (job.ended_at or query.request)
+        if is_wanted and (is_own or context.person.content):
             content = stored_jobs(connection, [job_id])[job_id].record().content
+            progress.request = content.request if query.request else None
             progress.answer = content.answer if content.result is None else content.result
             progress.error, progress.has_content = content.error, True
     if progress.has_content:
@@ -97,10 +101,6 @@ def job_progress(context: Context, query: ProgressQuery) -> Progress:
     else:
         progress.approvals = views_of(context.without_content(), pending, "run.progress")
     return progress
-
-
-def _is_resting(run: runs.Run, now: int) -> bool:
-    return run.holder is None and run.epoch > 0 and (run.due_at is None or run.due_at > now)
 
 
 def _progress(
@@ -115,7 +115,7 @@ def _progress(
         entries = runs.entries_of(connection, job_id)[0]
         steps = [replace(one.step, key=one.key, unanswered=one.state != "done") for one in entries]
     if run is not None and not run.cancelled:
-        status = Status.WAITING if _is_resting(run, now) else Status.RUNNING
+        status = Status.WAITING if is_resting(run, now) else Status.RUNNING
     models = [step for step in steps if step.kind is StepKind.MODEL and not step.failed]
     wakes_at = run.due_at if run and status is Status.WAITING else None
     progress = Progress(

@@ -34,6 +34,11 @@ def is_held(run: Run, now: int) -> bool:
     return run.holder is not None and (run.due_at or 0) > now and not is_gone(run.holder)
 
 
+def is_resting(run: Run, now: int) -> bool:
+    """It has run as far as it can, and waits for a person or a time."""
+    return run.holder is None and run.epoch > 0 and (run.due_at is None or run.due_at > now)
+
+
 def note_edge(connection: Connection, holder: str | None, now: int) -> None:
     write_setting(connection, "edge_runner", holder and f"{now + LEASE} {holder}")
 
