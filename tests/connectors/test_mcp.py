@@ -147,6 +147,20 @@ async def test_an_early_server_with_a_banner_and_broken_text_is_understood(tmp_p
         assert await tools.use("shop.any") == ToolResult(said)
 
 
+async def test_a_server_that_refuses_the_older_handshake_gets_the_newer(tmp_path):
+    code = """if True:
+        import json
+        asked = json.loads(input())
+        print(asked["method"], file=open("asked", "a"), flush=True)
+        refusal = {"code": -32601, "message": "Method not found"}
+        print(json.dumps({"jsonrpc": "2.0", "id": asked["id"], "error": refusal}), flush=True)
+        input()
+    """
+    async with shop(tmp_path, {"command": [sys.executable, "-c", code]}) as tools:
+        assert (await tools.use("shop.any")).error
+    assert (tmp_path / "asked").read_text().split() == ["initialize", "server/discover"]
+
+
 async def test_a_missing_or_wrong_credential_is_named(tmp_path, url):
     server = {"url": url, "headers": {"Authorization": "SHOP_AUTH"}}
     async with shop(tmp_path, server) as tools:

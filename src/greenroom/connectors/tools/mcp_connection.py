@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mcp import Client
-from mcp.shared.exceptions import ConnectionClosedError
+from mcp.shared.exceptions import ConnectionClosedError, MCPError
 from mcp.types import Implementation
 
 from greenroom import __version__
@@ -91,13 +91,16 @@ class Connection:
         self, error: BaseException, exchange: Exchange, seconds: float = START_SECONDS
     ) -> str:
         """What befell the server, as a sentence."""
-        while isinstance(error, BaseExceptionGroup):
-            error = error.exceptions[0]
+        error = _first(error)
         if isinstance(error, SourceError | SetupError):
             return f"{self._name}: {error}"
         if isinstance(error, TimeoutError):
             what = f"did not answer within {seconds:g} s"
-        elif self._process is not None and self._process.how_it_ended and _is_closure(error):
+        elif (
+            isinstance(error, ConnectionClosedError)
+            and self._process
+            and self._process.how_it_ended
+        ):
             what = self._process.how_it_ended
         elif exchange.status >= 400:
             what = f"answered {status_text(exchange.status)}: {cause_of(error)}"
@@ -109,16 +112,15 @@ class Connection:
 
     async def _live(self) -> None:
         try:
-            # Servers on early SDKs die of the probe with which a newer client begins.
-            for mode in ("auto", "legacy"):
-                error = await self._connect(mode)
-                if error is None or self._process is None or not _is_closure(error):
-                    break
+            # Over stdio the older handshake comes first, as servers on early SDKs answer the
+            # newer one's probe with silence, or die of it.
+            if self._server.command is None or _is_refusal(await self._connect("legacy")):
+                await self._connect("auto")
         finally:
             self.is_retired = True
             self._is_settled.set()
 
-    async def _connect(self, mode: Any) -> Exception | None:
+    async def _connect(self, mode: Any) -> BaseException | None:
         """Returns when the connection has ended, with the error if it was never made."""
         EXCHANGE.set(exchange := Exchange())
         info = Implementation(name="greenroom", version=__version__)
@@ -135,7 +137,7 @@ class Connection:
         except Exception as error:
             if self._client is None:
                 self._fail(error, exchange)
-                return error
+                return _first(error)
         return None
 
     def _fail(self, error: Exception, exchange: Exchange) -> None:
@@ -160,7 +162,11 @@ class Connection:
             self.retire()
 
 
-def _is_closure(error: BaseException) -> bool:
+def _is_refusal(error: BaseException | None) -> bool:
+    return isinstance(error, MCPError) and not isinstance(error, ConnectionClosedError)
+
+
+def _first(error: BaseException) -> BaseException:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    return isinstance(error, ConnectionClosedError)
+    return error

@@ -71,7 +71,10 @@ class _Flattening:
         if kind is list:
             return self._row(value, depth)
         self._enter(depth)
-        return {self._key(key): self.of(part, depth + 1) for key, part in value.items()}
+        return {
+            key if type(key) is str else self._key(key): self.of(part, depth + 1)
+            for key, part in value.items()
+        }
 
     def _row(self, value: Iterable[Any], depth: int) -> list[Any]:
         self._enter(depth)
