@@ -6,13 +6,18 @@ import tempfile
 from pathlib import Path
 
 import greenroom
-from benchmarks import edge, first_answer
+from benchmarks import edge, first_answer, policy, running
 
 BENCHMARKS = {
     "start-up": first_answer.start_up,
     "import": first_answer.importing,
     "receive": edge.receiving,
     "large": first_answer.large_store,
+    "decide": policy.deciding,
+    "backtest": policy.backtesting,
+    "lint": policy.linting,
+    "step": running.stepping,
+    "wait": running.waiting,
 }
 
 # Time what a user runs: an installed package has its bytecode.

@@ -1,6 +1,7 @@
 """The edge: spans a second until they are queryable, memory when idle, and pages."""
 
 import json
+import os
 import re
 import sqlite3
 import subprocess
@@ -48,9 +49,16 @@ class _Client:
     def megabytes(self) -> float:
         return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(self._pid)])) / 1024
 
+    def threads(self) -> int:
+        return len(list(Path(f"/proc/{self._pid}/task").iterdir()))
+
+    def processor_seconds(self) -> float:
+        fields = Path(f"/proc/{self._pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
 
 @contextmanager
-def _edge(folder: Path) -> Iterator[_Client]:
+def serving(folder: Path) -> Iterator[_Client]:
     added = subprocess.check_output([*GREENROOM, "token", "add", "owner", "--json"], cwd=folder)
     command = [*GREENROOM, "serve", "--port", "0"]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
@@ -121,7 +129,7 @@ def receiving(folder: Path) -> Iterator[Figure]:
     bare = python("import fastapi, sqlalchemy, uvicorn").megabytes
     traces = 16_000
     bodies, spans = _batches(traces)
-    with _edge(folder) as edge:
+    with serving(folder) as edge:
         edge.send("/studio")
         idle = edge.megabytes()
         started = time.perf_counter()
@@ -152,7 +160,7 @@ def receiving(folder: Path) -> Iterator[Figure]:
 
 def pages(folder: Path, floor: float) -> Iterator[Figure]:
     """`floor` is the time of one GROUP BY over the folder's jobs."""
-    with _edge(folder) as edge:
+    with serving(folder) as edge:
         time.sleep(5)  # it counts the jobs in the background when it starts
         started = edge.megabytes()
         first = {page: edge.seconds(f"/studio{page}") for page in PAGES}

@@ -155,12 +155,13 @@ functions:
         "give exactly one of python, listing, mcp, openapi",
         "f:3: the source has 'python' and 'openapi'; "
         "give exactly one of python, listing, mcp, openapi",
-        "f:4: unknown key 'ulr'; the keys here are command, url",
+        "f:4: unknown key 'ulr'; the keys here are command, url, env, headers, credentials",
         "f:6: 'class' cannot be 'raed'; did you mean 'read'?",
         "f:7: unknown key 'class:read'; put a space after the colon",
         "f:7: the name 'x' already belongs to 'a' (f:6); keep it for one function",
         "f:8: 'c' must be keys with values, but is 'read'; "
-        "the keys here are class, guessed, outbound, untrusted, level, aliases",
+        "the keys here are class, guessed, outbound, untrusted, level, aliases, idempotent, "
+        "timeout, approval",
         "f:9: the name 'a' already belongs to 'a' (f:6); keep it for one function",
     ]
 

@@ -48,11 +48,18 @@ class Commands:
 
     def here(self, *words: str, on_jobs: bool = False) -> str:
         """Any other command, for the same plugin and, if asked, the same files."""
-        return shlex.join(["greenroom", *words, *(self._jobs if on_jobs else ()), *self._where])
+        line = ["greenroom", *words, *(self._jobs if on_jobs else ()), *self._where]
+        return " ".join(map(_quoted, line))
 
     def on_selection(self, *words: str) -> str:
         """A command that takes the same filters too."""
         return self.here(*words, *self._filters, on_jobs=True)
+
+
+def _quoted(word: str) -> str:
+    """Double quotes, where they are as safe, spare a condition's own quotes their escapes."""
+    is_plainer = "'" in word and word.isprintable() and set(word).isdisjoint('"$`\\!')
+    return f'"{word}"' if is_plainer else shlex.quote(word)
 
 
 def _option(name: str, value: object) -> list[str]:

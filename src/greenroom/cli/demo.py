@@ -18,6 +18,7 @@ from greenroom.cli.options import TENANT, JsonOption, new_app
 from greenroom.cli.session import explaining_errors, session
 
 app = new_app()
+_BROKEN = "My order A-1001 arrived broken"
 
 
 @app.command()
@@ -46,10 +47,11 @@ def demo(
     output.say((f"{said} generator made them, and no model ran.", "yellow"), "")
     coverage_text.print_report(report, None, top=3)
     output.warn(report.warnings)
-    _print_next_steps(commands, report.untested_paths[0].example if report.untested_paths else None)
+    example = report.untested_paths[0].example if report.untested_paths else None
+    _print_next_steps(commands, example, str(folder / "draft-policy.yaml"))
 
 
-def _print_next_steps(commands: Commands, example: str | None) -> None:
+def _print_next_steps(commands: Commands, example: str | None, draft: str) -> None:
     steps = {}
     if shutil.which("greenroom") is None and sys.prefix != sys.base_prefix:
         activate = Path(os.path.relpath(sys.prefix), "bin", "activate")
@@ -59,6 +61,10 @@ def _print_next_steps(commands: Commands, example: str | None) -> None:
     steps |= {
         "Close the three biggest gaps": commands.here("coverage", "suggest", "--keep", "3"),
         "See the new score as a page": commands.here("coverage", "--html", "coverage.html"),
+        "Backtest a refund limit": commands.here(
+            "policy", "backtest", "--policy", draft, "--against", "ungated"
+        ),
+        "Run its agent (a scripted model)": commands.here("run", "support", _BROKEN, "--no-wait"),
         "Then measure your own agent": "greenroom coverage YOUR-TRACES.jsonl",
     }
     output.heading("What to try next")

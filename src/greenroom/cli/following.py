@@ -3,6 +3,7 @@
 import sys
 import time
 
+import msgspec
 import typer
 
 from greenroom.app.commands import Commands
@@ -120,7 +121,9 @@ def finish(progress: Progress, as_json: bool, commands: Commands, **more: object
 
 def say_outcome(progress: Progress, commands: Commands) -> None:
     if progress.answer is not None:
-        answer = as_text(progress.answer)
+        answer = progress.answer
+        if not isinstance(answer, str):
+            answer = msgspec.json.format(msgspec.json.encode(answer)).decode()
         sys.stdout.write(f"{output.printable(answer)}\n")
     figures = wording.usage(progress.input_tokens, progress.output_tokens, progress.cost)
     said = f"Job {progress.id} {wording.STANDING[progress.status]}"

@@ -7,6 +7,7 @@ from msgspec import Struct
 Json: TypeAlias = Any
 Role: TypeAlias = Literal["system", "user", "assistant", "tool"]
 RUNTIME = "greenroom"  # the `name` of a user message that no user wrote
+PROVIDER_STATE = "provider_state"  # the type of an attachment that only its provider reads
 
 
 class Call(Struct, omit_defaults=True, gc=False):
@@ -28,6 +29,15 @@ class Message(Struct, omit_defaults=True, gc=False):
     failed: bool = False
     reasoning: str | None = None
     attachments: tuple[Json, ...] = ()  # images, files and the like, as the source had them
+
+    @property
+    def files(self) -> tuple[Json, ...]:
+        """The attachments that a person would call such."""
+        return tuple(
+            one
+            for one in self.attachments
+            if not (isinstance(one, dict) and one.get("type") == PROVIDER_STATE)
+        )
 
     def as_chat(self) -> dict[str, Json]:
         """The form that people read and write: a case's `history`, and `job show`."""

@@ -348,7 +348,7 @@ def _content_notes(outlines: Sequence[_Outline], changes: Changes) -> Iterator[s
         )
     elif silent := [str(turn.number) for turn in kept if turn.input is None]:
         yield f"The trace holds no user's text for turn {', '.join(silent)}. Write its input."
-    if any(turn.attachments or any(m.attachments for m in turn.history) for turn in kept):
+    if any(turn.attachments or any(m.files for m in turn.history) for turn in kept):
         yield "Images and other attachments are left out of the cases."
     unanswered = (call.name for turn in kept for call in turn.calls if call.step.unanswered)
     for name in dict.fromkeys(filter(changes, unanswered)):

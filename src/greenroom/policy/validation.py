@@ -21,7 +21,7 @@ from greenroom.policy.rules import (
     Policy,
     Rule,
 )
-from greenroom.spec.plugin import KeyPath
+from greenroom.spec.base import KeyPath
 
 MOST_REASON = 500
 _ID = re.compile(r"[A-Za-z0-9][\w.:-]{0,99}", re.ASCII)

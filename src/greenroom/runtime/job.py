@@ -109,9 +109,8 @@ class RunningJob:
             entry.input, entry.is_flow = given, kind == "flow"
             await execution.write(Commit([entry], begins=True))
         if entry.state == "done":
-            for inner in self._entries_of(key) if inside else ():  # only an agent has a budget
-                if inner.reply is not None:
-                    place.count(inner.step)
+            if inside:  # only an agent has a budget
+                self.count_ended_child(key)
             return entry.outcome
         child = RunningJob(execution, entry.step.child or "", name, key, place.usages)
         if len(place.usages) >= _DEEPEST:
@@ -123,16 +122,24 @@ class RunningJob:
                 outcome = Outcome(await child.run(entry.input))
             except JobFailedError as error:
                 said = f"the {kind} {name} failed: {error}"
-                outcome = Outcome(None, said, "failed", not self._has_changed_anything(key))
+                outcome = Outcome(None, said, "failed", self._may_run_again(key))
         return (await execution.write(Commit([execution.ended(entry, outcome)]))).outcome
 
     def _entries_of(self, child: str) -> list[Entry]:
         return [one for key, one in self._execution.entries.items() if key.startswith(f"{child}/")]
 
-    def _has_changed_anything(self, key: str) -> bool:
-        function_of = self._execution.world.catalog.function
-        called = (function_of(one.step.name) for one in self._entries_of(key) if one.tries)
-        return any(function.changes or function.guessed for function in called)
+    def count_ended_child(self, key: str) -> None:
+        """A resumed job does not run it again, and its usage still counts."""
+        for inner in self._entries_of(key):
+            if inner.reply is not None:
+                self.place.count(inner.step)
+
+    def _may_run_again(self, child: str) -> bool:
+        """Not if it changed anything, nor to ask again after a no."""
+        function_of, entries = self._execution.world.catalog.function, self._entries_of(child)
+        called = (function_of(one.step.name) for one in entries if one.tries)
+        has_changed = any(function.changes or function.guessed for function in called)
+        return not has_changed and all(one.failure not in ("denied", "refused") for one in entries)
 
     async def approval(self, key: str, asking: Asking) -> Outcome:
         return await ask(self.place, self.place.key_of(key), "step", key, asking)

@@ -106,6 +106,8 @@ class AgentJob:
         elif name == ASK_A_PERSON:
             request = Request(key, name, call.arguments, steps=partial(self._question, key))
         elif name.startswith(AGENT_PREFIX):
+            if (known := self._execution.entries.get(key)) and known.state == "done":
+                self._job.count_ended_child(f"{key}:job")
             request = Request(key, name, call.arguments, steps=partial(self._hand_over, key, name))
         else:
             request = self._job.request_for(key, name, call.arguments, None)

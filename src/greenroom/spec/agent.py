@@ -88,10 +88,14 @@ class Agent(Authored):
 
     @model_validator(mode="after")
     def _names_a_model(self) -> Self:
-        if (self.model == SCRIPTED) != (self.script is not None):
-            message = "`model: scripted` and `script` go together"
-            raise MistakeError("conflict", message, "give both, or neither", "model")
+        if self.model == SCRIPTED and self.script is None:
+            raise MistakeError(
+                "missing-key", "a scripted model has no `script`", "add one", "model"
+            )
+        if self.model != SCRIPTED and self.script is not None:
+            fix = "write `model: scripted`, or take `script` out"
+            raise MistakeError("conflict", f"{self.model!r} follows no script", fix, "model")
         if self.model != SCRIPTED and not all(self.model.partition(":")):
-            fix = "write PROVIDER:MODEL, as in openai-chat:gpt-4o or anthropic:claude-sonnet-4-5"
+            fix = "write PROVIDER:MODEL, as in openai-chat:gpt-4o or anthropic:claude-sonnet-5-5"
             raise MistakeError("bad-value", f"{self.model!r} names no provider", fix, "model")
         return self

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from greenroom.core.diagnostic import Place
-from greenroom.spec.plugin import KeyPath, Lines
+from greenroom.spec.base import KeyPath
+from greenroom.spec.plugin import Lines
 
 # A value's line, then its text as written or, for a list or mapping, the outlines of its parts.
 Outline: TypeAlias = tuple[int, "str | dict[str | int, Outline]"]

@@ -12,8 +12,8 @@ from greenroom.core.diagnostic import Diagnostic
 from greenroom.core.errors import GreenroomError
 from greenroom.core.function import ClassFrom, FunctionClass
 from greenroom.core.message import Json
+from greenroom.spec.base import KeyPath
 from greenroom.spec.listed import Inputs, Listed
-from greenroom.spec.plugin import KeyPath
 from greenroom.spec.source_file import SourceFile
 
 _SCHEMA_KEYS = ("inputSchema", "input_schema", "parameters")

@@ -7,7 +7,7 @@ from greenroom.core.diagnostic import Diagnostic, Place
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
 from greenroom.spec.case import Case
-from greenroom.spec.listed import Listed
+from greenroom.spec.listed import Listed, Supplied
 from greenroom.spec.map import MapFile
 from greenroom.spec.plugin import Plugin, PluginFile
 from greenroom.spec.read import read_document, read_documents
@@ -47,8 +47,9 @@ class PluginLoader:
                         message = f"the name {alias!r} already belongs to {owner!r} ({place})"
                         self._repeated(message, item.place(), "keep it for one function")
 
+        supplied = {name: one.supplied for name, one in self._plugin.tools.sources.items()}
         return [
-            FileSource(name, kind, path, source.place(kind))
+            FileSource(name, kind, path, source.place(kind), supplied.get(name, Supplied()))
             for name, source in document.part("sources").entries()
             for kind in FILE_KINDS
             if source.part(kind).data is not None and (path := source.written(kind)) is not None

@@ -2,16 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 from greenroom.core.diagnostic import Place
-from greenroom.spec.base import Authored
+from greenroom.spec.base import Authored, KeyPath
 from greenroom.spec.case import Case
 from greenroom.spec.listed import Listed
 from greenroom.spec.map import MapFile
 from greenroom.spec.tools import ToolsFile
-
-KeyPath: TypeAlias = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)

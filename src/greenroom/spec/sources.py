@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from greenroom.core.diagnostic import Place
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
-from greenroom.spec.listed import Listed
+from greenroom.spec.listed import Listed, Supplied
 from greenroom.spec.listing import listed_functions
 from greenroom.spec.openapi.functions import openapi_functions
 from greenroom.spec.openapi.references import ReadFile
@@ -20,6 +20,7 @@ class FileSource(NamedTuple):
     kind: FileKind
     path: str  # as it is written
     named_at: Place
+    supplied: Supplied  # what the source adds to each call, which is no argument
 
 
 def functions_of(source: FileSource, read: ReadFile, limits: Limits) -> list[Listed]:
@@ -31,7 +32,7 @@ def functions_of(source: FileSource, read: ReadFile, limits: Limits) -> list[Lis
     file = SourceFile(read(name, lambda: source.named_at), name, limits)
     if source.kind == "listing":
         return listed_functions(source.name, file)
-    return openapi_functions(source.name, file, read, limits)
+    return openapi_functions(source.name, file, read, limits, source.supplied)
 
 
 def outside(path: str, named_at: Place) -> GreenroomError:

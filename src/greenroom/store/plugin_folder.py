@@ -40,7 +40,7 @@ class PluginFolder:
         self._listings = listings
         self._joined: tuple[Plugin, dict[str, bytes], Plugin] | None = None
         self._loaded: tuple[_State | None, _State, Plugin] | None = None
-        self._sources: dict[tuple[str, str, str], tuple[_State, list[Listed]]] = {}
+        self._sources: dict[object, tuple[_State, list[Listed]]] = {}
 
     def load(self) -> Plugin:
         """The tools, map and cases: the same object for as long as no file changes. Raises the
@@ -85,7 +85,7 @@ class PluginFolder:
 
     def _functions_of(self, source: FileSource) -> tuple[_State, list[Listed]]:
         """A source may be large, so an edit to any other file does not read it again."""
-        key = (source.name, source.kind, source.path)
+        key = (source.name, source.kind, source.path, source.supplied)
         known = self._sources.get(key)
         if known is None or self._state(known[0]) != known[0]:
             state: _State = {}

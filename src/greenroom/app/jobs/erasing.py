@@ -12,6 +12,7 @@ from greenroom.core.access import ADMINISTER, VIEW
 from greenroom.core.durations import DAY
 from greenroom.core.errors import GreenroomError, NotFoundError
 from greenroom.store import erasure
+from greenroom.store.job_reader import shape_of
 from greenroom.store.settings import read_setting, write_setting
 
 _BATCH = 2000  # jobs a transaction, so that other writers get their turn
@@ -53,6 +54,12 @@ def erase_jobs(context: Context, request: EraseRequest) -> Erased:
             raise NotFoundError.of("no-job", f"there is no job {job_id!r}", fix)
     store = context.store()
     with store.writing() as connection:
+        for shape in filter(None, (shape_of(connection, one) for one in request.jobs)):
+            if shape.job.starter and shape.job.parent not in (None, *request.jobs):
+                message = f"{shape.job.id} is a child job, whose steps its parent holds too"
+                raise GreenroomError.of(
+                    "child-job", message, f"erase its parent, {shape.job.parent}"
+                )
         of_subject = erasure.ids_of_subject(connection, request.subject) if request.subject else ()
         ids = sorted(erasure.with_children(connection, (*request.jobs, *of_subject)))
         erased = 0

@@ -8,9 +8,8 @@ from dataclasses import replace
 from pydantic_ai import messages as ai
 from pydantic_core import to_jsonable_python
 
-from greenroom.core.message import Json, Message
+from greenroom.core.message import PROVIDER_STATE, Json, Message
 
-TYPE = "provider_state"
 _OF_REPLY = ("provider_name", "provider_url", "canonical_system", "model_name")
 _OF_PART = ("id", "provider_name", "provider_details")
 
@@ -27,11 +26,13 @@ def attachments_of(response: ai.ModelResponse) -> tuple[Json, ...]:
         "tool-call": (),
     }
     listed = [_fields(part, ("part_kind", *_OF_PART, *held[part.part_kind])) for part in parts]
-    return ({"type": TYPE, **_fields(response, _OF_REPLY), "parts": listed},)
+    return ({"type": PROVIDER_STATE, **_fields(response, _OF_REPLY), "parts": listed},)
 
 
 def restored(message: Message, calls: list[ai.ToolCallPart]) -> ai.ModelResponse:
-    states = (a for a in message.attachments if isinstance(a, dict) and a.get("type") == TYPE)
+    states = (
+        a for a in message.attachments if isinstance(a, dict) and a.get("type") == PROVIDER_STATE
+    )
     state = next(states, {})
     kinds = [part["part_kind"] for part in state.get("parts", ())]
     if not kinds or kinds.count("tool-call") != len(calls):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from greenroom.core.diagnostic import Diagnostic, Place
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
-from greenroom.spec.plugin import KeyPath
+from greenroom.spec.base import KeyPath
 from greenroom.spec.source_file import SourceFile, inside_plugin
 
 # The text of one of the plugin's files. It raises at the place that names the file, if it must.

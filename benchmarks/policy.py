@@ -1,0 +1,144 @@
+"""Deciding, backtesting and linting."""
+
+import json
+import random
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import cedarpy
+
+from benchmarks import inputs
+from benchmarks.first_answer import PARSE, REPEATS
+from benchmarks.measuring import GREENROOM, Figure, python, run
+from greenroom.app.sample import sample_files
+from greenroom.core.decision import Action
+from greenroom.policy.call import ToolCall
+from greenroom.policy.decide import Decider
+from greenroom.policy.rules import Defaults, Policy, Rule
+from greenroom.policy.state import JobState
+from greenroom.spec.catalog import Catalog
+from greenroom.spec.plugin import Plugin
+
+FUNCTIONS = [f"service{number // 10}.act{number}" for number in range(100)]
+LIMITS = (100, 200, 300, 400, 500)
+CALLS = 1_000_000
+
+
+def _rate(decide_all: Callable[[], list[bool]]) -> tuple[float, list[bool]]:
+    best = 0.0
+    for _ in range(REPEATS):
+        started = time.perf_counter()
+        allowed = decide_all()
+        best = max(best, len(allowed) / (time.perf_counter() - started))
+    return best, allowed
+
+
+def deciding(_folder: Path) -> Iterator[Figure]:
+    """Five rules for each function, each with one numeric condition."""
+    chance = random.Random(3)
+    calls = [(chance.choice(FUNCTIONS), chance.randrange(600)) for _ in range(200_000)]
+    pairs = [(name, limit) for name in FUNCTIONS for limit in LIMITS]
+    rules = (
+        Rule(id=f"r{n}", match=name, action=Action.ALLOW, when=f"args.amount < {limit}")
+        for n, (name, limit) in enumerate(pairs)
+    )
+    decide = Decider(Policy(rules=tuple(rules), defaults=Defaults(write=Action.DENY))).decide
+    function, state = Catalog(Plugin()).function, JobState()
+
+    def ours() -> list[bool]:
+        made = (ToolCall(function(name), {"amount": amount}) for name, amount in calls)
+        return [decide(call, state, 0).decision is Action.ALLOW for call in made]
+
+    text = "\n".join(
+        f'permit(principal, action == Action::"{name}", resource) '
+        f"when {{ context.amount < {limit} }};"
+        for name, limit in pairs
+    )
+    parsed = cedarpy.PolicySet.from_str(text)
+    whom = {"principal": 'Agent::"a"', "resource": 'Tool::"t"'}
+    requests = [
+        {**whom, "action": f'Action::"{name}"', "context": {"amount": amount}}
+        for name, amount in calls[:3000]
+    ]
+    rate, allowed = _rate(ours)
+    peers, theirs = _rate(
+        lambda: [r.allowed for r in cedarpy.is_authorized_batch(requests, parsed, [])]
+    )
+    if theirs != allowed[: len(theirs)]:
+        raise SystemExit("cedarpy decides otherwise")
+    work, peer = "Decisions at 500 rules", f"{peers:,.0f}/s, cedarpy"
+    yield Figure(work, f"{rate:,.0f}/s", peer, rate / peers, "100×", rate >= 100 * peers)
+
+
+def _with_calls(count: int, calls_file: Path) -> Iterator[dict]:
+    """The demo's jobs, until they hold so many calls. Each call is also a line of the file."""
+    with calls_file.open("w") as out:
+        for record in inputs.short_chats(count):
+            made = [
+                call for message in record["messages"] for call in message.get("tool_calls") or ()
+            ]
+            for call in made:
+                function = call["function"]
+                out.write(
+                    f'{{"function": "{function["name"]}", "args": {function["arguments"]}}}\n'
+                )
+            yield record
+            if (count := count - len(made)) <= 0:
+                return
+
+
+def backtesting(folder: Path) -> Iterator[Figure]:
+    for name, text in sample_files().items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    calls = folder / "calls.jsonl"
+    traces = inputs.write_lines(folder / "traces.jsonl", _with_calls(CALLS, calls))
+    run(*GREENROOM, "import", traces, "--plugin", folder)
+    traces.unlink()
+    floor = min(python(PARSE, calls) for _ in range(REPEATS)).seconds
+    tried = ("--policy", folder / "draft-policy.yaml", "--plugin", folder, "--json")
+    command = (*GREENROOM, "policy", "backtest", "--against", "ungated", *tried)
+    seconds, megabytes = min(run(*command) for _ in range(REPEATS))
+    yield Figure(
+        "Backtest of 1,000,000 calls",
+        f"{seconds:.1f} s, {megabytes:.0f} MB",
+        f"{floor:.1f} s, `json` of the calls alone",
+        seconds / floor,
+        "12 s, 300 MB",
+        seconds <= 12 and megabytes <= 300,
+    )
+
+
+def linting(folder: Path) -> Iterator[Figure]:
+    chance = random.Random(4)
+    fields = {"amount": {"type": "number"}, "note": {"type": "string"}}
+    schema = {"type": "object", "properties": fields}
+    names = [f"{verb}_thing{n}" for n in range(250) for verb in ("get", "update", "delete", "send")]
+    listing = {"tools": [{"name": name, "inputSchema": schema} for name in names]}
+    conditions = (
+        None,
+        "args.amount > 100",
+        "has(args.note) && args.note.startsWith('x')",
+        "args.amuont > 5",
+    )
+    rules = [
+        {
+            "match": f"big.*_thing{chance.randrange(25)}*"
+            if n % 5 == 0
+            else f"big.{chance.choice(names)}",
+            "action": chance.choice(("allow", "ask", "deny")),
+        }
+        | ({"when": when} if (when := chance.choices(conditions, (3, 8, 8, 1))[0]) else {})
+        for n in range(500)
+    ]
+    (folder / "big.json").write_text(json.dumps(listing))
+    (folder / "tools.yaml").write_text("sources: {big: {listing: big.json}}")
+    (folder / "policy.json").write_text(json.dumps({"rules": rules}))
+    command = (*GREENROOM, "policy", "lint", "--plugin", folder, "--json")
+    ours = min(run(*command, "--policy", folder / "policy.json") for _ in range(5)).seconds
+    floor = min(run(*command) for _ in range(5)).seconds
+    work = "Lint of 500 rules against 1,000 functions"
+    yield Figure(
+        work, f"{ours:.2f} s", f"{floor:.2f} s, with no rules", ours / floor, "1 s", ours <= 1
+    )
