@@ -25,6 +25,11 @@ NUMERIC = "args['for'] > 1"  # errors on the secret, and must not quote it
 
 # Written out apart from the table of operations, with a request that reaches each one's data.
 API = {
+    "approval.approve": (OPERATORS, {"id": "none"}),
+    "approval.count": (EVERYONE, {"answerable": True}),
+    "approval.deny": (OPERATORS, {"id": "none"}),
+    "approval.list": (EVERYONE, {}),
+    "approval.show": (EVERYONE, {"id": "{approval}"}),
     "audit.export": (GOVERNANCE, {}),
     "audit.list": (GOVERNANCE, {}),
     "audit.verify": (GOVERNANCE, {}),
@@ -46,11 +51,14 @@ API = {
     "coverage.report": (EVERYONE, {}),
     "coverage.suggest": (EVERYONE, {}),
     "job.agents": (EVERYONE, {}),
+    "job.answer": (OPERATORS, {"id": "{approval}", "answer": "yes"}),
+    "job.cancel": (OPERATORS, JOB),
     "job.erase": (ADMINS, {"jobs": ["j"], "dry_run": True}),
     "job.import": (OPERATORS | {"sender"}, {}),
     "job.list": (EVERYONE, {}),
     "job.mark": (OPERATORS, {"job": "bad", "flag": "wrong"}),
     "job.paths": (EVERYONE, {}),
+    "job.resume": (OPERATORS, {}),
     "job.show": (EVERYONE, {"job": "bad"}),
     "job.step": (CONTENT, {**JOB, "step": 1}),
     "keep.download": (KEEPERS, JOB),
@@ -60,6 +68,7 @@ API = {
     "map.set": (ADMINS, {"capability": "refund", "risk": "high"}),
     "map.show": (EVERYONE, {}),
     "map.starter": (EVERYONE, {}),
+    "plugin.check": (EVERYONE, {}),
     "policy.add": (ADMINS, {"rule": {"match": "refund", "action": "ask", "when": NUMERIC}}),
     "policy.apply": (ADMINS, {"policy": {"text": "rules: []"}, "dry_run": True}),
     "policy.backtest": (BACKTESTERS, {"against": "ungated"}),
@@ -79,6 +88,9 @@ API = {
     "review.dismiss": (OPERATORS, {**JOB, "dismissed": False}),
     "review.queue": (EVERYONE, {}),
     "review.show": (EVERYONE, {"job": "bad"}),
+    "run.list": (EVERYONE, {}),
+    "run.progress": (EVERYONE, {"job": "{run}", "request": True}),
+    "run.start": (OPERATORS, {"name": "sign"}),
     "team.add": (ADMINS, {"name": "t"}),
     "team.list": (ADMINS, {}),
     "team.remove": (ADMINS, {"name": "none"}),
@@ -96,6 +108,8 @@ STUDIO = {
     "GET /studio/audit": GOVERNANCE,
     "GET /studio/audit/download": GOVERNANCE,
     "GET /studio/audit/verify": GOVERNANCE,
+    "GET /studio/bench": EVERYONE,
+    "GET /studio/bench/progress/{run}": EVERYONE,
     "GET /studio/capability/{name:path}": EVERYONE,
     "GET /studio/case/{id:path}": EVERYONE,
     "GET /studio/cases": EVERYONE,
@@ -106,6 +120,8 @@ STUDIO = {
     "GET /studio/debug/{job:path}": EVERYONE,
     "GET /studio/erase/{job:path}": ADMINS,
     "GET /studio/function/{name:path}": EVERYONE,
+    "GET /studio/inbox": EVERYONE,
+    "GET /studio/inbox/{approval}": EVERYONE,
     "GET /studio/jobs": EVERYONE,
     "GET /studio/keep/{job:path}": KEEPERS,
     "GET /studio/look/{job:path}": CONTENT,
@@ -126,11 +142,14 @@ STUDIO = {
     "GET /studio/policy/settings": GOVERNANCE,
     "GET /studio/policy/version/{version}": GOVERNANCE,
     "GET /studio/queue": EVERYONE,
+    "POST /studio/bench": OPERATORS,
+    "POST /studio/cancel/{job:path}": OPERATORS,
     "POST /studio/capability/{name:path}": ADMINS,
     "POST /studio/case/{id:path}": ADMINS,
     "POST /studio/cases/new": ADMINS,
     "POST /studio/catalog": ADMINS,
     "POST /studio/function/{name:path}": ADMINS,
+    "POST /studio/inbox/{approval}": OPERATORS,
     "POST /studio/keep/{job:path}": KEEPERS,
     "POST /studio/mark/{job:path}": OPERATORS,
     "POST /studio/people": ADMINS,
@@ -178,6 +197,15 @@ def people(greenroom, tokens):
     }
 
 
+@pytest.fixture
+def waiting(greenroom, people):
+    """The ids of a job that waits for a person, and of what it waits for."""
+    step = "{id: sign, approval: 'For ${input}?', details: '${input}'}"
+    greenroom.write("flows/sign.yaml", f"steps: [{step}]")
+    job = greenroom.json("run", "sign", SECRET, "--no-wait")
+    return {"run": job["id"], "approval": job["approvals"][0]["id"]}
+
+
 def check(route, allowed, people, send):
     for name, token in people.items():
         response = send(token)
@@ -193,25 +221,29 @@ def check(route, allowed, people, send):
             assert not re.search(r"send.mail(?!-kept)|\bkeeper\b", response.text), (route, name)
 
 
-def test_every_operation(greenroom, people, edge):
+def test_every_operation(greenroom, people, waiting, edge):
     assert sorted(API) == sorted(OPERATIONS)
     routes = {f"/api/v1/{name}": row for name, row in API.items()}
     routes |= dict.fromkeys(("/v1/traces", "/v1/logs"), (OPERATORS | {"sender"}, {}))
     for route, (allowed, body) in routes.items():
-        check(route, allowed, people, partial(edge.send, "POST", route, json=body))
+        ids = {f"{{{name}}}": value for name, value in waiting.items()}
+        filled = {key: ids.get(str(value), value) for key, value in body.items()}
+        check(route, allowed, people, partial(edge.send, "POST", route, json=filled))
     check("openapi", EVERYONE, people, lambda token: edge.send("GET", "/openapi.json", token))
     described = edge.send("GET", "/openapi.json", people["viewer"]).json()["paths"]
     assert sorted(described) == sorted([*routes, "/healthz"])
     assert SECRET in str(edge.call("job.show", people["reader"], job="j"))
+    assert SECRET in str(edge.call("approval.show", people["reader"], id=waiting["approval"]))
     assert SECRET not in str(edge.call("audit.export", people["chief"]))
     assert greenroom.json("tenant", "list")["tenants"] == ["default", "other"]
 
 
-def test_every_page(people, edge):
+def test_every_page(people, waiting, edge):
     rule = {"match": "refund", "action": "ask", "when": NUMERIC}
     edge.call("policy.add", people["chief"], id=PARTS["rule"], rule=rule)
     parts = {
         **PARTS,
+        **waiting,
         "report": edge.call("policy.backtest", people["chief"], against="ungated")["id"],
     }
     assert sorted(STUDIO) == sorted(f"{page.method} {page.path}" for page in PAGES)

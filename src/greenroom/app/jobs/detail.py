@@ -1,25 +1,29 @@
 """The operations that show one job: its shape to everyone, its content to those who may see it."""
 
 from collections.abc import Iterator
-from itertools import chain
+from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from greenroom.app.context import Context
-from greenroom.app.jobs.finding import no_such_job, resolve_job, turns
+from greenroom.app.jobs.finding import no_such_job, resolve_job
 from greenroom.app.jobs.listing import failure_types, seconds_between, time_or_none
+from greenroom.app.jobs.so_far import SoFar, so_far
+from greenroom.app.jobs.steps import StepDetail, step_details, with_content
 from greenroom.app.jobs.text_matching import match_new_patterns
 from greenroom.app.operation import Count, Name, Request, operation
-from greenroom.core.access import VIEW, VIEW_CONTENT
+from greenroom.core.access import OPERATE, VIEW, VIEW_CONTENT
 from greenroom.core.errors import NotFoundError
 from greenroom.core.failure import HEURISTICS, Flag
 from greenroom.core.function import ToolSchema
-from greenroom.core.job import Content, Job, Record, Status, Step, StepContent, StepKind
+from greenroom.core.job import Job, Record, Status
 from greenroom.core.message import Json
 from greenroom.coverage.agent_map import AgentMap
+from greenroom.store.approvals import approvals_of
 from greenroom.store.interned import SIGNATURES
-from greenroom.store.job_reader import shape_of
+from greenroom.store.job_reader import Shape, shape_of, stored_jobs
 from greenroom.store.job_search import JobFilter, find_jobs
 
 _MOST_RELATED = 200
@@ -33,27 +37,7 @@ class JobRequest(Request):
 class StepRequest(Request):
     job: Name
     step: Count  # from 0
-
-
-class StepDetail(Struct, kw_only=True):
-    kind: StepKind
-    name: str
-    input: Json = None  # a tool's arguments; the messages that were new to a model
-    output: Json = None  # a tool's result; a model's reply
-    failed: bool
-    unanswered: bool
-    error: str | None = None
-    call_id: str | None = None
-    started_at: str | None
-    ended_at: str | None
-    offset: float | None  # seconds from the job's start
-    seconds: float | None
-    input_tokens: int | None
-    output_tokens: int | None
-    cost: float | None
-    agent: str | None
-    parent: int | None  # the step that it ran inside
-    child: str | None  # the job that it started
+    key: Name | None = None  # wins over `step`, as a running job's steps can change places
 
 
 class Related(Struct):
@@ -84,6 +68,11 @@ class JobDetail(Struct, kw_only=True):
     has_subject: bool
     subject: str | None = None
     source: str | None
+    starter: str | None  # these three are known only of a job that Greenroom ran
+    revision: str | None
+    is_flow: bool
+    wakes_at: str | None  # when its pause ends
+    problem: str | None = None  # what the process that last took it up lacked; for an operator
     started_at: str | None
     ended_at: str | None
     seconds: float | None
@@ -100,24 +89,34 @@ class JobDetail(Struct, kw_only=True):
     messages: list[dict[str, Json]] = []
 
 
+class _Found(NamedTuple):
+    shape: Shape  # with the steps so far
+    parents: list[Job]  # the outermost first
+    live: SoFar | None
+    steps: list[StepDetail]
+
+
 @operation("job.show", VIEW)
 def show_job(context: Context, request: JobRequest) -> JobDetail:
-    """A job and its steps. Without the `content` permission, its shape alone."""
+    """A job and its steps so far. Without the `content` permission, its shape alone."""
     plugin = context.folder.load()
     agent_map = AgentMap(plugin)
     match_new_patterns(context.store(), plugin, context.progress)
     job_id = resolve_job(context, request.job)
     with context.store().reading() as connection:
-        detail = _shape(context, connection, job_id, agent_map)
-    if request.content and context.person.content:
-        record = _record(context, job_id)
+        found = _find(context, connection, job_id)
+        detail = _shape(connection, found, agent_map)
+        record = _record(connection, found) if request.content and context.person.content else None
+    if found.live and context.may(OPERATE):
+        detail.problem = found.live.problem
+    if record is not None:
         context.look("job.show", [job_id])
         content = record.content
         detail.has_content, detail.subject = True, content.subject
         detail.request, detail.answer, detail.error = content.request, content.answer, content.error
         detail.instructions, detail.tools = content.instructions, content.tools
         detail.flags = agent_map.flags([record])
-        detail.steps = list(_steps_with_content(record))
+        detail.steps = list(with_content(found.steps, content))
         detail.messages = [message.as_chat() for message in content.messages]
     return detail
 
@@ -125,25 +124,44 @@ def show_job(context: Context, request: JobRequest) -> JobDetail:
 @operation("job.step", VIEW_CONTENT)
 def show_step(context: Context, request: StepRequest) -> StepDetail:
     """One step, with its input and output."""
-    record = _record(context, resolve_job(context, request.job))
-    step = next(_steps_with_content(record, first=request.step), None)
+    job_id = resolve_job(context, request.job)
+    with context.store().reading() as connection:
+        found = _find(context, connection, job_id)
+        content = _record(connection, found).content
+    keyed = (n for n, one in enumerate(found.steps) if request.key and one.key == request.key)
+    number = next(keyed, request.step)
+    step = next(with_content(found.steps, content, first=number), None)
     if step is None:
-        raise NotFoundError.of("no-step", f"the job has no step {request.step}")
-    context.look("job.step", [record.job.id], step=request.step)
+        raise NotFoundError.of("no-step", f"the job has no step {number}")
+    context.look("job.step", [job_id], step=number)
     return step
 
 
-def _record(context: Context, job_id: str) -> Record:
-    for record in turns(context, job_id, "trace"):
-        return record
-    raise no_such_job(context, job_id)
-
-
-def _shape(context: Context, connection: Connection, job_id: str, agent_map: AgentMap) -> JobDetail:
+def _find(context: Context, connection: Connection, job_id: str) -> _Found:
     shape = shape_of(connection, job_id)
     if shape is None:
         raise no_such_job(context, job_id)
-    job = shape.job
+    parents = list(_parents(connection, shape.job))[::-1]
+    if shape.job.starter is None:
+        return _Found(shape, parents, None, step_details(shape.job, ()))
+    outermost = parents[0].id if parents else job_id
+    if live := so_far(connection, job_id, outermost, context.now()):
+        shape = shape._replace(job=replace(live.record.job, marks=shape.job.marks))
+    steps = step_details(shape.job, approvals_of(connection, outermost))
+    for step in steps if live else ():
+        if step.child and shape_of(connection, step.child) is None:
+            step.child = None  # it is stored when its parent next waits or ends
+    return _Found(shape, parents, live, steps)
+
+
+def _record(connection: Connection, found: _Found) -> Record:
+    job = found.shape.job
+    stored = found.live.record if found.live else stored_jobs(connection, [job.id])[job.id].record()
+    return Record(job, stored.content)
+
+
+def _shape(connection: Connection, found: _Found, agent_map: AgentMap) -> JobDetail:
+    shape, job = found.shape, found.shape.job
     (signature,) = SIGNATURES.values(connection, [shape.signature]).values()
     together = JobFilter(conversation=job.conversation)
     return JobDetail(
@@ -159,6 +177,10 @@ def _shape(context: Context, connection: Connection, job_id: str, agent_map: Age
         conversation=job.conversation,
         has_subject=shape.has_subject,
         source=job.source,
+        starter=job.starter.name if job.starter else None,
+        revision=job.revision,
+        is_flow=job.is_flow,
+        wakes_at=time_or_none(found.live.wakes_at if found.live else None),
         started_at=time_or_none(job.started_at),
         ended_at=time_or_none(job.ended_at),
         seconds=seconds_between(job.started_at, job.ended_at),
@@ -166,10 +188,10 @@ def _shape(context: Context, connection: Connection, job_id: str, agent_map: Age
         changing=sorted(filter(agent_map.catalog.changes, set(job.path))),
         flags=[Flag(kind, "", kind in HEURISTICS) for kind in failure_types(signature, agent_map)],
         marks=list(job.marks),
-        parents=[_related(parent) for parent in reversed(list(_parents(connection, job)))],
+        parents=[_related(parent) for parent in found.parents],
         children=_all_related(connection, JobFilter(parent=job.id)),
         conversation_jobs=_all_related(connection, together) if job.conversation else [],
-        steps=[_step(step, job) for step in job.steps],
+        steps=found.steps,
     )
 
 
@@ -188,47 +210,3 @@ def _all_related(connection: Connection, wanted: JobFilter) -> list[Related]:
 
 def _related(job: Job) -> Related:
     return Related(job.id, job.agent, job.status, job.path, time_or_none(job.started_at))
-
-
-def _step(step: Step, job: Job) -> StepDetail:
-    return StepDetail(
-        kind=step.kind,
-        name=step.name,
-        failed=step.failed,
-        unanswered=step.unanswered,
-        started_at=time_or_none(step.started_at),
-        ended_at=time_or_none(step.ended_at),
-        offset=seconds_between(job.started_at, step.started_at),
-        seconds=seconds_between(step.started_at, step.ended_at),
-        input_tokens=step.input_tokens,
-        output_tokens=step.output_tokens,
-        cost=step.cost,
-        agent=step.agent,
-        parent=step.parent,
-        child=step.child,
-    )
-
-
-def _steps_with_content(record: Record, first: int = 0) -> Iterator[StepDetail]:
-    content = record.content
-    seen = 0  # messages are numbered in the order that models first met them
-    for index, (step, inner) in enumerate(zip(record.job.steps, content.steps, strict=True)):
-        if index >= first:
-            yield _with_content(_step(step, record.job), inner, content, seen)
-        if step.kind is StepKind.MODEL:
-            replied = 0 if inner.message is None else inner.message + 1
-            seen = max(seen, replied, *(stop for _, stop in inner.sent))
-
-
-def _with_content(
-    detail: StepDetail, inner: StepContent, content: Content, seen: int
-) -> StepDetail:
-    detail.error, detail.call_id = inner.error, inner.call_id
-    if detail.kind is not StepKind.MODEL:
-        detail.input, detail.output = inner.input, content.output_of(inner)
-        return detail
-    new = chain.from_iterable(range(max(start, seen), stop) for start, stop in inner.sent)
-    detail.input = [content.messages[index].as_chat() for index in new]
-    if inner.message is not None:
-        detail.output = content.messages[inner.message].as_chat()
-    return detail

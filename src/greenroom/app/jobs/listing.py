@@ -50,6 +50,9 @@ class JobRow(Struct):
     score: float | None
     conversation: str | None
     flags: list[str]
+    starter: str | None  # of a job that Greenroom ran
+    is_flow: bool
+    parent: str | None
 
 
 class JobList(Struct):
@@ -183,6 +186,9 @@ def _row(listed: Listed, flags: list[str], with_content: bool) -> JobRow:
         score=job.score,
         conversation=job.conversation,
         flags=flags,
+        starter=job.starter.name if job.starter else None,
+        is_flow=job.is_flow,
+        parent=job.parent,
     )
 
 

@@ -14,6 +14,8 @@ class Link(NamedTuple):
 
 NAVIGATION = (
     Link("", "Dashboard", "/studio"),
+    Link("Run", "Inbox", "/studio/inbox"),
+    Link("Run", "Test bench", "/studio/bench"),
     Link("Improve", "Coverage", "/studio/coverage"),
     Link("Improve", "Agent map", "/studio/map"),
     Link("Improve", "Review queue", "/studio/queue"),

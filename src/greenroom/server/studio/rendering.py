@@ -6,7 +6,7 @@ from urllib.parse import quote, urlencode
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
 from greenroom.core import access
-from greenroom.reports import templating
+from greenroom.reports import run_wording, templating
 
 
 def url(path: str, /, *parts: object, **query: object) -> str:
@@ -27,7 +27,7 @@ def environment() -> Environment:
     shared = templating.environment()
     assert shared.loader is not None
     studio = shared.overlay(loader=ChoiceLoader([PackageLoader(__package__), shared.loader]))
-    studio.globals = {**shared.globals, "url": url, "access": access}
+    studio.globals = {**shared.globals, "url": url, "access": access, "run_wording": run_wording}
     studio.filters = {**shared.filters, "sentence": _sentence}
     return studio
 

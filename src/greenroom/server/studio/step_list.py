@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from greenroom.app.jobs.detail import JobDetail, StepDetail
+from greenroom.app.jobs.detail import JobDetail
+from greenroom.app.jobs.steps import StepDetail
 from greenroom.core.errors import NotFoundError
 
 PAGE_SIZE = 200

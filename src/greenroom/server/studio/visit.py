@@ -12,6 +12,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from greenroom.app.context import Context
 from greenroom.app.operation import Operation, Q, R
+from greenroom.app.runs.answering import CountQuery, count_approvals
 from greenroom.core.access import VIEW, Access
 from greenroom.core.errors import GreenroomError
 from greenroom.server.requests import status_of
@@ -54,19 +55,30 @@ class Visit:
         kept: dict[str, object] = {key: self.query.getlist(key) for key in self.query}
         return url(quote(self.request.scope["path"]), **{**kept, **changes})
 
+    def then(self, otherwise: str) -> str:
+        """Where the form asks to lead afterwards, which is never another site."""
+        asked = self.form.get("then", "")
+        return asked if asked.startswith("/studio/") and asked.isprintable() else otherwise
+
     def page(
         self, template: str, problem: GreenroomError | None = None, **values: object
     ) -> Response:
         """With a `problem`, the page shows it and has its status: a form keeps what was typed."""
         notice = unquote(self.request.cookies.get(_NOTICE_COOKIE, ""))
         links = [link for link in NAVIGATION if self.may(link.access)]
-        text = render(
-            template, visit=self, navigation=links, done=notice, problem=problem, **values
-        )
+        frame = {"navigation": links, "waiting": self._waiting(), "done": notice}
+        text = render(template, visit=self, problem=problem, **frame, **values)
         response = HTMLResponse(text, *(status_of(problem) if problem else (200,)))
         if notice:
             response.delete_cookie(_NOTICE_COOKIE, path="/studio")
         return response
+
+    def _waiting(self) -> int | None:
+        """For the sidebar, which the page that reports an error has too."""
+        try:
+            return self.call(count_approvals, CountQuery()).total
+        except GreenroomError:
+            return None
 
     def redirect(self, address: str, done: str | None = None) -> Response:
         """The next page says `done` once. It travels in a cookie, so it holds no content."""

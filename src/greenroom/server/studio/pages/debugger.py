@@ -8,7 +8,7 @@ from msgspec import Struct
 from starlette.responses import HTMLResponse, Response
 
 from greenroom.app.jobs.detail import JobRequest, StepRequest, show_job, show_step
-from greenroom.app.operation import Count
+from greenroom.app.operation import Count, Name
 from greenroom.core.access import VIEW_CONTENT
 from greenroom.core.errors import GreenroomError
 from greenroom.server.requests import status_of
@@ -25,6 +25,7 @@ class View(Struct):
     step: Count | None = None  # from 0
     show: Literal["step", "each", "job"] | None = None  # `each`: this step, and those that follow
     whole: bool = False
+    key: Name | None = None  # of that step, in a job whose steps can still change places
     number: Count | None = None  # a step as people count them, from 1
 
 
@@ -77,7 +78,7 @@ def _job_look(visit: Visit, job_id: str, view: View) -> Look:
 
 
 def _step_look(visit: Visit, job_id: str, view: View) -> Look:
-    step = visit.call(show_step, StepRequest(job=job_id, step=view.step or 0))
+    step = visit.call(show_step, StepRequest(job=job_id, step=view.step or 0, key=view.key))
     return _look("step", step, job_id, view)
 
 

@@ -1,0 +1,144 @@
+"""A job's steps as they are shown: how each stands, what decided it, and what was said in it."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from greenroom.app.jobs.listing import seconds_between, time_or_none
+from greenroom.core.approval import Answer, Approval
+from greenroom.core.decision import Action, WouldHave
+from greenroom.core.job import Content, Job, Status, Step, StepContent, StepKind
+from greenroom.core.message import Json
+from greenroom.reports.run_wording import StepState
+
+_ASKING = (StepKind.APPROVAL, StepKind.QUESTION)
+
+
+class Decided(Struct):
+    decision: Action
+    rule: str | None  # None for the default of the function's class
+    policy: int  # its version; 0 before any was saved
+    would_have: tuple[WouldHave, ...]
+    ran: bool
+
+
+class StepDetail(Struct, kw_only=True):
+    kind: StepKind
+    name: str
+    input: Json = None  # a tool's arguments; the messages that were new to a model
+    output: Json = None  # a tool's result; a model's reply
+    state: StepState
+    failed: bool
+    unanswered: bool
+    error: str | None = None
+    call_id: str | None = None
+    started_at: str | None
+    ended_at: str | None
+    offset: float | None  # seconds from the job's start
+    seconds: float | None
+    input_tokens: int | None
+    output_tokens: int | None
+    cost: float | None
+    agent: str | None
+    parent: int | None  # the step that it ran inside
+    child: str | None  # the job that it started
+    # These are known only of a job that Greenroom ran.
+    key: str | None
+    flow_step: str | None  # the key, within its flow, of the flow's step that it is
+    gated: Decided | None
+    approval: str | None  # the id of what it put to a person
+    answered: Answer | None
+    answered_by: str | None
+
+
+def step_details(job: Job, approvals: Iterable[Approval]) -> list[StepDetail]:
+    """Their shape. `approvals` are newer than the steps until the job has gone on."""
+    asked = {one.id: one for one in approvals}
+    # An agent begins with a model call, and a flow makes none of its own.
+    agents = {_scope(step) for step in job.steps if step.kind is StepKind.MODEL}
+    details = [
+        _detail(step, job, asked.get(step.approval or ""), _scope(step) not in agents)
+        for step in job.steps
+    ]
+    for one in details:
+        if one.state is StepState.WAITING and one.kind in _ASKING and one.parent is not None:
+            caller = details[one.parent]
+            caller.state = StepState.WAITING if caller.kind is StepKind.TOOL else caller.state
+    return details
+
+
+def _scope(step: Step) -> str:
+    return (step.key or "").rpartition("/")[0]
+
+
+def _detail(step: Step, job: Job, asked: Approval | None, is_in_flow: bool) -> StepDetail:
+    own_key, gated = (step.key or "").rpartition("/")[2], step.gated
+    answered = asked.status if asked else step.answered
+    return StepDetail(
+        kind=step.kind,
+        name=step.name,
+        state=_state(step, job, answered),
+        failed=step.failed,
+        unanswered=step.unanswered,
+        started_at=time_or_none(step.started_at),
+        ended_at=time_or_none(step.ended_at),
+        offset=seconds_between(job.started_at, step.started_at),
+        seconds=seconds_between(step.started_at, step.ended_at),
+        input_tokens=step.input_tokens,
+        output_tokens=step.output_tokens,
+        cost=step.cost,
+        agent=step.agent,
+        parent=step.parent,
+        child=step.child,
+        key=step.key,
+        flow_step=own_key if is_in_flow and own_key and ":" not in own_key else None,
+        gated=None if gated is None else Decided(**asdict(gated)),
+        approval=step.approval,
+        answered=answered,
+        answered_by=asked.answered_by if asked else None,
+    )
+
+
+def _state(step: Step, job: Job, answered: Answer | None) -> StepState:
+    is_own = step.key is not None
+    if answered is not None:
+        return StepState.WAITING if answered is Answer.PENDING else StepState.DONE
+    if step.unanswered and is_own and job.status in (Status.RUNNING, Status.WAITING):
+        waits = job.status is Status.WAITING or step.kind is StepKind.WAIT
+        return StepState.WAITING if waits else StepState.RUNNING
+    if step.gated and not step.gated.ran:
+        return StepState.REFUSED if step.gated.decision is Action.DENY else StepState.NOT_RUN
+    if step.unanswered:
+        return StepState.CUT_SHORT if is_own else StepState.UNANSWERED
+    if not step.failed:
+        return StepState.DONE
+    if is_own and step.kind is StepKind.HOOK:
+        return StepState.BLOCKED
+    never_reached_the_gate = is_own and step.kind is StepKind.TOOL and step.gated is None
+    return StepState.NOT_RUN if never_reached_the_gate else StepState.FAILED
+
+
+def with_content(
+    details: list[StepDetail], content: Content, first: int = 0
+) -> Iterator[StepDetail]:
+    seen = 0  # messages are numbered in the order that models first met them
+    for index, (detail, inner) in enumerate(zip(details, content.steps, strict=True)):
+        if index >= first:
+            yield _filled(detail, inner, content, seen)
+        if detail.kind is StepKind.MODEL:
+            replied = 0 if inner.message is None else inner.message + 1
+            seen = max(seen, replied, *(stop for _, stop in inner.sent))
+
+
+def _filled(detail: StepDetail, inner: StepContent, content: Content, seen: int) -> StepDetail:
+    detail.error, detail.call_id = inner.error, inner.call_id
+    if detail.kind is not StepKind.MODEL:
+        detail.input, detail.output = inner.input, content.output_of(inner)
+        return detail
+    new = chain.from_iterable(range(max(start, seen), stop) for start, stop in inner.sent)
+    detail.input = [content.messages[index].as_chat() for index in new]
+    if inner.message is not None:
+        detail.output = content.messages[inner.message].as_chat()
+    return detail

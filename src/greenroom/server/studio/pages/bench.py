@@ -1,0 +1,126 @@
+"""The test bench: run an agent or a flow, and follow its job."""
+
+import secrets
+from dataclasses import dataclass
+
+from msgspec import Struct
+from starlette.responses import HTMLResponse, Response
+
+from greenroom.app.jobs.detail import JobDetail, JobRequest, show_job
+from greenroom.app.operation import Name, Nothing
+from greenroom.app.runs.following import Progress, ProgressQuery, job_progress
+from greenroom.app.runs.starting import Runnable, Runnables, RunRequest, list_runnables, start_run
+from greenroom.core.access import OPERATE
+from greenroom.core.diagnostic import did_you_mean
+from greenroom.core.errors import GreenroomError, NotFoundError, PluginError
+from greenroom.core.job import Status
+from greenroom.server.studio.approval_cards import Card
+from greenroom.server.studio.job_figures import cost, duration
+from greenroom.server.studio.rendering import render, url
+from greenroom.server.studio.schema_form import SchemaForm, form_for
+from greenroom.server.studio.shown_values import Cutter
+from greenroom.server.studio.step_list import StepList, step_list
+from greenroom.server.studio.visit import Pages, Visit
+
+BENCH = "/studio/bench"
+_FIRST_WAIT_SECONDS = 0.3  # a quick job is shown whole at once
+
+pages = Pages()
+
+
+class View(Struct):
+    name: Name | None = None
+    job: Name | None = None
+
+
+@dataclass(frozen=True)
+class Followed:
+    progress: Progress
+    job: JobDetail | None  # None while the plugin's files do not load
+    steps: StepList | None
+
+    @property
+    def has_ended(self) -> bool:
+        return self.progress.status not in (Status.RUNNING, Status.WAITING)
+
+    @property
+    def stage(self) -> str:
+        """It changes when there is new content to show."""
+        asked = " ".join(one.id for one in self.progress.approvals)
+        return "ended" if self.has_ended else f"open {asked}"
+
+
+@pages.get(BENCH)
+def bench_page(visit: Visit) -> Response:
+    return _page(visit, visit.query_as(View), None)
+
+
+@pages.post(BENCH, OPERATE)
+def start(visit: Visit) -> Response:
+    view = visit.form_as(View)
+    try:
+        chosen = _chosen(visit.call(list_runnables, Nothing()), view.name or "")
+        given = _form(chosen).value(visit.form, visit.context.limits, "input")
+        request = visit.form_as(RunRequest, input=None)
+        request.input = given
+        if chosen.kind == "agent":  # so that a next turn can follow
+            request.conversation = request.conversation or f"bench-{secrets.token_hex(6)}"
+        started = visit.call(start_run, request)
+    except GreenroomError as error:
+        return _page(visit, view, error)
+    visit.call(job_progress, ProgressQuery(job=started.id, wait=_FIRST_WAIT_SECONDS, content=False))
+    return visit.redirect(url(BENCH, job=started.id))
+
+
+@pages.get(f"{BENCH}/progress/{{run}}")
+def progress_fragment(visit: Visit) -> Response:
+    """The parts of the page that are shape. Its script asks often, and none is a look."""
+    run = _followed(visit, ProgressQuery(job=visit.part("run"), content=False))
+    values = {"visit": visit, "run": run, "duration": duration, "cost": cost}
+    return HTMLResponse(render("studio/bench/progress.html", **values))
+
+
+def _page(visit: Visit, view: View, problem: GreenroomError | None) -> Response:
+    run = _followed(visit, ProgressQuery(job=view.job, request=True)) if view.job else None
+    plugin = chosen = None
+    try:
+        plugin = visit.call(list_runnables, Nothing())
+        if run:
+            chosen = next((one for one in plugin.runnables if one.name == run.progress.agent), None)
+        elif view.name or plugin.runnables:
+            chosen = _chosen(plugin, view.name or plugin.runnables[0].name)
+    except (PluginError, NotFoundError) as error:
+        problem = error
+    return visit.page(
+        "studio/bench/page.html",
+        problem,
+        plugin=plugin,
+        chosen=chosen,
+        form=chosen and _form(chosen),
+        run=run,
+        cards=[Card(one, visit.context.now()) for one in (run.progress.approvals if run else ())],
+        cut=Cutter(is_whole=False),
+        duration=duration,
+        cost=cost,
+    )
+
+
+def _chosen(plugin: Runnables, name: str) -> Runnable:
+    named = {one.name: one for one in plugin.runnables}
+    if name not in named:
+        message = f"the plugin has no agent or flow {name!r}"
+        raise NotFoundError.of("no-agent", message, did_you_mean(name, named))
+    return named[name]
+
+
+def _form(chosen: Runnable) -> SchemaForm:
+    return form_for(chosen.input, ("text", "json") if chosen.kind == "agent" else ("json", "text"))
+
+
+def _followed(visit: Visit, query: ProgressQuery) -> Followed:
+    progress = visit.call(job_progress, query)
+    try:
+        job = visit.call(show_job, JobRequest(job=progress.id, content=False))
+    except PluginError:
+        return Followed(progress, None, None)
+    return Followed(progress, job, step_list(job, len(job.steps) - 1 if job.steps else None))
