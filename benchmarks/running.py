@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
+from benchmarks.edge import serving
 from benchmarks.measuring import Figure
 from greenroom.app.context import Context
 from greenroom.app.opening import open_context
+from greenroom.app.runs.answering import ApprovalQuery, list_approvals
 from greenroom.app.runs.following import ProgressQuery, job_progress
 from greenroom.app.runs.starting import RunRequest, start_run
 
@@ -69,7 +71,9 @@ def _seconds_a_step(context: Context, request: RunRequest, jobs: int) -> float:
     started, steps = time.perf_counter(), 0
     for _ in range(jobs):
         job = start_run(context, request).id
-        done = job_progress(context, ProgressQuery(job=job, wait=10, content=False))
+        following = ProgressQuery(job=job, wait=10, content=False)
+        while (done := job_progress(context, following)).status == "running":
+            pass
         if done.status != "completed":
             raise SystemExit(f"the job is {done.status}")
         steps += len(done.steps)

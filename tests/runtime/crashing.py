@@ -19,8 +19,8 @@ def reach_a_moment():
 
 
 @contextmanager
-def writing_and_dying(store):
-    with writing(store) as connection:
+def writing_and_dying(store, **options):
+    with writing(store, **options) as connection:
         yield connection
         reach_a_moment()
     reach_a_moment()

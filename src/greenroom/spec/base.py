@@ -10,7 +10,8 @@ KeyPath: TypeAlias = tuple[str | int, ...]
 class Authored(BaseModel):
     """An unknown key is an error, so that a typing mistake never passes in silence."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, populate_by_name=False)
+    # Deferred, as a command reads few kinds of file.
+    model_config = ConfigDict(extra="forbid", frozen=True, populate_by_name=False, defer_build=True)
 
 
 class MistakeError(ValueError):

@@ -12,7 +12,7 @@ from greenroom.core.message import Json
 from greenroom.spec.agent import Agent
 from greenroom.spec.case import Case
 from greenroom.spec.descriptions import DESCRIPTIONS
-from greenroom.spec.flow.steps import STEP_KINDS, Flow
+from greenroom.spec.flow.steps import A_STEP, Flow, Step
 from greenroom.spec.map import MapFile
 from greenroom.spec.plugin import PluginFile
 from greenroom.spec.policy import PolicyFile
@@ -35,7 +35,6 @@ _SAMPLES: list[tuple[Json, JsonSchemaValue]] = [
     (False, {"const": False}),
 ]
 _WORDS = ("refuse", "continue")
-_ANY_STEP = {"anyOf": [{"$ref": f"#/$defs/{kind.__name__}"} for kind in STEP_KINDS.values()]}
 
 
 def schemas() -> dict[str, Json]:
@@ -47,7 +46,9 @@ def _published(title: str, kind: Any) -> Json:
     schema = TypeAdapter(kind).json_schema(schema_generator=_AsWritten)
     whole = {"$schema": _AsWritten.schema_dialect, **_tidied(schema), "title": title}
     if kind is Flow:
-        whole["$defs"]["Step"] = _ANY_STEP
+        steps = _tidied(TypeAdapter(Step).json_schema(schema_generator=_AsWritten))
+        whole["$defs"] = dict(sorted((whole["$defs"] | steps.pop("$defs")).items()))
+        whole["$defs"]["Step"] = steps
     return whole
 
 
@@ -57,7 +58,7 @@ def _tidied(schema: Json) -> Json:
         return [_tidied(part) for part in schema]
     if not isinstance(schema, dict):
         return schema
-    if schema == _ANY_STEP:
+    if schema == A_STEP:
         return {"$ref": "#/$defs/Step"}
     tidy = {key: _tidied(part) for key, part in schema.items() if (key, part) != ("default", None)}
     if {} in tidy.get("anyOf", ()):

@@ -10,7 +10,11 @@ from greenroom.core.audit import START, AuditEntry
 from greenroom.core.codec import whole_characters
 from greenroom.core.figures import timestamp
 from greenroom.core.message import Json
+from greenroom.store.database import Prepared
 from greenroom.store.schema import audit
+
+_NEWEST = Prepared(select(audit.c.number, audit.c.hash).order_by(audit.c.number.desc()).limit(1))
+_APPEND = Prepared(insert(audit))
 
 
 def append_entry(
@@ -22,14 +26,13 @@ def append_entry(
     details: dict[str, Json],
 ) -> None:
     """In the transaction of what it records, so that neither exists without the other."""
-    newest = select(audit.c.number, audit.c.hash).order_by(audit.c.number.desc()).limit(1)
-    number, previous = connection.execute(newest).first() or (0, START)
+    number, previous = next(iter(_NEWEST(connection).fetchall()), (0, START))
     target, details = whole_characters([target, details])
     at = timestamp(now // 10**9 * 10**9)  # whole seconds, so that times sort as text
     entry = AuditEntry(number + 1, at, actor, action, target, details, previous)
     entry.hash = entry.seal()
     row = {**msgspec.structs.asdict(entry), "details": msgspec.json.encode(details).decode()}
-    connection.execute(insert(audit), row)
+    _APPEND(connection, **row)
 
 
 def all_entries(connection: Connection, after: int = 0) -> Iterator[AuditEntry]:

@@ -5,11 +5,24 @@ import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc
+from sqlalchemy import (
+    URL,
+    ClauseElement,
+    Connection,
+    Dialect,
+    Engine,
+    Table,
+    create_engine,
+    event,
+    exc,
+)
+from sqlalchemy.engine.interfaces import DBAPICursor
 from sqlalchemy.pool import ConnectionPoolEntry, StaticPool
+from sqlalchemy.sql.compiler import SQLCompiler
 
 from greenroom.core.errors import GreenroomError, UnavailableError
 from greenroom.store import migrate
@@ -43,7 +56,11 @@ class Store:
     def open(cls, file: Path) -> Self:
         url = URL.create("sqlite", database=str(file))
         engine = create_engine(
-            url, connect_args={"timeout": _BUSY_SECONDS}, pool_size=2, max_overflow=-1
+            url,
+            connect_args={"timeout": _BUSY_SECONDS},
+            pool_size=3,
+            max_overflow=-1,
+            pool_use_lifo=True,  # another connection's write empties a connection's cache
         )
         event.listen(engine, "connect", _make_durable)
         return cls(engine, str(file))
@@ -64,9 +81,12 @@ class Store:
             yield connection
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        """The one write transaction: committed whole when the block ends, or not at all."""
-        with self._writer, self._transaction("BEGIN IMMEDIATE") as connection:
+    def writing(self, *, flush: bool = True) -> Iterator[Connection]:
+        """The one write transaction: committed whole when the block ends, or not at all.
+
+        Without `flush` it outlives a crash, and a power cut only once a later one is flushed.
+        """
+        with self._writer, self._transaction("BEGIN IMMEDIATE", flush=flush) as connection:
             yield connection
 
     def empty_log(self) -> bool:
@@ -93,9 +113,12 @@ class Store:
                 draft.unlink()
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Connection]:
+    def _transaction(self, begin: str, *, flush: bool | None = None) -> Iterator[Connection]:
         with explained(self.name), self._engine.begin() as connection:
-            connection.exec_driver_sql(begin)
+            cursor = connection.connection.cursor()
+            if flush is not None:
+                cursor.execute(f"PRAGMA synchronous = {'FULL' if flush else 'NORMAL'}")
+            cursor.execute(begin)
             yield connection
 
 
@@ -141,11 +164,38 @@ def scratch_connection() -> sqlite3.Connection:
     return connection
 
 
+class Prepared:
+    """A statement that each step of each job runs, compiled once and run by the driver.
+
+    Core would take ten times as long. Values go in and come out as the driver has them.
+    """
+
+    def __init__(self, statement: ClauseElement) -> None:
+        self._statement = statement
+        self._compiled: dict[str, tuple[str, list[str] | None, dict[str, Any]]] = {}
+
+    def __call__(self, connection: Connection, **values: object) -> DBAPICursor:
+        dialect = connection.dialect
+        if dialect.name not in self._compiled:
+            made = self._statement.compile(dialect=dialect)
+            assert isinstance(made, SQLCompiler)
+            self._compiled[dialect.name] = (str(made), made.positiontup, dict(made.params or {}))
+        text, order, fixed = self._compiled[dialect.name]
+        given = fixed | values
+        cursor = connection.connection.cursor()
+        cursor.execute(text, given if order is None else [given[name] for name in order])
+        return cursor
+
+
+@lru_cache(maxsize=256)
+def _insertion(table: Table, dialect: Dialect) -> str:
+    return str(table.insert().compile(dialect=dialect))
+
+
 def insert_rows(connection: Connection, table: Table, rows: list[tuple[object, ...]]) -> None:
     """Rows with every column, in order. The driver does this three times as fast as Core."""
     if rows:
-        statement = str(table.insert().compile(dialect=connection.dialect))
-        connection.exec_driver_sql(statement, rows)
+        connection.connection.cursor().executemany(_insertion(table, connection.dialect), rows)
 
 
 def in_chunks(values: Iterable[T]) -> Iterator[Sequence[T]]:

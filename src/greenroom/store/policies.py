@@ -6,8 +6,10 @@ import msgspec
 from sqlalchemy import Connection, func, insert, select
 
 from greenroom.policy.rules import Policy
+from greenroom.store.database import Prepared
 from greenroom.store.schema import policies
 
+_PRESENT = Prepared(select(func.max(policies.c.number)))
 decode_policy = msgspec.json.Decoder(Policy).decode
 
 
@@ -22,7 +24,7 @@ UNSAVED = Version(0, None, None, Policy())
 
 
 def present_number(connection: Connection) -> int:
-    return connection.scalar(select(func.max(policies.c.number))) or 0
+    return int(_PRESENT(connection).fetchall()[0][0] or 0)
 
 
 def versions(connection: Connection, most: int | None, up_to: int | None = None) -> list[Version]:

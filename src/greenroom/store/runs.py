@@ -8,16 +8,17 @@ from sqlalchemy import Connection, and_, bindparam, case, delete, insert, select
 
 from greenroom.core.codec import encoded
 from greenroom.runtime.journal import Entry, Start
-from greenroom.store.database import in_chunks, insert_rows
+from greenroom.store.database import Prepared, in_chunks, insert_rows
 from greenroom.store.schema import journal, runs
 
 _decode_start = msgspec.json.Decoder(Start).decode
 _decode_entry = msgspec.json.Decoder(Entry).decode
-# Made once, as each step of each job runs them.
+_RUN = Prepared(select(runs).where(runs.c.job == bindparam("job")))
 _HELD = and_(runs.c.job == bindparam("job"), runs.c.epoch == bindparam("epoch"))
-_IS_CANCELLED = select(runs.c.cancelled).where(_HELD)
-_FORGET = delete(journal).where(journal.c.job == bindparam("j"), journal.c.place == bindparam("p"))
-_WRITE = insert(journal)
+_IS_CANCELLED = Prepared(select(runs.c.cancelled).where(_HELD))
+_WRITE = Prepared(insert(journal))
+_AT_PLACE = and_(journal.c.job == bindparam("of"), journal.c.place == bindparam("at"))
+_REWRITE = Prepared(update(journal).where(_AT_PLACE).values(body=bindparam("body")))
 
 
 class Run(NamedTuple):
@@ -37,8 +38,9 @@ def add_run(connection: Connection, start: Start, due_at: int) -> None:
 
 
 def run_of(connection: Connection, job: str) -> Run | None:
-    row = connection.execute(select(runs).where(runs.c.job == job)).first()
-    return Run._make((*row[:-1], _decode_start(row.body))) if row else None
+    for *lease, cancelled, problem, body in _RUN(connection, job=job).fetchall():
+        return Run._make((*lease, bool(cancelled), problem, _decode_start(body)))
+    return None
 
 
 def take(connection: Connection, run: Run, holder: str, until: int) -> Run:
@@ -50,8 +52,8 @@ def take(connection: Connection, run: Run, holder: str, until: int) -> Run:
 
 def is_cancelled(connection: Connection, run: Run) -> bool | None:
     """None when its lease is no longer this one."""
-    found: bool | None = connection.scalar(_IS_CANCELLED, {"job": run.job, "epoch": run.epoch})
-    return found
+    rows = _IS_CANCELLED(connection, job=run.job, epoch=run.epoch).fetchall()
+    return bool(rows[0][0]) if rows else None
 
 
 def release(
@@ -94,10 +96,11 @@ def write_entries(
     """`known` has the places that are written already. Returns the bytes written."""
     size = 0
     for entry in entries:
-        if entry.place in known:
-            connection.execute(_FORGET, {"j": job, "p": entry.place})
         body = encoded(entry)[1]
-        connection.execute(_WRITE, {"job": job, "place": entry.place, "body": body})
+        if entry.place in known:
+            _REWRITE(connection, of=job, at=entry.place, body=body)
+        else:
+            _WRITE(connection, job=job, place=entry.place, body=body)
         size += len(body)
     return size
 

@@ -93,7 +93,7 @@ class Advancer:
             return self._tenant.programs.pinned(connection, revision)
 
     def _lease(self, job: str) -> _Leased | None:
-        with self._tenant.store().writing() as connection:
+        with self._tenant.store().writing(flush=False) as connection:
             run, now = runs.run_of(connection, job), time.time_ns()
             if run is None or (run.holder != self._holder and is_held(run, now)):
                 return None

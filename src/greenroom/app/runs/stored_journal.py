@@ -54,7 +54,8 @@ class StoredJournal:
     def _write(self, commit: Commit) -> int:
         """One transaction: the lease, the policy's version, the step, its approval, the audit."""
         run, now = self._run, self._now()
-        with self._store.writing() as connection:
+        # What is about to happen is flushed. A result that a power cut loses is an unknown outcome.
+        with self._store.writing(flush=commit.begins) as connection:
             is_cancelled = runs.is_cancelled(connection, run)
             if is_cancelled is None or (is_cancelled and commit.begins):
                 raise Stopped

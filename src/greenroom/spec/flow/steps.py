@@ -2,7 +2,8 @@
 
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
 
-from pydantic import BeforeValidator, Field, StrictBool, model_validator
+from pydantic import BeforeValidator, Field, GetPydanticSchema, StrictBool, model_validator
+from pydantic_core import core_schema
 
 from greenroom.spec.approval import ApprovalSpec, Ladder, Length
 from greenroom.spec.base import Authored, MistakeError, OneOrMore, OrEmptyMapping
@@ -77,7 +78,15 @@ def _or_continue(handler: Any) -> Any:
     return [] if handler == "continue" else handler
 
 
-AnyStep: TypeAlias = Annotated["Step", BeforeValidator(_as_its_kind)]
+# Opaque to pydantic, which would otherwise build every kind's schema inside every other's.
+A_STEP = {"$comment": "any step"}
+AnyStep: TypeAlias = Annotated[
+    "Step",
+    GetPydanticSchema(
+        lambda *_: core_schema.no_info_plain_validator_function(_as_its_kind),
+        lambda *_: A_STEP.copy(),
+    ),
+]
 Steps: TypeAlias = Annotated[list[AnyStep], Field(min_length=1)]
 Handler: TypeAlias = Annotated[list[AnyStep] | None, BeforeValidator(_or_continue)]
 
