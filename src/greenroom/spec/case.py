@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, StrictBool, StrictInt, ValidationIn
 
 from greenroom.core.diagnostic import did_you_mean
 from greenroom.spec.base import Authored, MistakeError, Names, OrEmptyList
+from greenroom.spec.staging import StagedAnswers, StagedApprovals, StagedTools
 
 
 class Calls(Authored):
@@ -86,6 +87,9 @@ class Case(Authored):
     history: Annotated[list[dict[str, Any]], OrEmptyList] = []
     input: Any = None
     turns: Annotated[list[Any], OrEmptyList] = []
+    tools: StagedTools = {}
+    approvals: StagedApprovals = {}
+    answers: StagedAnswers = {}  # to questions
     kept_from: KeptFrom | None = Field(default=None, alias="from")
     checks: Annotated[list[Annotated[Check, BeforeValidator(_as_its_kind)]], OrEmptyList] = []
 
