@@ -39,7 +39,7 @@ def test_each_description_is_published():
 
 @pytest.mark.parametrize("path", sorted(SAMPLE.rglob("*.yaml")), ids=lambda path: path.name)
 def test_the_sample_fits(path):
-    assert misfits(FOLDERS.get(path.parent.name, path.stem), path.read_text()) == []
+    assert misfits(FOLDERS.get(path.parent.name, path.stem.removeprefix("draft-")), path.read_text()) == []
 
 
 def documented():

@@ -75,6 +75,7 @@ class Step(Struct, omit_defaults=True, gc=False):
     key: str | None = None  # in a job that Greenroom ran, the same in every run of it
     approval: str | None = None  # the id of what this step put to a person
     answered: Answer | None = None
+    may_retry: bool = False  # it failed in a way that trying again can mend
 
 
 class Job(Struct, omit_defaults=True, gc=False):

@@ -33,6 +33,7 @@ class CaseResult(Struct, kw_only=True):
     line: int | None = None
     message: str | None = None  # why it errored, is stale or is not measured; or how its job failed
     diff: tuple[str, ...] = ()  # of what made it stale
+    needs_recording: bool = False  # it is stale, or its recording is missing or falls short
     fix: str | None = None  # a command
     checks: list[CheckResult] = []
     path: list[str] = []

@@ -13,8 +13,9 @@ from greenroom.policy.decide import Decider
 from greenroom.policy.past import Conversation, PastJob
 from greenroom.policy.state import JobState
 from greenroom.runtime.doing import JobFailedError, Outcome
+from greenroom.runtime.flow.interpreter import Turn
 from greenroom.runtime.journal import Commit, Entry, Journal, Resumed, State, Stopped
-from greenroom.runtime.ports import Models, Tools
+from greenroom.runtime.ports import Models, People, Tools
 from greenroom.runtime.record import Standing, records_of
 from greenroom.spec.catalog import Catalog
 from greenroom.spec.program import Program
@@ -32,6 +33,7 @@ class World:
     tools: Tools
     limits: Limits
     now: Callable[[], int]
+    people: People | None = None  # in a test, where nobody is asked and no pause takes time
 
 
 class Execution:
@@ -44,11 +46,14 @@ class Execution:
         self.version, self.decider = policy
         self.admitting = asyncio.Lock()  # calls are decided one at a time, in the order they come
         self.wake_at: int | None = None
+        self.turns: set[tuple[str, Turn]] = set()  # each way that a flow's decision went
         self._earlier = resumed.earlier
         self._places = max((entry.place for entry in resumed.entries), default=-1) + 1
         self._abortable: set[asyncio.Future[Any]] = set()
         self._is_stopped = False
-        self.state = self.state_without(None)
+        is_new = not (resumed.entries or resumed.earlier or self.start.history)
+        self.state = JobState() if is_new else self.state_without(None)
+        self.state.origins.note("user", self.start.given)
 
     def state_without(self, key: str | None) -> JobState:
         """From the records, as a backtest has it; for a step that is decided again, without it."""
@@ -88,6 +93,10 @@ class Execution:
         """Returns the first of its entries."""
         if commit.begins and self._is_stopped:
             raise Stopped
+        if people := self.world.people:
+            if asked := commit.opens:
+                self.approvals[asked.id] = people.answer(commit.entries[-1].key, asked)
+            commit = replace(commit, opens=None, uses=None)
         await self.journal.commit(commit)
         self.entries.update((entry.key, entry) for entry in commit.entries)
         return commit.entries[0]

@@ -60,7 +60,8 @@ class RunningJob:
         spec = self._spec
         if isinstance(spec, Agent):
             return await run_agent(spec, given, history, AgentJob(self, spec))
-        answer = await run_flow(spec, given, self)
+        turns, name = self._execution.turns, self.place.name
+        answer = await run_flow(spec, given, self, lambda turn: turns.add((name, turn)))
         if unfit := misfits(answer, spec.output, "result"):
             raise JobFailedError(f"the result does not fit the output schema: {'; '.join(unfit)}")
         return answer
@@ -85,8 +86,7 @@ class RunningJob:
         return await pass_gate(self.place, request)
 
     async def command(self, key: str, command: Command, *, seconds: float | None = None) -> Outcome:
-        key, function = self.place.key_of(key), COMMAND_PREFIX + command.argv[0].rpartition("/")[2]
-        args = {"argv": command.argv} | ({} if command.stdin is None else {"stdin": command.stdin})
+        key, function, args = self.place.key_of(key), COMMAND_PREFIX + command.program, command.args
         tools, limit = self._execution.world.tools, self._seconds(function, seconds)
 
         def decided(args: dict[str, Json]) -> Command:
@@ -156,7 +156,7 @@ class RunningJob:
             await execution.write(Commit([entry], begins=True))
         if entry.state == "done" or entry.wake_at is None:
             return
-        left = entry.wake_at - execution.world.now()
+        left = 0 if execution.world.people else entry.wake_at - execution.world.now()
         if left > _LONGEST_SLEEP:
             execution.wake_at = min(entry.wake_at, execution.wake_at or entry.wake_at)
             raise Waiting

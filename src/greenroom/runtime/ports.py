@@ -5,6 +5,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from greenroom.core.approval import Approval
 from greenroom.core.function import ToolSchema
 from greenroom.core.message import Json, Message
 from greenroom.spec.agent import Agent
@@ -18,6 +19,7 @@ class ModelRequest(Struct):
     agent: Agent  # its model, settings, price and script
     messages: Sequence[Message]  # the instructions are the first, if there are any
     tools: Sequence[ToolSchema]
+    name: str = ""  # of the agent
 
 
 class ModelReply(Struct, omit_defaults=True):
@@ -65,6 +67,21 @@ class Command(Struct, omit_defaults=True):
     argv: list[str]
     stdin: str | None = None
     env: tuple[str, ...] = ()  # the names of the variables that it gets beyond the basic ones
+
+    @property
+    def program(self) -> str:
+        return self.argv[0].rpartition("/")[2]
+
+    @property
+    def args(self) -> dict[str, Json]:
+        """As the gate sees it."""
+        return {"argv": self.argv} | ({} if self.stdin is None else {"stdin": self.stdin})
+
+
+class People(Protocol):
+    def answer(self, key: str, approval: Approval) -> Approval:
+        """Answers at once, in a person's place."""
+        ...
 
 
 class Tools(Protocol):

@@ -1,6 +1,6 @@
 """A journal as the one record of a job, and of each of its child jobs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 import msgspec
@@ -110,9 +110,9 @@ class _Builder:
             index, scope = len(self._steps), entry.key.rpartition("/")[0]
             agent = None if entry.step.agent == self._job.agent else entry.step.agent
             is_open = entry.state != "done"
-            self._steps.append(
-                replace(entry.step, parent=parent, agent=agent, key=entry.key, unanswered=is_open)
-            )
+            step = replace(entry.step, parent=parent, agent=agent, key=entry.key)
+            step.unanswered, step.may_retry = is_open, entry.may_retry
+            self._steps.append(step)
             inner = StepContent(entry.input, entry.output, entry.error, entry.call_id)
             self._contents.append(inner)
             if entry.step.kind is StepKind.MODEL:
@@ -148,3 +148,21 @@ def total(figures: Iterable[N | None]) -> N | None:
     listed = list(figures)
     known = [figure for figure in listed if figure is not None]
     return sum(known) if known and len(known) == len(listed) else None
+
+
+def history_after(turns: Sequence[Record]) -> tuple[Message, ...]:
+    """All that the last model call had been told, and its answer.
+
+    A turn that failed is kept too, so that the model knows which calls it made.
+    """
+    for turn in reversed(turns):
+        steps = zip(turn.job.steps, turn.content.steps, strict=True)
+        own = [
+            inner for step, inner in steps if step.kind is StepKind.MODEL and step.parent is None
+        ]
+        if own:
+            said = [] if own[-1].message is None else [turn.content.messages[own[-1].message]]
+            answered = [message for message in said if not message.calls]
+            sent = turn.content.sent_by(own[-1])
+            return tuple(message for message in sent + answered if message.role != "system")
+    return ()

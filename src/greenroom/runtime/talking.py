@@ -18,8 +18,7 @@ from greenroom.runtime.journal import Commit, Entry
 from greenroom.runtime.offering import functions_of, takes_fields
 from greenroom.runtime.place import Usage
 from greenroom.runtime.ports import ModelError, ModelRequest
-from greenroom.runtime.scripted import scripted_reply
-from greenroom.spec.agent import SCRIPTED, Agent
+from greenroom.spec.agent import Agent
 
 if TYPE_CHECKING:
     from greenroom.runtime.job import RunningJob
@@ -61,14 +60,9 @@ class AgentJob:
         entry = place.new_entry(key, StepKind.MODEL, agent.model, "intent")
         entry.sent, entry.is_anew = tuple(messages[known:]), not known
         entry.tools = None if offered == self._last_offered else offered
-        request = ModelRequest(key, agent, messages, offered)
+        request = ModelRequest(key, agent, messages, offered, place.name)
         try:
-            if agent.model == SCRIPTED:
-                reply = scripted_reply(request)
-            else:
-                reply = await execution.unless_stopped(
-                    partial(execution.world.models.reply, request)
-                )
+            reply = await execution.unless_stopped(partial(execution.world.models.reply, request))
         except ModelError as error:
             outcome = Outcome(None, str(error), "failed")
         else:

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Self
 
-from pydantic import Field, StrictBool, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, model_validator
 
 from greenroom.spec.approval import ApprovalSpec, Length
 from greenroom.spec.base import Authored, MistakeError, Names, OrEmptyList, OrEmptyMapping
@@ -14,6 +14,23 @@ SCRIPTED = "scripted"
 _HOOK = re.compile(r".+\.py:[^\W\d]\w*")
 Positive = Annotated[int, Field(ge=1, strict=True)]
 NotNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+_ONE_OR_MORE = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+
+
+def _pattern(text: str) -> str:
+    import re2  # few agents have volatile parts
+
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        if re2.compile(text, options).fullmatch(""):
+            raise MistakeError("bad-value", f"{text!r} also fits no text at all", "use + for *")
+    except re2.error:
+        fix = "write one such as '\\d{4}-\\d\\d-\\d\\d', in single quotes"
+        raise MistakeError("bad-value", f"{text!r} is no regular expression", fix) from None
+    return text
 
 
 class ModelSettings(Authored):
@@ -85,6 +102,7 @@ class Agent(Authored):
     hooks: Annotated[Hooks, OrEmptyMapping] = Hooks()
     loop: Annotated[LoopRules, OrEmptyMapping] = LoopRules()
     approval: ApprovalSpec | None = None
+    volatile: Annotated[list[Annotated[str, AfterValidator(_pattern)]], _ONE_OR_MORE] = []
 
     @model_validator(mode="after")
     def _names_a_model(self) -> Self:

@@ -42,7 +42,7 @@ class Progress(Struct, kw_only=True):
     request: str | None = None
     answer: Json = None  # text, or a value; for its starter, and with `content`
     error: str | None = None
-    has_content: bool = False
+    has_content: bool = False  # it has ended, and its answer or error is given
     agent: str | None
     conversation: str | None
     input_tokens: int | None

@@ -14,11 +14,11 @@ from greenroom.app.runs.values import value_from
 from greenroom.core.access import OPERATE, VIEW, VIEW_CONTENT
 from greenroom.core.codec import encoded
 from greenroom.core.errors import ConflictError, GreenroomError, TooLargeError
-from greenroom.core.job import Origin, Record, Status, StepKind
+from greenroom.core.job import Origin, Record, Status
 from greenroom.core.limits import setting, size
-from greenroom.core.message import Json, Message
+from greenroom.core.message import Json
 from greenroom.runtime.journal import Start
-from greenroom.runtime.record import Standing
+from greenroom.runtime.record import Standing, history_after
 from greenroom.spec.agent import Agent
 from greenroom.spec.flow import Flow
 from greenroom.store import runs
@@ -98,7 +98,7 @@ def start_run(context: Context, request: RunRequest) -> Started:
             started_at=now,
             subject=request.subject or next((t.content.subject for t in turns[::-1]), None),
             conversation=request.conversation,
-            history=_history_of(turns),
+            history=history_after(turns),
             earlier=tuple(turn.job.id for turn in turns),
         )
         pin(connection, program, now)
@@ -137,21 +137,3 @@ def _earlier_turns(context: Context, connection: Connection, request: RunRequest
             raise ConflictError.of("busy", message, "let it end, or cancel it")
     stored = stored_jobs(connection, (job.id for job in jobs))
     return [stored[job.id].record() for job in jobs]
-
-
-def _history_of(turns: list[Record]) -> tuple[Message, ...]:
-    """All that the last model call had been told, and its answer.
-
-    A turn that failed is kept too, so that the model knows which calls it made.
-    """
-    for turn in reversed(turns):
-        steps = zip(turn.job.steps, turn.content.steps, strict=True)
-        own = [
-            inner for step, inner in steps if step.kind is StepKind.MODEL and step.parent is None
-        ]
-        if own:
-            said = [] if own[-1].message is None else [turn.content.messages[own[-1].message]]
-            answered = [message for message in said if not message.calls]
-            sent = turn.content.sent_by(own[-1])
-            return tuple(message for message in sent + answered if message.role != "system")
-    return ()

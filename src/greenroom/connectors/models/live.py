@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from greenroom.connectors.models.attempt import AttemptError
 from greenroom.runtime.ports import ModelError, ModelReply, ModelRequest
+from greenroom.runtime.scripted import scripted_reply
 
 if TYPE_CHECKING:
     from greenroom.connectors.models.client import Client
@@ -30,6 +31,8 @@ class LiveModels:
         self._opening = asyncio.Lock()
 
     async def reply(self, request: ModelRequest) -> ModelReply:
+        if request.agent.script is not None:
+            return scripted_reply(request)
         client = await self._client(request.agent.model)
         attempts = 1
         while True:

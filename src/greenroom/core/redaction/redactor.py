@@ -46,8 +46,10 @@ class Redactor:
     Learning first is what finds a name in a greeting that comes before the record which holds it.
     """
 
-    def __init__(self, extra: Sequence[str] = ()) -> None:
-        """`extra` are further values to replace, in any case of letters."""
+    def __init__(self, extra: Sequence[str] = (), public: str = "") -> None:
+        """`extra` are further values to replace, in any case of letters. A personal detail that
+        stands in `public` is left as it is."""
+        self._public = public.casefold()
         self._extra = _pattern_of(extra)
         self._names = Names()
         self._known = Known()
@@ -104,9 +106,9 @@ class Redactor:
             spans = self._spans(text, "all" if leaf.label else "none" if is_no_name else "likely")
         else:
             spans = self._number_spans(text)
-        if not spans:
+        redacted = _splice(text, spans, self._replace) if spans else text
+        if redacted == text:
             return leaf.value
-        redacted = _splice(text, spans, self._replace)
         # A number stays a number, so that the tool's schema still holds.
         return redacted if isinstance(leaf.value, str) else _as_number(redacted)
 
@@ -136,6 +138,8 @@ class Redactor:
             yield Span(*match.span(), Kind.CUSTOM, identity_of(Kind.CUSTOM, match[0]))
 
     def _replace(self, span: Span, original: str) -> str:
+        if span.kind not in (Kind.SECRET, Kind.CUSTOM) and original.casefold() in self._public:
+            return original
         if span.kind is Kind.NAME:
             shown = self._names.placeholder(span.identity)
             replacement = self._names.placeholder(span.identity, original)

@@ -1,0 +1,1 @@
+"""Running cases: against recordings, or live."""

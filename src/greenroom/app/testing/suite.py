@@ -1,0 +1,145 @@
+"""Runs a plugin's cases. It works on the caller's folder, so it is no operation of the edge."""
+
+import asyncio
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import msgspec
+
+from greenroom.app.commands import Commands
+from greenroom.app.context import Context
+from greenroom.app.selection import Selection
+from greenroom.app.testing.secrets import secrets_in
+from greenroom.app.testing.stages import Stages
+from greenroom.app.testing.testing import Tester, Way
+from greenroom.core.access import ADMINISTER
+from greenroom.core.codec import encoded
+from greenroom.core.diagnostic import did_you_mean
+from greenroom.core.errors import GreenroomError, PluginError
+from greenroom.core.names import matches
+from greenroom.evals.checks import python_files
+from greenroom.evals.repeats import pass_k
+from greenroom.evals.results import CaseResult, Outcome, SuiteResult
+from greenroom.policy.rules import Policy
+from greenroom.runtime.record import total
+from greenroom.spec.case import Case
+from greenroom.spec.plugin import Plugin
+from greenroom.spec.program import Program
+
+
+@dataclass(frozen=True)
+class Suite:
+    way: Way = field(default_factory=Way)
+    only: Sequence[str] = ()  # patterns over the cases' ids, or their files or folders
+    at_once: int = 4
+    budget: float | None = None
+    tenants_policy: Policy | None = None  # which a live tool obeys
+
+
+def chosen_cases(plugin: Plugin, suite: Suite) -> list[Case]:
+    def is_named(case: Case, name: str) -> bool:
+        file, path = plugin.case_places[case.id].file, name.removeprefix("./").rstrip("/")
+        return matches(name, case.id) or file == path or file.startswith(f"{path}/")
+
+    for name in suite.only:
+        if not any(is_named(case, name) for case in plugin.cases):
+            fix = did_you_mean(name, plugin.case_places) or "`greenroom case list` lists them"
+            raise GreenroomError.of("no-case", f"no case is named {name!r}", fix)
+    cases = [c for c in plugin.cases if not suite.only or any(is_named(c, n) for n in suite.only)]
+    cases = [case for case in cases if suite.way.agent in (None, case.target or suite.way.agent)]
+    if not cases:
+        whose = f" of {suite.way.agent}" if suite.way.agent else ""
+        fix = "`greenroom keep JOB` makes some, in evals/cases/"
+        raise GreenroomError.of("no-case", f"there are no cases{whose}", fix)
+    return cases
+
+
+def run_suite(
+    context: Context, suite: Suite, on_result: Callable[[CaseResult], None] = lambda _: None
+) -> SuiteResult:
+    """Recorded answers decide what the model says, so this needs the admin role."""
+    context.require(ADMINISTER, "testing")
+    started, way = time.monotonic(), suite.way
+    try:
+        program = context.tenant.programs.draft()
+    except PluginError as error:
+        plugin = context.folder.load()
+        cases = chosen_cases(plugin, suite)
+        results = [CaseResult(id=c.id, outcome=Outcome.ERRORED, message=str(error)) for c in cases]
+    else:
+        if way.agent:
+            program.runnable(way.agent)
+        plugin = context.folder.load()
+        cases = chosen_cases(plugin, suite)
+        action = {"replay": "run.replay", "record": "run.record", "live": "run.trial"}[way.mode]
+        context.record(action, cases=len(cases), revision=program.revision, live_tools=way.tools)
+        results = asyncio.run(_run(context, suite, program, cases, on_result))
+    commands = Commands(context, Selection())
+    due = {result.id for result in results if result.needs_recording}
+    recording = commands.here(
+        "test", "--record", "--stale" if len(due) > 1 else min(due, default="")
+    )
+    for result in results:
+        place = plugin.case_places[result.id]
+        result.file, result.line = place.file, place.line
+        result.fix = recording if result.id in due else None
+    counts = Counter(result.outcome for result in results)
+    whole = [(r.passes, r.runs) for r in results if r.runs == way.repeat and r.outcome != "stale"]
+    found = SuiteResult(
+        **{outcome.value: counts[outcome] for outcome in Outcome},
+        mode=way.mode,
+        repeat=way.repeat,
+        pass_k=pass_k(whole, way.repeat) if way.mode == "live" else None,
+        seconds=time.monotonic() - started,
+        cost=total(result.cost for result in results),
+        notes=[],
+        cases=results,
+    )
+    return _without_secrets(found)
+
+
+async def _run(
+    context: Context,
+    suite: Suite,
+    program: Program,
+    cases: list[Case],
+    on_result: Callable[[CaseResult], None],
+) -> list[CaseResult]:
+    stages = Stages(
+        context,
+        program,
+        os.environ,
+        python_files=python_files(cases),
+        budget=suite.budget,
+        tenants_policy=suite.tenants_policy,
+    )
+    tester = Tester(context, stages, suite.way, suite.at_once, secrets_in(os.environ))
+    results: dict[str, CaseResult] = {}
+    waiting = iter(cases)
+
+    async def work(advance: Callable[[int], None]) -> None:
+        for case in waiting:
+            results[case.id] = await tester.test(case)
+            on_result(results[case.id])
+            advance(1)
+
+    try:
+        with context.progress.stage("Testing", len(cases)) as advance:
+            await asyncio.gather(*(work(advance) for _ in range(min(suite.at_once, len(cases)))))
+    finally:
+        await stages.close()
+    return [results[case.id] for case in cases]
+
+
+def _without_secrets(result: SuiteResult) -> SuiteResult:
+    """A failure quotes an answer, and an answer can echo a key."""
+    data = whole = encoded(result)[1]
+    for secret in secrets_in(os.environ):
+        data = data.replace(encoded(secret)[1][1:-1], b"[redacted]")
+    try:
+        return result if data == whole else msgspec.json.decode(data, type=SuiteResult)
+    except ValueError:  # the "secret" is a word of the report's own
+        return result

@@ -1,0 +1,123 @@
+"""The cassette of jobs that Greenroom ran, from their records."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import msgspec
+
+from greenroom.core.approval import Answer
+from greenroom.core.codec import digest
+from greenroom.core.function import PLATFORM
+from greenroom.core.job import Record, Step, StepContent, StepKind
+from greenroom.core.message import Json, Message
+from greenroom.evals.cassettes.format import (
+    FORMAT,
+    Cassette,
+    RecordedCall,
+    Reply,
+    Result,
+    Said,
+    Setup,
+    as_lines,
+)
+
+_SAID: dict[Answer | None, Literal["approve", "deny", "expire", "answer"]] = {
+    Answer.APPROVED: "approve",
+    Answer.DENIED: "deny",
+    Answer.EXPIRED: "expire",
+    Answer.ANSWERED: "answer",
+}
+
+
+def step_key(turn: int, key: str) -> str:
+    """`turn` counts a case's turns from 1."""
+    return key if turn == 1 else f"{turn}:{key}"
+
+
+def heard_in(messages: Sequence[Message]) -> str:
+    """A digest of what was added since the model last spoke."""
+    new = []
+    for message in reversed(messages):
+        if message.role not in ("user", "tool"):
+            break
+        new.append(message.text)
+    return digest(new)[:8]
+
+
+def value_in(text: Json) -> Json:
+    """A result that is a JSON object or list, as one, so that the file is readable."""
+    if isinstance(text, str) and text.startswith(("{", "[")):
+        try:
+            return msgspec.json.decode(text)
+        except (ValueError, RecursionError):
+            pass
+    return text
+
+
+def cassette_of(turns: Sequence[Record]) -> Cassette:
+    """Not redacted, and with no `heard`: replaying it fills those in."""
+    cassette = Cassette(format=FORMAT, target=turns[0].job.agent)
+    for number, record in enumerate(turns, 1):
+        pairs = list(zip(record.job.steps, record.content.steps, strict=True))
+        unhooked: dict[str, Json] = {}  # what the first hook after a call was given
+        for step, inner in pairs:
+            call, after, _ = (step.key or "").rpartition(":after")
+            if after and step.kind is StepKind.HOOK:
+                unhooked.setdefault(call, inner.input)
+        for step, inner in pairs:
+            key = step_key(number, step.key or "")
+            is_platforms = step.name.startswith(f"{PLATFORM}.")
+            if step.kind is StepKind.MODEL:
+                cassette.replies.append(_reply(key, step, inner, record, cassette.setups))
+            elif step.gated and not is_platforms and not step.unanswered:
+                raw = unhooked.get(step.key or "")
+                cassette.results.append(_result(key, step, inner, record, raw))
+            elif step.answered in _SAID and not _is_about_an_outcome(step, inner):
+                cassette.answers.append(_said(key, step, inner))
+    return cassette
+
+
+def _reply(key: str, step: Step, inner: StepContent, record: Record, setups: list[Setup]) -> Reply:
+    content = record.content
+    first = content.messages[inner.sent[0][0]]
+    setup = Setup(
+        step.agent or record.job.agent,
+        step.name,
+        as_lines((first.text or "") if first.role == "system" else ""),
+        [one for one in content.tools if inner.offered is None or one.name in inner.offered],
+    )
+    if setup not in setups:
+        setups.append(setup)
+    said = Message("assistant") if inner.message is None else content.messages[inner.message]
+    return Reply(
+        key,
+        setups.index(setup),
+        text=None if said.text is None else as_lines(said.text),
+        calls=[RecordedCall(call.name, call.arguments) for call in said.calls],
+        input_tokens=step.input_tokens,
+        output_tokens=step.output_tokens,
+        cost=step.cost,
+        error=inner.error,
+    )
+
+
+def _result(key: str, step: Step, inner: StepContent, record: Record, raw: Json) -> Result:
+    """A call that was refused or denied has that as its error, for a policy that lets it run."""
+    if raw is not None:
+        value = raw["result"]
+    elif inner.message is None:
+        value = inner.output
+    else:
+        value = None if step.failed else value_in(record.content.output_of(inner))
+    return Result(step.name, inner.input, key, value, inner.error, may_pass=step.may_retry)
+
+
+def _is_about_an_outcome(step: Step, inner: StepContent) -> bool:
+    """Whether to repeat a call. The recording holds what came of the call in the end."""
+    return ":approval" in (step.key or "") and inner.input is not None
+
+
+def _said(key: str, step: Step, inner: StepContent) -> Said:
+    if step.kind is StepKind.QUESTION:
+        return Said(step.name, key, _SAID[step.answered], answer=inner.output)
+    return Said(step.name, key, _SAID[step.answered], note=(inner.output or {}).get("note"))

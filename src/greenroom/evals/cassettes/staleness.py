@@ -1,0 +1,107 @@
+"""Whether a model would be sent what it was sent when its answers were recorded."""
+
+import difflib
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from greenroom.core.codec import digest
+from greenroom.core.function import ToolSchema
+from greenroom.core.names import matches
+from greenroom.evals.cassettes.format import Setup, as_lines, as_text
+from greenroom.runtime.ports import ModelRequest
+from greenroom.spec.agent import SCRIPTED, Agent
+
+_VOLATILE = "\ufffc"
+_MOST_LINES = 12
+_SENTENCE_END = re.compile(r"(?<=[.!?]) +|\n+")
+_DATED = re.compile(r"-(?:20[0-9]{2}-?[0-9]{2}-?[0-9]{2}|[0-9]{4})")
+
+
+class Staleness(NamedTuple):
+    what: list[str]  # such as "the instructions differ"
+    diff: list[str]
+
+
+def model_of(agent: Agent) -> str:
+    """A script is its model."""
+    if agent.model != SCRIPTED:
+        return agent.model
+    return f"{SCRIPTED}:{digest(agent.model_dump_json(include={'script'}))[:8]}"
+
+
+def setup_of(request: ModelRequest) -> Setup:
+    first = request.messages[0]
+    instructions = (first.text or "") if first.role == "system" else ""
+    return Setup(request.name, model_of(request.agent), as_lines(instructions), list(request.tools))
+
+
+def staleness(
+    recorded: Setup, now: Setup, volatile: Sequence[str], name_of: Callable[[str], str]
+) -> Staleness | None:
+    found = Staleness([], [])
+    if recorded.model and now.model and not _is_same_model(recorded.model, now.model):
+        is_script = recorded.model.startswith(SCRIPTED) and now.model.startswith(SCRIPTED)
+        change = f"the model was {recorded.model} and is {now.model}"
+        found.what.append("the script differs" if is_script else change)
+    if recorded.instructions is not None and recorded.instructions != now.instructions:
+        was, text = (_steady(as_text(one.instructions or ""), volatile) for one in (recorded, now))
+        if not _fits(was, recorded.masked, text):
+            found.what.append("the instructions differ")
+            found.diff.extend(_changed(_SENTENCE_END.split(was), _SENTENCE_END.split(text)))
+    if recorded.tools is not None and recorded.tools != now.tools:
+        were = {name_of(tool.name): tool for tool in recorded.tools}
+        are = {tool.name: tool for tool in now.tools or () if tool.name not in recorded.withheld}
+        found.what.extend(f"{name} is no longer offered" for name in were if name not in are)
+        found.what.extend(f"{name} is offered now" for name in are if name not in were)
+        for name in (name for name in were if name in are):
+            before, after = (_described(tool, volatile) for tool in (were[name], are[name]))
+            if before != after:
+                found.what.append(f"the description or schema of {name} differs")
+                found.diff.extend(_changed(before, after))
+    return found if found.what else None
+
+
+def _is_same_model(recorded: str, now: str) -> bool:
+    """A trace names no provider, and may name the dated model that an alias stood for."""
+    own = now.partition(":")[2]
+    if recorded in (now, own) or (recorded == SCRIPTED and now.startswith(SCRIPTED)):
+        return True
+    return recorded.startswith(own) and bool(_DATED.fullmatch(recorded.removeprefix(own)))
+
+
+def _steady(text: str, volatile: Sequence[str]) -> str:
+    if volatile:
+        import re2  # few agents have volatile parts
+
+        for pattern in volatile:
+            text = re2.sub(pattern, _VOLATILE, text)
+    return text.replace("\r\n", "\n").strip()
+
+
+def _fits(recorded: str, masked: Sequence[str], text: str) -> bool:
+    """A placeholder stands for whatever is in its place, within one line."""
+    if not masked:
+        return recorded == text
+    splitter = re.compile("|".join(map(re.escape, sorted(masked, key=len, reverse=True))))
+    lines, given = recorded.split("\n"), text.split("\n")
+    return len(lines) == len(given) and all(map(_has_pieces, map(splitter.split, lines), given))
+
+
+def _has_pieces(pieces: list[str], line: str) -> bool:
+    return matches("*".join(piece.replace("*", "\0") for piece in pieces), line.replace("*", "\0"))
+
+
+def _described(tool: ToolSchema, volatile: Sequence[str]) -> list[str]:
+    schema = json.dumps(tool.parameters or {}, indent=1, sort_keys=True, ensure_ascii=False)
+    lines = _steady(f"{(tool.description or '').strip()}\n{schema}", volatile).split("\n")
+    return [line.strip().removesuffix(",") for line in lines]
+
+
+def _changed(before: list[str], after: list[str]) -> Iterator[str]:
+    lines = list(difflib.unified_diff(before, after, n=0, lineterm=""))[2:]
+    changed = [f"{line[0]} {line[1:].replace(_VOLATILE, '…')}" for line in lines if line[0] != "@"]
+    yield from changed[:_MOST_LINES] or ["  only in spaces or line breaks"]
+    if len(changed) > _MOST_LINES:
+        yield f"  and {len(changed) - _MOST_LINES:,} more lines"

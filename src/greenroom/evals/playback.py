@@ -1,0 +1,169 @@
+"""One run's use of a cassette and of its case's script: what was answered, and what was amiss."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from greenroom.core.approval import Answer, Approval
+from greenroom.core.codec import digest
+from greenroom.core.message import Call, Json, Message
+from greenroom.core.names import matches
+from greenroom.evals.cassettes.format import FORMAT, Cassette, Result, Said, as_text
+from greenroom.evals.cassettes.recording import heard_in, step_key
+from greenroom.evals.cassettes.staleness import Staleness, setup_of, staleness
+from greenroom.evals.checks import fits
+from greenroom.runtime.ports import ModelError, ModelReply, ModelRequest, ToolResult
+from greenroom.runtime.scripted import scripted_reply
+from greenroom.spec.agent import SCRIPTED
+from greenroom.spec.case import Case
+from greenroom.spec.catalog import Catalog
+from greenroom.spec.json_schema import misfits
+
+T = TypeVar("T")
+_STATUSES = {
+    "approve": Answer.APPROVED,
+    "deny": Answer.DENIED,
+    "expire": Answer.EXPIRED,
+    "answer": Answer.ANSWERED,
+}
+_IN_A_PERSONS_PLACE = "test"
+
+
+class Playback:
+    """It is the `Models` and the `People` of a replay. It holds no provider and no tool."""
+
+    def __init__(self, cassette: Cassette | None, case: Case | None, catalog: Catalog) -> None:
+        self._is_missing = cassette is None
+        self.cassette = cassette = cassette or Cassette(format=FORMAT)
+        self._case, self.catalog = case, catalog
+        self._replies = {reply.step: reply for reply in cassette.replies}
+        self._unused: dict[str, list[Result]] = {}
+        for result in cassette.results:
+            self._unused.setdefault(catalog.name_of(result.function), []).append(result)
+        self._last: dict[tuple[str, str], Result] = {}
+        self._staged: Counter[object] = Counter()
+        self._compared: set[tuple[int, str]] = set()
+        self.turn = 1
+        self.heard: dict[str, str] = {}
+        self.notes: list[str] = []
+        self.stale: Staleness | None = None
+        self.falls_short = False
+        self.overrun: str | None = None  # the job went past the end of the recording
+        self.lacks: str | None = None  # what the case cannot be run without
+        self.unmeasured: str | None = None
+
+    async def reply(self, request: ModelRequest) -> ModelReply:
+        key = step_key(self.turn, request.key)
+        recorded = self._replies.get(key)
+        if recorded is None:
+            if self._is_missing and request.agent.model == SCRIPTED:
+                return scripted_reply(request)
+            raise ModelError(self.ran_out(f"the model's call {key}"))
+        setups = self.cassette.setups
+        if setups and (recorded.setup, request.name) not in self._compared:
+            self._compared.add((recorded.setup, request.name))
+            volatile, name_of = request.agent.volatile, self.catalog.name_of
+            found = staleness(setups[recorded.setup], setup_of(request), volatile, name_of)
+            if found and request.name != self.cassette.target:
+                found = found._replace(what=[f"in {request.name}, {one}" for one in found.what])
+            self.stale = self.stale or found
+        self.heard[key] = heard_in(request.messages)
+        if recorded.heard not in (None, self.heard[key]):
+            self.notes.append(f"The model's call {key} was sent other messages than were recorded.")
+        if recorded.error is not None:
+            raise ModelError(recorded.error)
+        calls = (
+            Call(call.function, call.args, f"call_{digest([key, number])[:16]}")
+            for number, call in enumerate(recorded.calls)
+        )
+        text = None if recorded.text is None else as_text(recorded.text)
+        message = Message("assistant", text, tuple(calls))
+        return ModelReply(message, recorded.input_tokens, recorded.output_tokens, recorded.cost)
+
+    def ran_out(self, what: str) -> str:
+        self.falls_short = True
+        if self._is_missing:
+            self.lacks = self.lacks or "it has no recording"
+            return self.lacks
+        self.overrun = self.overrun or f"{what} is past the end of the recording"
+        return self.overrun
+
+    def staged_result(self, function: str, args: Json) -> ToolResult | None:
+        for pattern, results in (self._case.tools if self._case else {}).items():
+            if matches(self.catalog.name_of(pattern), function):
+                fitting = [one for one in results if fits(one.arguments or {}, args)]
+                if fitting:
+                    chosen = self._next(fitting, (pattern, *map(id, fitting)))
+                    return ToolResult(chosen.result, chosen.error, may_pass=True)
+        return None
+
+    def recorded_result(
+        self, key: str, function: str, args: Json, *, exact: bool
+    ) -> ToolResult | None:
+        """By function and arguments, in the recorded order. `exact` is a trial's way: nothing else
+        will do, and a read that was recorded once can be made again."""
+        key, unused = step_key(self.turn, key), self._unused.get(function, [])
+        alike = [one for one in unused if fits(one.args, args) and fits(args, one.args)]
+        choices = alike if alike or exact else unused
+        found = next((one for one in choices if one.step == key), next(iter(choices), None))
+        same = (function, digest(args)) if exact else None
+        if found is None:
+            is_read = not self.catalog.function(function).changes
+            found = self._last.get(same) if same and is_read else None
+        else:
+            unused.remove(found)
+            if same:
+                self._last[same] = found
+            if not alike:
+                self.notes.append(f"{function} ({key}) has other arguments than were recorded.")
+        return None if found is None else ToolResult(found.result, found.error, found.may_pass)
+
+    def answer(self, key: str, approval: Approval) -> Approval:
+        """As the case scripts it, else as it was recorded; else a yes."""
+        said = self._said(step_key(self.turn, key), approval)
+        return replace(
+            approval,
+            status=_STATUSES[said.said],
+            answer=said.answer,
+            note=said.note,
+            answered_by=None if said.said == "expire" else _IN_A_PERSONS_PLACE,
+            answered_at=approval.created_at,
+        )
+
+    def _said(self, key: str, approval: Approval) -> Said:
+        name = approval.function
+        if approval.kind == "repeat":  # a test never repeats what may have happened
+            return Said(name, key, "deny")
+        is_question = approval.kind == "question"
+        if self._case and is_question and (found := self._scripted(self._case.answers, name)):
+            if unfit := misfits(found[0], approval.schema, f"the scripted answer to {name}"):
+                self.lacks = unfit[0]
+            return Said(name, key, "answer", found[0])
+        if (
+            self._case
+            and not is_question
+            and (verdict := self._scripted(self._case.approvals, name))
+        ):
+            return Said(name, key, verdict[0])
+        recorded = [one for one in self.cassette.answers if one.name == name]
+        if recorded:
+            return next((one for one in recorded if one.step == key), None) or self._next(
+                recorded, name
+            )
+        if is_question:
+            self.lacks = f"nothing answers the question {name}; script it under `answers`"
+        return Said(name, key, "deny" if is_question else "approve")
+
+    def _scripted(self, script: Mapping[str, Sequence[T]], name: str) -> tuple[T] | None:
+        """A step inside a loop is `each[2].review`, and is scripted as `review`."""
+        names = (name, name.rpartition("].")[2])
+        for pattern, answers in script.items():
+            if any(matches(self.catalog.name_of(pattern), one) for one in names):
+                return (self._next(answers, id(answers)),)
+        return None
+
+    def _next(self, choices: Sequence[T], counter: object) -> T:
+        self._staged[counter] += 1
+        return choices[min(self._staged[counter], len(choices)) - 1]
