@@ -11,6 +11,7 @@ import pytest
 
 from greenroom.app.context import Context
 from greenroom.core.durations import DAY
+from greenroom.store import past_jobs
 from tests.command import EXECUTABLE
 from tests.policy.lint.linting import rule, takes
 from tests.support import chat
@@ -83,6 +84,7 @@ def test_the_worked_example_gives_the_warnings_that_its_ids_name(greenroom, shar
         ("unknown-argument", [rule("bank.*", "ask", "args.account == 'x'")]),
         ("unknown-argument", [rule("bank.pay", "allow", "args.colour == 'red'")]),
         ("argument-type", [rule("bank.refund", "ask", "-1 > args.amount")]),
+        ("argument-type", [rule("bank.pay", "ask", "args.amount == '100'")]),
         ("host-tools", [rule("*", "deny", "tool.class == 'destructive'")]),
     ],
 )
@@ -113,7 +115,7 @@ def test_a_hidden_rule_decides_after_the_move_that_its_message_gives(bank):
     bank("policy", "allow", "bank.*")
     bank("policy", "refuse", "bank.pay")
     (warning,) = warnings(bank)
-    bank.run_printed(warning["message"].rpartition(": ")[2])
+    bank.run_printed(warning["message"].split("`")[1])
     assert (warnings(bank), decision(bank, {})) == ([], "deny")
 
 
@@ -159,3 +161,51 @@ def test_an_amount_that_real_calls_gave_as_text(bank, given):
     )
     bank.run_printed(warning["fix"])
     assert [decision(bank, {"amount": n}, *options) for n in ("98.00", 120)] == ["allow", "ask"]
+
+
+def test_paypal_s_refund_takes_its_amount_as_text(greenroom, shared):
+    shutil.copy(shared / "data/openapi/paypal-payments-v2.json", greenroom.folder)
+    greenroom.write("tools.yaml", "sources:\n  pay: {openapi: paypal-payments-v2.json}\n")
+    greenroom("policy", "ask", "pay.captures.refund", "--when", "args.amount.value > 100")
+    (warning,) = warnings(greenroom)
+    assert warning["code"] == "argument-type"
+    greenroom.run_printed(warning["fix"])
+    small = json.dumps({"amount": {"value": "98.00"}})
+    checked = greenroom.json("policy", "check", "pay.captures.refund", "--args", small)
+    assert (warnings(greenroom), checked["decision"]) == ([], "allow")
+
+
+def test_a_refusal_behind_the_allowed_reads_is_hidden_once_the_class_is_declared(greenroom):
+    greenroom.load(chat("web.fetch"))
+    greenroom("policy", "allow", "*", "--class", "read")
+    greenroom("policy", "refuse", "web.fetch")
+    assert warnings(greenroom) == []
+    assert greenroom.json("policy", "check", "web.fetch")["decision"] == "deny"
+    greenroom.write("tools.yaml", "functions:\n  web.fetch: {class: read}\n")
+    assert [one["code"] for one in warnings(greenroom)] == ["hidden"]
+    assert greenroom.json("policy", "check", "web.fetch")["decision"] == "allow"
+
+
+def test_traces_alone_show_a_slip_and_a_type_in_one_pass(greenroom, monkeypatch):
+    greenroom.load(chat(("pay", {"amount": 5}), ("tip", {"cents": "5"})))
+    greenroom("policy", "refuse", "pay", "--when", "args.ammount > 100")
+    greenroom("policy", "refuse", "tip", "--when", "args.cents > 100")
+    passes, read = [], past_jobs.latest_with_arguments
+    monkeypatch.setattr(past_jobs, "latest_with_arguments", lambda *a: passes.append(a) or read(*a))
+    found = warnings(greenroom)
+    assert ([one["code"] for one in found], len(passes)) == (
+        ["unknown-argument", "argument-type"],
+        1,
+    )
+    for warning in found:
+        greenroom.run_printed(warning["fix"])
+    assert warnings(greenroom) == []
+
+
+@pytest.mark.parametrize(
+    "arguments", [{"ann.lee": 1}, {"ann_lee": 1} | {f"user{n}": 1 for n in range(200)}]
+)
+def test_keys_that_may_be_content_are_never_offered(greenroom, arguments):
+    greenroom.load(chat(("share", arguments)))
+    greenroom("policy", "refuse", "share", "--when", "args.annlee == 1")
+    assert warnings(greenroom) == []

@@ -13,7 +13,7 @@ def test_the_warning_names_both_rules_and_both_ways_out():
     assert warning.message == (
         "r1 (Refuse git.delete_file) never decides a call: r0 (Allow git.*) stands before it and "
         "takes every call that it matches. If it is meant to decide, move it up: "
-        "greenroom policy edit r1 --before r0"
+        "`greenroom policy edit r1 --before r0`"
     )
     assert warning.fix == "greenroom policy remove r1"
 
@@ -109,3 +109,45 @@ def test_one_pattern_hides_another_just_when_it_matches_all_its_names():
     for earlier, later in product(patterns, repeat=2):
         found = warned("hidden", rule(earlier), rule(later), schemas={})
         assert found == ["r1"] * (fitting[later] <= fitting[earlier]), (earlier, later)
+
+
+READS = rule("*", "allow", "tool.class in ['read', 'host.read']")
+
+
+def test_hidden_behind_a_condition_that_the_function_settles():
+    (warning,) = warnings_of("hidden", READS, rule("bank.get_balance"))
+    assert warning.message == (
+        "r1 (Refuse bank.get_balance) never decides a call: each function that it matches today "
+        "(bank.get_balance) is decided first by r0 (Allow *). The function alone settles the "
+        "condition of r0. If it is meant to decide, move it up: "
+        "`greenroom policy edit r1 --before r0`"
+    )
+    assert warned("hidden", READS, rule("bank.*")) == []
+    assert warned("hidden", READS | {"callers": ["a"]}, rule("bank.get_balance")) == []
+    assert warned("hidden", READS, rule("bank.get_balance", "ask", deadline="1h")) == []
+
+
+@pytest.mark.parametrize(
+    "when, is_hidden",
+    [
+        ("!tool.outbound", True),
+        ("mcp.tool.name.startsWith('get_')", True),
+        ("args.account == 'a' || tool.class == 'read'", True),
+        ("args.account == 'a' && tool.class == 'read'", False),
+        ("tool.class == 'read' && !job.tainted", False),
+        ("tool.class == 'read' && caller.agent == ''", False),
+        ("tool.class == 'read' && !has(mcp.tool.arguments.account)", False),
+        ("!has(mcp.tool.arguments)", False),
+    ],
+)
+def test_only_what_the_function_alone_settles_hides(when, is_hidden):
+    found = warned("hidden", rule("*", "allow", when), rule("bank.get_balance"))
+    assert found == ["r1"] * is_hidden
+
+
+def test_a_guessed_read_is_also_decided_as_a_write():
+    guessed = {"labels": {"bank.get_balance": {"class": "read", "guessed": True}}}
+    refusal, writes = rule("bank.get_balance"), rule("*", "allow", "tool.class == 'write'")
+    assert warned("hidden", READS, refusal, **guessed) == []
+    assert warned("hidden", writes, refusal, **guessed) == []
+    assert warned("hidden", READS, writes, refusal, **guessed) == ["r2"]

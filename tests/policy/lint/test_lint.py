@@ -62,15 +62,14 @@ def test_each_fact_is_fetched_once_and_only_when_needed():
 
     facts = {
         "schema_of": lambda name: fetched.update([name]) or SCHEMAS[name],
-        "seen_as_text": counted("seen_as_text", ()),
+        "seen_in_calls": counted("seen_in_calls", {}),
         "called_since": counted("called_since", ()),
-        "first_watched": counted("first_watched", {}),
     }
     linted(rule("bank.*", age=5), rule("*", "ask", "job.tainted"), **facts)
     assert fetched == {}
     needy = [rule("bank.pay", "allow", "args.amount > 1", age=99), rule("git.*", mode="shadow")]
     linted(*needy, *needy, **facts)
-    assert fetched == {"bank.pay": 1, "seen_as_text": 1, "called_since": 1, "first_watched": 1}
+    assert fetched == {"bank.pay": 1, "seen_in_calls": 1, "called_since": 1}
 
 
 def test_each_code_has_a_check_and_a_section_of_the_docs():

@@ -1,7 +1,6 @@
 import pytest
 
-from greenroom.core.durations import DAY
-from tests.policy.lint.linting import NOW, rule, warned, warnings_of
+from tests.policy.lint.linting import rule, warned, warnings_of
 
 CODE = "stale-shadow"
 
@@ -20,14 +19,10 @@ def test_the_warning_offers_to_enforce_or_remove():
 
 
 @pytest.mark.parametrize("days, found", [(29.99, []), (30, ["r0"])])
-def test_thirty_days_count_from_the_save_or_the_first_recorded_call(days, found):
+def test_thirty_days_count_from_the_save(days, found):
     assert warned(CODE, shadow(age=days)) == found
-    watched = {"r0": NOW - int(days * DAY)}
-    assert warned(CODE, shadow(), first_watched=lambda: watched) == found
-    assert warned(CODE, shadow(age=1), first_watched=lambda: watched) == found
 
 
 def test_an_enforced_rule_and_a_draft_s_new_rule_are_not_stale():
-    long_ago = {"first_watched": lambda: {"r0": 0}}
-    assert warned(CODE, rule("bank.pay", age=99), **long_ago) == []
-    assert warned(CODE, shadow(), is_draft=True, **long_ago) == []
+    assert warned(CODE, rule("bank.pay", age=99)) == []
+    assert warned(CODE, shadow(), is_draft=True) == []

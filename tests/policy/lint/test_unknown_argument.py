@@ -1,5 +1,6 @@
 import pytest
 
+from greenroom.policy.lint.facts import Seen
 from tests.policy.lint.linting import SCHEMAS, fix_of, rule, takes, warned, warnings_of
 
 CODE = "unknown-argument"
@@ -222,3 +223,54 @@ def test_a_correction_past_the_limit_is_only_described():
 
     assert len(mended("bank.pay", of_size(1023))) == 1024
     assert fix_of(CODE, rule("bank.pay", "deny", of_size(1024)))[-1].startswith("<the condition")
+
+
+@pytest.mark.parametrize("when", ["args.title == 'x'", "args.titel == 'x'"])
+@pytest.mark.parametrize("action, does", [("deny", "refuses"), ("ask", "asks about")])
+def test_a_guard_that_loosens_the_rule_is_said_to(when, action, does):
+    (warning,) = warnings_of(CODE, rule("git.create_*", action, when))
+    assert f"Adding has() loosens the rule: it no longer {does} calls without" in warning.message
+    (warning,) = warnings_of(CODE, rule("git.create_*", "allow", when))
+    assert "loosens" not in warning.message
+
+
+def recorded(schemas=None, **names):
+    """The facts of functions that were called with these names, and have no schema unless given."""
+    return {
+        "schemas": dict.fromkeys(names) | (schemas or {}),
+        "seen_in_calls": lambda wanted: {f: Seen(names[f].split()) for f in names if f in wanted},
+    }
+
+
+def test_without_a_schema_a_slip_is_judged_from_recorded_calls():
+    facts = recorded(pay="amount note", close="account")
+    (warning,) = warnings_of(CODE, rule("pay", "deny", "args.ammount > 1"), **facts)
+    assert warning.message == (
+        "r0 (Refuse pay) reads args.ammount, which none of the latest calls of pay has (judged "
+        "from recorded calls, as there is no schema). Where it is missing, the condition errors, "
+        "and the rule refuses the call whatever its values. Write it with args.amount for "
+        "args.ammount"
+    )
+    guarded = "has(args.ammount) && args.ammount > 1"
+    assert mended("*", guarded, **facts) == "has(args.amount) && args.amount > 1"
+
+
+@pytest.mark.parametrize(
+    "when, facts",
+    [
+        ("args.colour == 1", recorded(pay="amount")),
+        ("args.repository == 1", recorded(pay="repo")),
+        ("args.ammount > 1", recorded(pay="")),
+        ("args.ammount > 1", recorded(pay="amount ammount")),
+        ("args.ammount > 1", recorded(pay="amount", tip="ammount")),
+        ("args.ammount > 1", recorded({"tip": takes("ammount")}, pay="amount")),
+        ("args.ammount > 1", recorded({"pay": {"additionalProperties": True}}, pay="amount")),
+        ("has(args.ammount)", recorded({"never_called": None}, pay="amount")),
+        ("args.cost > 1", recorded(pay="host post")),
+        ("args.payee.ammount > 1", recorded(pay="payee amount")),
+        ("args['dry-run']", recorded(pay="dry_run")),
+        ("has(args.items) || has(args.item)", recorded(pay="item")),
+    ],
+)
+def test_recorded_calls_warn_only_of_a_plain_slip(when, facts):
+    assert warned(CODE, rule("*", "deny", when), **facts) == []

@@ -1,5 +1,6 @@
 """The operation that lints a policy, and the facts that the lint reads."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 
@@ -14,13 +15,14 @@ from greenroom.core.access import VIEW_GOVERNANCE
 from greenroom.core.job import StepKind
 from greenroom.core.message import Json
 from greenroom.policy.lint import Facts, Linted, lint
-from greenroom.policy.lint.facts import ArgumentPath
+from greenroom.policy.lint.facts import ArgumentPath, Seen, is_name
 from greenroom.policy.rules import Policy
 from greenroom.spec.catalog import Catalog
 from greenroom.store import call_totals, past_jobs
 from greenroom.store.settings import read_setting
 
 JOBS_SAMPLED = 5000
+MOST_NAMES = 200  # with more, a function's arguments are a map, and its keys are content
 
 
 class LintQuery(Request):
@@ -51,9 +53,8 @@ def lint_policy(context: Context, policy: Policy, draft: Draft | None) -> Linted
             functions=catalog.names_of({*catalog.declared, *recorded.offered, *recorded.called}),
             unlisted_sources=set(catalog.sources) - {one.source for one in plugin.listed},
             schema_of=cache(recorded.schema_of),
-            seen_as_text=recorded.seen_as_text,
+            seen_in_calls=recorded.seen_in_calls,
             called_since=recorded.called_since,
-            first_watched=dict,
             history_days=int(retention) if retention else None,
             command=command,
             now=context.now(),
@@ -80,25 +81,29 @@ class _Recorded:
         counted = past_jobs.count_jobs(self._connection, since)
         return self._catalog.names_of(name for one in counted for name in signatures[one].functions)
 
-    def seen_as_text(
-        self, wanted: Mapping[str, Collection[ArgumentPath]]
-    ) -> set[tuple[str, ArgumentPath]]:
+    def seen_in_calls(self, wanted: Mapping[str, Collection[ArgumentPath]]) -> dict[str, Seen]:
         name_of = self._catalog.name_of
         spelled = {name for name in self.called if name_of(name) in wanted}
         if not spelled:
-            return set()
+            return {}
         signatures = self._tenant.signatures.all(self._connection)
         calling = [n for n, one in signatures.items() if not spelled.isdisjoint(one.functions)]
-        found = set()
+        keys: dict[str, set[str]] = defaultdict(set)
+        as_text: dict[str, set[ArgumentPath]] = defaultdict(set)
         for past in past_jobs.latest_with_arguments(self._connection, calling, JOBS_SAMPLED):
             assert past.content is not None
             for index, step in enumerate(past.job.steps):
                 if step.kind is StepKind.TOOL and step.name in spelled:
-                    for path in wanted[name := name_of(step.name)]:
-                        values = _at(past.content.steps[index].input, path)
-                        if any(isinstance(value, str) for value in values):
-                            found.add((name, path))
-        return found
+                    name, arguments = name_of(step.name), past.content.steps[index].input
+                    if len(keys[name]) <= MOST_NAMES and isinstance(arguments, dict):
+                        keys[name].update(arguments)
+                    for path in wanted[name]:
+                        if any(isinstance(value, str) for value in _at(arguments, path)):
+                            as_text[name].add(path)
+        return {
+            name: Seen({*filter(is_name, given)} if len(given) <= MOST_NAMES else (), as_text[name])
+            for name, given in keys.items()
+        }
 
 
 def _at(value: Json, path: ArgumentPath) -> Iterator[Json]:

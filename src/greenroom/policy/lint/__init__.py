@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+from greenroom.policy.lint import misspellings
 from greenroom.policy.lint.checks import (
     argument_type,
     hidden,
@@ -13,6 +14,7 @@ from greenroom.policy.lint.checks import (
 )
 from greenroom.policy.lint.facts import Code, Facts, Linted, LintWarning
 from greenroom.policy.lint.review import Finding, Review
+from greenroom.policy.lint.sample import Sample
 from greenroom.policy.lint.wording import visible
 from greenroom.policy.rules import Policy
 
@@ -33,6 +35,8 @@ CHECKS: dict[Code, tuple[str, Callable[[Review], Iterable[Finding]]]] = {
 def lint(policy: Policy, facts: Facts) -> Linted:
     """`policy` is valid. A rule gets at most one warning of each code."""
     review = Review(policy, facts)
+    questions = (*unknown_argument.questions(review), *argument_type.questions(review))
+    review.sample = Sample.answering(questions, facts)
     for code, (title, check) in CHECKS.items():
         review.warnings += [
             LintWarning(code, rule.id, title, rule.match, visible(message), fix)
@@ -42,5 +46,5 @@ def lint(policy: Policy, facts: Facts) -> Linted:
         warnings=sorted(review.warnings, key=lambda one: review.places[one.rule]),
         rules=len(review.checked),
         functions=len(review.functions),
-        notes=[visible(note) for note in review.notes],
+        notes=[visible(note) for note in (*misspellings.notes(review), *review.notes)],
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from msgspec import Struct
 
@@ -21,6 +21,20 @@ Code: TypeAlias = Literal[
 # Keys from the top of a call's arguments; None stands for any item of a list.
 ArgumentPath: TypeAlias = tuple[str | None, ...]
 
+_LONGEST_NAME = 64
+
+
+class Seen(NamedTuple):
+    """Of one function's recorded calls."""
+
+    names: Collection[str] = ()  # the top-level keys for which `is_name` holds
+    as_text: Collection[ArgumentPath] = ()  # of the arguments asked about, those given as text
+
+
+def is_name(key: str) -> bool:
+    """Any other key may be content, as in a map by e-mail address."""
+    return len(key) <= _LONGEST_NAME and key.isascii() and key.isidentifier()
+
 
 @dataclass(frozen=True)
 class Facts:
@@ -31,12 +45,9 @@ class Facts:
     functions: Collection[str]  # those that the plugin declares, and those that traces hold
     unlisted_sources: Collection[str]  # whose functions are not known without starting them
     schema_of: Callable[[str], Json]  # a function's input schema, or None
-    # Of these arguments of each function, those that its latest recorded calls gave as text.
-    seen_as_text: Callable[
-        [Mapping[str, Collection[ArgumentPath]]], Collection[tuple[str, ArgumentPath]]
-    ]
+    # What the latest recorded calls of these functions show, given the arguments to look at.
+    seen_in_calls: Callable[[Mapping[str, Collection[ArgumentPath]]], Mapping[str, Seen]]
     called_since: Callable[[int], Collection[str]]  # the functions called since then
-    first_watched: Callable[[], Mapping[str, int]]  # each shadow rule's first recorded call
     history_days: int | None  # the tenant's retention; None when it keeps jobs for ever
     # The command line for the words after `greenroom`, quoted, for this plugin, tenant and draft.
     command: Callable[..., str]

@@ -14,6 +14,7 @@ from greenroom.policy.call import Caller
 from greenroom.policy.conditions import Condition, condition_of
 from greenroom.policy.diff.patterns import general, may_meet
 from greenroom.policy.lint.facts import Facts, LintWarning
+from greenroom.policy.lint.sample import Sample
 from greenroom.policy.lint.schemas import Functions, Schemas
 from greenroom.policy.lint.wording import listed
 from greenroom.policy.plan import make_plan
@@ -54,6 +55,7 @@ class Review:
             rule for rule in self.checked if self.functions and rule.plugin in (None, facts.plugin)
         ]
         self.warnings: list[LintWarning] = []  # of the checks that have run
+        self.sample = Sample({})  # until the checks have put their questions
         self.notes = self._blind_spots()
         self.fitting = cache(self._fitting)
         self._kinds = cache(self._of_kinds)
@@ -99,19 +101,25 @@ class Review:
         return [one for one in self.facts.unlisted_sources if may_meet(rule.match, f"{one}.*")]
 
     def may_match_more(self, rule: Rule) -> bool:
-        return may_meet(rule.match, f"{PLATFORM}.*") or bool(self.unlisted(rule))
+        return self.may_fit_more(rule.match)
+
+    def may_fit_more(self, pattern: str) -> bool:
+        """Whether it may fit a function that the catalog does not list."""
+        return any(may_meet(pattern, f"{s}.*") for s in (PLATFORM, *self.facts.unlisted_sources))
 
     @cached_property
-    def absolute(self) -> list[Rule]:
-        """The rules that decide every call that reaches them, for good."""
+    def lasting(self) -> list[Rule]:
+        """The plain rules that act for every caller, for good."""
         return [
             rule
             for rule in self.policy.rules
-            if rule.is_plain
-            and not (rule.is_shadow or rule.callers)
-            and rule.when is None
-            and rule.expires is None
+            if rule.is_plain and not (rule.is_shadow or rule.callers) and rule.expires is None
         ]
+
+    @cached_property
+    def absolute(self) -> list[Rule]:
+        """Those that decide every call that reaches them."""
+        return [rule for rule in self.lasting if rule.when is None]
 
     @cached_property
     def _taken_before(self) -> dict[str, Functions]:

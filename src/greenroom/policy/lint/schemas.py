@@ -1,19 +1,18 @@
 """What input schemas say of an argument. Anything unusual in it means "not known"."""
 
-import re
 from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from greenroom.core.message import Json
 from greenroom.policy.lint.facts import ArgumentPath
+from greenroom.policy.lint.value_types import ValueType, type_at
 
 Functions: TypeAlias = frozenset[str]
 
 _COMPOSING = frozenset(
     {"anyOf", "oneOf", "allOf", "$ref", "$dynamicRef", "if", "dependentSchemas", "dependencies"}
 )
-_NUMBER = re.compile(r"[+-]?\.?[0-9]")
 
 
 class _Place(NamedTuple):
@@ -37,11 +36,14 @@ class Schemas:
     """It answers for sets of functions, since many rules share a wide pattern."""
 
     def __init__(self, schema_of: Callable[[str], Json]) -> None:
-        self._schema_of = schema_of
+        self._schema_of = cache(schema_of)
         self._place = cache(self._find)
         self._objects = cache(self._find_objects)
         self.stances = cache(self._stances)
+        self._type = cache(self._find_type)
         self.allowing_text = cache(self._allowing_text)
+        self.numeric = cache(self._numeric)
+        self.without_schema = cache(self._without_schema)
 
     def _find(self, function: str, path: ArgumentPath) -> _Place | None:
         if not path:
@@ -84,11 +86,20 @@ class Schemas:
         """The names that they list inside `path`."""
         return frozenset(self._objects(functions, path)[0])
 
+    def _without_schema(self, functions: Functions) -> Functions:
+        return frozenset(name for name in functions if not self._schema_of(name))
+
+    def _find_type(self, function: str, path: ArgumentPath) -> ValueType:
+        return type_at(self._schema_of(function), path)
+
     def _allowing_text(self, functions: Functions, path: ArgumentPath) -> Functions:
         """Those for which the argument may be a number written as text."""
-        above = self.stances(functions, path)
-        places = ((name, self._place(name, path)) for name in above.takes | above.unknown)
-        return frozenset(name for name, place in places if place and _allows_text(place.schema))
+        possible = functions - self.stances(functions, path).lacks
+        return frozenset(name for name in possible if self._type(name, path).allows_text)
+
+    def _numeric(self, functions: Functions, path: ArgumentPath) -> Functions:
+        """Those for which the argument is a number, and never text."""
+        return frozenset(name for name in functions if self._type(name, path).is_number)
 
 
 def _place_of(schema: Json, *, is_top: bool = False, is_whole: bool = True) -> _Place | None:
@@ -106,16 +117,6 @@ def _place_of(schema: Json, *, is_top: bool = False, is_whole: bool = True) -> _
     return _Place(
         schema, fields, is_closed and is_whole and "patternProperties" not in schema, is_whole
     )
-
-
-def _allows_text(schema: Json) -> bool:
-    if not isinstance(schema, dict):
-        return False
-    if choices := _list(schema.get("enum", [schema["const"]] if "const" in schema else None)):
-        return any(isinstance(one, str) and _NUMBER.match(one) for one in choices)
-    if kind := schema.get("type"):
-        return kind == "string" or "string" in _list(kind)
-    return any(map(_allows_text, _list(schema.get("anyOf")) + _list(schema.get("oneOf"))))
 
 
 def _list(value: Json) -> list[Json]:

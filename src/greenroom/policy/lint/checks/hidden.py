@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from greenroom.policy.lint import fixes
+from greenroom.policy.lint.deciding import Deciding
 from greenroom.policy.lint.review import Finding, Review, covers
 from greenroom.policy.lint.wording import listed, named
 from greenroom.policy.rules import Rule
@@ -14,6 +15,7 @@ def check(review: Review) -> Iterator[Finding]:
     for rule in review.absolute:
         exact.setdefault(rule.match, []).append(rule)
     in_catalog = {rule.id for rule in review.in_catalog}
+    deciding = Deciding(review)
 
     for rule in review.checked:
         if rule.deciders or rule.not_starter:  # these bind approvals whichever rule decides
@@ -28,31 +30,37 @@ def check(review: Review) -> Iterator[Finding]:
             first = min(covering, key=lambda one: review.places[one.id])
             why = f"{named(first)} stands before it and takes every call that it matches"
             yield _finding(review, rule, first, why)
-        elif rule.id in in_catalog and (takers := _takers(review, rule)):
+        elif rule.id in in_catalog and (takers := _takers(review, deciding, rule)):
             why = (
                 f"each function that it matches today ({listed(review.matched(rule))}) is "
                 f"decided first by {listed([named(one) for one in takers])}"
             )
+            if settled := [one.id for one in takers if one.when]:
+                why += f". The function alone settles the condition of {listed(settled)}"
             yield _finding(review, rule, takers[0], why)
 
 
-def _takers(review: Review, rule: Rule) -> list[Rule]:
+def _takers(review: Review, deciding: Deciding, rule: Rule) -> list[Rule]:
     """The earlier rules that between them take all of its functions, if there are such."""
-    left = review.matched(rule)
-    if not left or review.reached(rule) or review.may_match_more(rule):
+    if review.may_match_more(rule):
         return []
-    takers, without_terms = [], left if rule.sets_terms else frozenset()
-    for earlier in review.absolute:
-        if review.places[earlier.id] >= review.places[rule.id] or not (left or without_terms):
-            break
-        if earlier.plugin in (None, rule.plugin):
-            taken = review.matched(earlier)
-            if not left.isdisjoint(taken):
-                takers.append(earlier)
-                left -= taken
-            if earlier.sets_terms:
-                without_terms -= taken
-    return [] if without_terms else takers
+    place = review.places[rule.id]
+    takers: dict[int, Rule] = {}
+    for name in review.matched(rule):
+        first = {review.places[one.id]: one for one in deciding.first(name, rule.plugin)}
+        if not first or max(first) >= place:
+            return []
+        takers |= first
+    if rule.sets_terms and _keeps_terms(review, rule):
+        return []
+    return [takers[at] for at in sorted(takers)]
+
+
+def _keeps_terms(review: Review, rule: Rule) -> bool:
+    """Whether it has a function for whose approvals no earlier rule sets terms."""
+    earlier = (one for one in review.absolute if review.places[one.id] < review.places[rule.id])
+    setting = (one for one in earlier if one.sets_terms and one.plugin in (None, rule.plugin))
+    return bool(review.matched(rule).difference(*map(review.matched, setting)))
 
 
 def _finding(review: Review, rule: Rule, first: Rule, why: str) -> Finding:
@@ -60,7 +68,7 @@ def _finding(review: Review, rule: Rule, first: Rule, why: str) -> Finding:
     move = (
         f"move it above {first.id} in the file"
         if facts.is_draft
-        else f"move it up: {fixes.edit(facts, rule, '--before', first.id)}"
+        else f"move it up: `{fixes.edit(facts, rule, '--before', first.id)}`"
     )
     message = f"{named(rule)} never decides a call: {why}. If it is meant to decide, {move}"
     return Finding(rule, message, fixes.remove(facts, rule))

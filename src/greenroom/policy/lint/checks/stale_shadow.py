@@ -1,7 +1,6 @@
 """`stale-shadow`: the rule has only watched for 30 days or more."""
 
 from collections.abc import Iterator
-from functools import cache
 
 from greenroom.core.durations import DAY
 from greenroom.policy.lint import fixes
@@ -14,15 +13,11 @@ STALE_DAYS = 30
 
 def check(review: Review) -> Iterator[Finding]:
     facts = review.facts
-    first_watched = cache(facts.first_watched)
     for rule in review.checked:
         saved = time_of(rule.created_at, "created_at")
-        # What was recorded under the id of a draft's new rule was another rule's doing.
-        if not rule.is_shadow or (facts.is_draft and saved is None):
+        if not rule.is_shadow or saved is None:
             continue
-        days = 0 if saved is None else (facts.now - saved) // DAY
-        if days < STALE_DAYS:
-            days = (facts.now - first_watched().get(rule.id, facts.now)) // DAY
+        days = (facts.now - saved) // DAY
         if days >= STALE_DAYS:
             message = (
                 f"{named(rule)} has been in shadow mode for {days:,} days, and decides nothing "

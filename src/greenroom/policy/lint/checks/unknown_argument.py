@@ -11,11 +11,12 @@ from greenroom.core.decision import Action
 from greenroom.core.names import words_of
 from greenroom.policy.conditions import condition_of
 from greenroom.policy.lint import fixes
-from greenroom.policy.lint.facts import ArgumentPath
+from greenroom.policy.lint.facts import ArgumentPath, is_name
 from greenroom.policy.lint.mending import guarded, renamed
 from greenroom.policy.lint.nearness import Names
 from greenroom.policy.lint.reads import Read, needed_by, reads_of, shown
 from greenroom.policy.lint.review import Finding, Review
+from greenroom.policy.lint.sample import Question
 from greenroom.policy.lint.schemas import Functions, Stances
 from greenroom.policy.lint.wording import is_visible, listed, named, on_error
 from greenroom.policy.rules import Rule
@@ -29,6 +30,12 @@ class _Miss(NamedTuple):
     lacking: Functions  # the functions that it is reported for
     errors: bool  # else it is a test, or guarded
     is_dead: bool  # no function that the rule may match takes it
+
+
+def questions(review: Review) -> Iterator[Question]:
+    for rule in review.in_catalog:
+        if rule.when is not None and reads_of(condition_of(rule.when).tree):
+            yield Question(review.schemas.without_schema(review.matched(rule)))
 
 
 def check(review: Review) -> Iterator[Finding]:
@@ -50,10 +57,33 @@ class _Judge:
         self.matched = review.matched(rule)
         self.tested = review.tested(rule)
         self.unlisted = review.unlisted(rule)
+        self.schemaless = review.schemas.without_schema(self.matched)
+        self.recorded = review.sample.takers(self.schemaless)
         self.meant = cache(self._meant)
+        self.recorded_for = cache(self._recorded_for)
 
     def stances(self, path: ArgumentPath) -> Stances:
-        return self.review.schemas.stances(self.matched, path)
+        """Recorded calls count against an argument only when they show the name that was meant."""
+        takes, lacks, unknown = self.review.schemas.stances(self.matched, path)
+        if meant := self.recorded_for(path):
+            lacks |= self.recorded[meant]
+            unknown = unknown.difference(*self.recorded.values())
+        return Stances(takes, lacks, unknown)
+
+    def _recorded_for(self, path: ArgumentPath) -> str | None:
+        """The one name in recorded calls that a top-level argument is a slip for."""
+        written = str(path[0])
+        if not self.recorded or len(path) > 1 or not is_name(written) or written in self.recorded:
+            return None
+        fields = self.review.schemas.fields(self.matched, ())
+        near = self.names(fields.union(self.recorded)).near(written)
+        if written in fields or len(near) != 1 or near[0] not in self.recorded:
+            return None
+        assert self.rule.when is not None
+        reads = reads_of(condition_of(self.rule.when).tree)
+        # Who tests for one name and also reads the other knows of both.
+        is_tested = any(read.is_test and read.path == path for read in reads)
+        return None if is_tested and any(read.path == (near[0],) for read in reads) else near[0]
 
     def misses(self, source: str) -> list[_Miss]:
         """One for each argument: a read that errors, if it has one."""
@@ -73,36 +103,48 @@ class _Judge:
 
     def _meant(self, path: ArgumentPath) -> str | None:
         """The one argument that it is a slip for. What some function takes is no slip."""
-        if self.stances(path).takes:
+        if self.stances(path).takes or (len(path) == 1 and path[0] in self.recorded):
             return None
+        if recorded := self.recorded_for(path):
+            return recorded
         written, fields = str(path[-1]), self.review.schemas.fields(self.matched, path[:-1])
         near = self.names(fields).near(written) or [f for f in fields if _abridges(f, written)]
         return near[0] if len(near) == 1 else None
 
     def finding(self, source: str, misses: list[_Miss]) -> Finding:
         facts, rule = self.review.facts, self.rule
-        mended = self._mended(source, misses)
+        mended, is_guarded = self._mended(source, misses)
         changes = listed(list(dict.fromkeys(map(self._change, misses))))
         fix = fixes.rewrite(facts, rule, mended, changes)
+        needs_guard = any(not miss.is_dead and not self.meant(miss.read.path) for miss in misses)
         if mended is None and self._never_applies(condition_of(source).tree, misses):
             advice = f"As it is, the rule decides nothing; to keep it, write it with {changes}"
             fix = fixes.remove(facts, rule)
-        elif any(not miss.is_dead and not self.meant(miss.read.path) for miss in misses):
+        elif needs_guard:
             advice = f"Write it with {changes}, to pass over calls without it, or narrow --match"
         else:
             advice = f"Write it with {changes}"
+        if (is_guarded or needs_guard) and rule.action is not Action.ALLOW:
+            does = "asks about" if rule.action is Action.ASK else "refuses"
+            advice += f". Adding has() loosens the rule: it no longer {does} calls without it"
         if any(miss.errors for miss in misses):
             effect = f"Where it is missing, {on_error(rule)}"
         else:
             effect = "The test for it is always false"
         said = "; and ".join(map(self._described, misses))
         message = f"{named(rule)} reads {said}. {effect}. {advice}"
-        if is_visible(function := min(misses[0].lacking)) and not function.startswith("-"):
+        function = min(misses[0].lacking - self.schemaless, default="")
+        if function and is_visible(function) and not function.startswith("-"):
             message += f". To see the schema: {facts.command('catalog', function)}"
         return Finding(rule, message, fix)
 
     def _described(self, miss: _Miss) -> str:
         path, lacking = miss.read.path, miss.lacking
+        if recorded := lacking & self.schemaless:
+            return (
+                f"{shown(path)}, which none of the latest calls of {listed(recorded)} has (judged "
+                "from recorded calls, as there is no schema)"
+            )
         if len(lacking) > 1:
             return f"{shown(path)}, which {listed(lacking)} do not take"
         fields = self.review.schemas.fields(lacking, path[:-1])
@@ -117,29 +159,32 @@ class _Judge:
             return f"the right argument for {shown(path)}"
         return f"a has() test before {shown(path)}"
 
-    def _mended(self, source: str, misses: list[_Miss]) -> str | None:
-        """A correction can bring another miss to light, so each is judged again."""
+    def _mended(self, source: str, misses: list[_Miss]) -> tuple[str | None, bool]:
+        """And whether it has gained a `has()`. A correction can bring another miss to light, so
+        each is judged again."""
+        is_guarded = False
         for _ in range(_MOST_CORRECTIONS):
             miss = misses[0]
             if meant := self.meant(miss.read.path):
                 source = renamed(source, miss.read.path, meant)
             elif not miss.is_dead and (tested := guarded(source, miss.read)):
-                source = tested
+                source, is_guarded = tested, True
             else:
-                return None
+                break
             try:
                 misses = self.misses(source)
             except cel.CelSourceError:  # it has outgrown the parser's limits
-                return None
+                break
             if not misses:
-                return source
-        return None
+                return source, is_guarded
+        return None, False
 
     def _never_applies(self, tree: Node, misses: list[_Miss]) -> bool:
         """Then removing the rule changes no decision. An error makes Ask and Refuse apply."""
         if self.rule.has_approval_settings:
             return False
         dead = {miss.read.path for miss in misses if miss.is_dead}
+        dead = {path for path in dead if not self.recorded_for(path)}  # a sample proves nothing
         if self.rule.action is not Action.ALLOW:
             return any(len(path) == 1 for path in dead & needed_by(tree))
         strict = [term for term in terms_of(tree, "&&") if not any(map(_is_lazy, cel.walk(term)))]
