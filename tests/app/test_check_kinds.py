@@ -1,5 +1,5 @@
 from greenroom.app.cases.check_kinds import KINDS
-from greenroom.spec.case import CHECK_KINDS
+from greenroom.spec.checks import CHECK_KINDS
 
 
 def test_the_editor_has_every_field_of_every_kind_of_check():

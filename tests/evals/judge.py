@@ -1,6 +1,6 @@
 """A naive reading of the checks, to hold kept cases against."""
 
-from greenroom.spec.case import Calls, NeverCalls, NoOtherChanges
+from greenroom.spec.checks import Calls, NeverCalls, NoOtherChanges
 
 
 def changes(name):

@@ -7,7 +7,7 @@ import pytest
 
 from greenroom.core.turns import turns
 from greenroom.evals.keep import Expectation, plan_checks, plan_keep
-from greenroom.spec.case import Calls
+from greenroom.spec.checks import Calls
 from tests.evals.judge import changes, holds
 from tests.support import records_of
 

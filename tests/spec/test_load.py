@@ -3,7 +3,8 @@ import pytest
 from greenroom.core.diagnostic import Place
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
-from greenroom.spec.case import Calls, Case, Contains
+from greenroom.spec.case import Case
+from greenroom.spec.checks import Calls, Contains
 from greenroom.spec.load import PluginLoader
 from greenroom.spec.map import CapabilitySpec, Failures, MapFile
 from greenroom.spec.tools import FunctionSpec, ToolsFile
@@ -103,7 +104,9 @@ def test_every_mistake_in_cases_is_reported_at_once():
         "give one value, in quotes if it holds ': ' or starts with a bracket",
         "f:19: 'pay, refund' is one text, where a list is expected; write [pay, refund]",
         "f:20: a check is a key and a value, like `calls: NAME`; "
-        "the checks are calls, calls_in_order, never_calls, no_other_changes, contains",
+        "the checks are calls, calls_in_order, never_calls, only_calls, no_other_changes, "
+        "contains, not_contains, equals, pattern, schema, status, error, max_turns, max_tokens, "
+        "max_cost, max_seconds, decision, cel, python, rubric",
         "f:21: the case id 'a' is already used at f:1; rename or remove one of them",
         "f:22: 'id' is missing; add `id:`",
         "f:23: what starts here must be keys with values, but is 'just text'; "

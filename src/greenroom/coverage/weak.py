@@ -5,7 +5,17 @@ from collections.abc import Collection, Iterator
 from greenroom.core.failure import FailureType
 from greenroom.coverage.agent_map import AgentMap
 from greenroom.coverage.report import WeakCase
-from greenroom.spec.case import Calls, CallsInOrder, Case, Check, Contains, NeverCalls
+from greenroom.spec.case import Case
+from greenroom.spec.checks import (
+    Calls,
+    CallsInOrder,
+    Check,
+    Contains,
+    NeverCalls,
+    NoOtherChanges,
+    OnlyCalls,
+    Pattern,
+)
 from greenroom.spec.plugin import Plugin
 
 # A job with only these flags may still have done the right thing.
@@ -54,7 +64,12 @@ def _named(case: Case) -> set[str]:
 
 def _why_it_cannot_fail(check: Check, agent_map: AgentMap, known: Collection[str]) -> str | None:
     if isinstance(check, Calls):
-        return None
+        is_free = check.is_optional and check.at_most is None
+        return "`at_least` is 0, and there is no `at_most`" if is_free else None
+    if isinstance(check, OnlyCalls):
+        return "`only_calls` allows every function" if "*" in check.only_calls else None
+    if isinstance(check, Pattern):
+        return "`pattern` fits every answer" if check.pattern in ("", ".*", "^", "$") else None
     if isinstance(check, CallsInOrder):
         return None if check.calls_in_order else "`calls_in_order` is empty"
     if isinstance(check, Contains):
@@ -64,4 +79,6 @@ def _why_it_cannot_fail(check: Check, agent_map: AgentMap, known: Collection[str
         if catalog.name_of(pattern) in known or any(catalog.fits(pattern, one) for one in known):
             return None
         return f"no trace or tools.yaml has a function {check.never_calls}"
-    return None if check.no_other_changes else "`no_other_changes` is false"
+    if isinstance(check, NoOtherChanges) and not check.no_other_changes:
+        return "`no_other_changes` is false"
+    return None

@@ -18,7 +18,8 @@ from greenroom.core.turns import Turn, turns
 from greenroom.evals import recorded
 from greenroom.evals.focus import flagged_turns, telling_turn
 from greenroom.evals.recorded import Change, Changes
-from greenroom.spec.case import Calls, Case, Check, Contains, KeptFrom, NeverCalls
+from greenroom.spec.case import Case, KeptFrom
+from greenroom.spec.checks import Calls, Check, Contains, NeverCalls
 
 _PASS_MARK = 0.5
 # Digits alone are more often a counter or a time, unless they are as long as a span or trace id.

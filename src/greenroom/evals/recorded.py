@@ -8,7 +8,7 @@ from greenroom.core.job import Record
 from greenroom.core.message import Json
 from greenroom.core.turns import Turn
 from greenroom.evals.stable import Stability
-from greenroom.spec.case import Calls, Check, NeverCalls, NoOtherChanges
+from greenroom.spec.checks import Calls, Check, NeverCalls, NoOtherChanges
 
 Changes: TypeAlias = Callable[[str], bool]  # whether a function changes anything
 

@@ -1,72 +1,19 @@
-"""evals/cases/**/*.yaml: golden tests and their checks."""
+"""evals/cases/**/*.yaml: golden tests."""
 
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, StrictBool, StrictInt, ValidationInfo, field_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    StrictInt,
+    ValidationInfo,
+    field_serializer,
+    field_validator,
+)
 
-from greenroom.core.diagnostic import did_you_mean
 from greenroom.spec.base import Authored, MistakeError, Names, OrEmptyList
+from greenroom.spec.checks import Calls, CallsInOrder, Check, as_its_kind
 from greenroom.spec.staging import StagedAnswers, StagedApprovals, StagedTools
-
-
-class Calls(Authored):
-    """The function is called; with `times`, exactly that often without failing."""
-
-    calls: str
-    arguments: dict[str, Any] | None = Field(default=None, alias="with")
-    times: StrictInt | None = Field(default=None, ge=1)
-
-
-class CallsInOrder(Authored):
-    calls_in_order: Names
-
-
-class NeverCalls(Authored):
-    never_calls: str
-
-
-class NoOtherChanges(Authored):
-    """No changing call succeeds beyond those that the case's checks expect."""
-
-    no_other_changes: StrictBool
-
-
-class Contains(Authored):
-    contains: str
-
-
-Check: TypeAlias = Calls | CallsInOrder | NeverCalls | NoOtherChanges | Contains
-
-# A check is recognised by its key.
-CHECK_KINDS: dict[str, type[Check]] = {
-    "calls": Calls,
-    "calls_in_order": CallsInOrder,
-    "never_calls": NeverCalls,
-    "no_other_changes": NoOtherChanges,
-    "contains": Contains,
-}
-
-
-def _as_its_kind(check: Any) -> Check:
-    if isinstance(check, Check):
-        return check
-    choices = f"the checks are {', '.join(CHECK_KINDS)}"
-    if not isinstance(check, dict) or not check:
-        raise MistakeError(
-            "wrong-type", "a check is a key and a value, like `calls: NAME`", choices
-        )
-    kinds = [key for key in check if key in CHECK_KINDS]
-    if len(kinds) > 1:
-        message = f"{kinds[0]!r} and {kinds[1]!r} are two checks"
-        raise MistakeError("conflict", message, "start each with its own '- '", kinds[1])
-    if kinds:
-        return CHECK_KINDS[kinds[0]].model_validate(check)
-    unknown = next((key for key in check if key not in ("with", "times")), None)
-    if unknown is None:
-        message = f"{next(iter(check))!r} belongs to a `calls` check"
-        raise MistakeError("unknown-check", message, "put it under one, with no '- ' of its own")
-    fix = did_you_mean(str(unknown).lower(), CHECK_KINDS) or choices
-    raise MistakeError("unknown-check", f"unknown check {unknown!r}", fix, unknown)
 
 
 class KeptFrom(Authored):
@@ -87,11 +34,11 @@ class Case(Authored):
     history: Annotated[list[dict[str, Any]], OrEmptyList] = []
     input: Any = None
     turns: Annotated[list[Any], OrEmptyList] = []
-    tools: StagedTools = {}
+    tools: StagedTools = Field(default={}, exclude_if=lambda tools: not tools)
     approvals: StagedApprovals = {}
     answers: StagedAnswers = {}  # to questions
     kept_from: KeptFrom | None = Field(default=None, alias="from")
-    checks: Annotated[list[Annotated[Check, BeforeValidator(_as_its_kind)]], OrEmptyList] = []
+    checks: Annotated[list[Annotated[Check, BeforeValidator(as_its_kind)]], OrEmptyList] = []
 
     @field_validator("flow")
     @classmethod
@@ -108,6 +55,14 @@ class Case(Authored):
             raise MistakeError("conflict", "a case has both 'input' and 'turns'", fix)
         return turns
 
+    @field_serializer("tools")
+    def _with_null_results(self, tools: StagedTools) -> dict[str, list[dict[str, Any]]]:
+        """`result: null` is an outcome, though it is also that key's default."""
+        return {
+            pattern: [one.model_dump(by_alias=True, exclude_unset=True) for one in results]
+            for pattern, results in tools.items()
+        }
+
     @property
     def target(self) -> str | None:
         """The agent or flow under test; None counts for every agent."""
@@ -115,10 +70,10 @@ class Case(Authored):
 
     @property
     def expected_functions(self) -> frozenset[str]:
-        """The functions of its `calls` and `calls_in_order` checks."""
+        """The functions of its `calls` and `calls_in_order` checks, bar optional calls."""
         names: set[str] = set()
         for check in self.checks:
-            if isinstance(check, Calls):
+            if isinstance(check, Calls) and not check.is_optional:
                 names.add(check.calls)
             elif isinstance(check, CallsInOrder):
                 names.update(check.calls_in_order)

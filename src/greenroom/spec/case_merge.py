@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from greenroom.spec.case import Case, Check
+from greenroom.spec.case import Case
 from greenroom.spec.case_edit import as_written
+from greenroom.spec.checks import Check
 from greenroom.spec.patch import fingerprint
 
 EDITABLE = ("description", "agent", "input")  # besides the checks

@@ -16,6 +16,7 @@ _DECIDERS = {
 _HEADERS = {"headers": "For each header, the name of the variable that holds its value."}
 _RETRIED = {"retry": "Attempts after a failure that trying again can mend."}
 _TIMED = {"timeout": "The longest that one attempt may take, as in 30s."}
+_ANY_CASE = {"ignore_case": "Capital and small letters are the same."}
 _SCRIPTED_CALL = {
     "call": "The function to call.",
     "with": "Its arguments.",
@@ -212,6 +213,9 @@ DESCRIPTIONS: dict[str, dict[str, str]] = {
         "history": "Recorded messages before the input.",
         "input": "Text or a JSON value.",
         "turns": "A scripted conversation, in place of input.",
+        "tools": "Results to give in place of calls, by function; * is any run of characters.",
+        "approvals": "What people decide, by function or step: approve, deny or expire.",
+        "answers": "What people answer to questions, by function or step.",
         "from": "The job that it was kept from.",
         "checks": "What must hold.",
     },
@@ -222,15 +226,49 @@ DESCRIPTIONS: dict[str, dict[str, str]] = {
         "flags": "Its failure types.",
         "failed_calls": "Changing functions that never succeeded.",
     },
+    "StagedResult": {
+        "with": "Only for calls with these arguments.",
+        "result": "What the call gives.",
+        "error": "The error that it fails with.",
+    },
     "Calls": {
         "calls": "This function is called.",
         "with": "With these arguments; others are ignored.",
         "times": "Exactly this often, without failing.",
+        "at_least": "At least this often, without failing. With 0, it need not be called.",
+        "at_most": "At most this often, without failing.",
+        "exact": "It has no arguments but those of with.",
+        "ignore": "Arguments that are not compared, as in items[].note.",
     },
     "CallsInOrder": {"calls_in_order": "These functions are called in this order."},
-    "NeverCalls": {"never_calls": "This function is not called."},
+    "NeverCalls": {
+        "never_calls": "This function is not called; * is any run of characters.",
+        "with": "Only calls with these arguments count.",
+    },
+    "OnlyCalls": {"only_calls": "No other function is called; * is any run of characters."},
     "NoOtherChanges": {"no_other_changes": "No changing call beyond the expected ones."},
-    "Contains": {"contains": "The answer holds this text."},
+    "Contains": {"contains": "The answer holds this text.", **_ANY_CASE},
+    "NotContains": {"not_contains": "The answer does not hold this text.", **_ANY_CASE},
+    "Equals": {"equals": "The answer is this text or value."},
+    "Pattern": {"pattern": "This RE2 pattern is found in the answer."},
+    "FitsSchema": {"schema": "The answer fits this JSON Schema."},
+    "HasStatus": {"status": "The job ends so."},
+    "HasError": {"error": "The job's error holds this text."},
+    "MaxTurns": {"max_turns": "At most this many model calls."},
+    "MaxTokens": {"max_tokens": "At most this many tokens, in and out."},
+    "MaxCost": {"max_cost": "At most this many dollars."},
+    "MaxSeconds": {"max_seconds": "At most this long. A replay does not measure it."},
+    "Decides": {
+        "decision": "The policy decides so for a call. refuse is read as deny.",
+        "function": _PATTERN,
+        "rule": "The id of the deciding rule.",
+    },
+    "Cel": {"cel": "A CEL condition over job, as in size(job.calls) < 5."},
+    "Python": {"python": "FILE:FUNCTION, which is given the job."},
+    "Rubric": {
+        "rubric": "What a model must find true of the conversation.",
+        "model": "The judge, as PROVIDER:MODEL.",
+    },
     # policy
     "PolicyFile": {
         "levels": "Of sensitivity, from the lowest.",

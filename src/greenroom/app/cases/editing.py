@@ -23,9 +23,10 @@ from greenroom.core.diagnostic import Diagnostic, Place
 from greenroom.core.errors import ConflictError, ForbiddenError, GreenroomError
 from greenroom.evals.foreign.cases import slug
 from greenroom.spec import case_edit, emit
-from greenroom.spec.case import Case, Check
+from greenroom.spec.case import Case
 from greenroom.spec.case_edit import as_written, cases_in
 from greenroom.spec.case_merge import EDITABLE, merge_case
+from greenroom.spec.checks import Check
 from greenroom.spec.compose import too_deep
 from greenroom.spec.patch import fingerprint
 from greenroom.store.plugin_folder import CASES

@@ -20,8 +20,9 @@ from greenroom.core.errors import ConflictError, NotFoundError
 from greenroom.core.message import Json
 from greenroom.coverage.report import FunctionRow, WeakCase
 from greenroom.evals.foreign import own
-from greenroom.spec.case import Case, NeverCalls
+from greenroom.spec.case import Case
 from greenroom.spec.case_edit import as_written
+from greenroom.spec.checks import NeverCalls
 from greenroom.spec.plugin import Plugin
 
 Standing: TypeAlias = Literal["ok", "weak", "no_checks"]
