@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import greenroom
-from benchmarks import edge, first_answer, policy, running
+from benchmarks import edge, first_answer, policy, running, testing
 
 BENCHMARKS = {
     "start-up": first_answer.start_up,
@@ -18,6 +18,7 @@ BENCHMARKS = {
     "lint": policy.linting,
     "step": running.stepping,
     "wait": running.waiting,
+    "test": testing.replaying,
 }
 
 # Time what a user runs: an installed package has its bytecode.

@@ -24,9 +24,13 @@ class Figure(NamedTuple):
     is_met: bool
 
 
-def run(*command: object) -> Run:
+def run(*command: object, quiet: bool = False) -> Run:
     started = time.perf_counter()
-    process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        [str(word) for word in command],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL if quiet else None,
+    )
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:

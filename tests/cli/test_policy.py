@@ -126,7 +126,7 @@ def test_rules_are_added_moved_edited_and_removed_each_as_an_audited_version(gre
     summaries = [one["summary"] for one in greenroom.json("policy", "history")["versions"]]
     assert summaries[:4] == [
         "removed c",
-        "changed when of c",
+        "took when off c",
         "changed match, action, when of c",
         "reordered the rules",
     ]
@@ -193,6 +193,8 @@ def test_a_label_egress_rule_starts_in_shadow_and_keeps_its_number(greenroom):
     assert (rule["mode"], rule["action"], rule["reason"]) == ("shadow", "deny", "4.2")
     assert decided(greenroom, "mail", "--after", "crm") == ("allow", None)
     greenroom("policy", "edit", rule["id"], "--enforce")
+    assert "needs a reason" in greenroom("policy", "edit", rule["id"], "--shadow", code=2).stderr
+    greenroom("policy", "edit", rule["id"], "--shadow", "--reason", "too strict", "--dry-run")
     greenroom("policy", "allow", "mail", "--first")
     greenroom("policy", "set", "--taint-default", "off")
     assert decided(greenroom, "mail", "--after", "crm") == ("deny", rule["id"])

@@ -213,3 +213,21 @@ def test_a_file_of_traces_needs_no_store(greenroom):
     report = greenroom.json("policy", "backtest", *draft(greenroom, BIG), "--from", traces)
     assert changes(report) == [("a", 0, "ask", "big")]
     assert not (greenroom.folder / ".greenroom").exists()
+
+
+def test_a_shadow_rules_errors_are_counted_apart_too(greenroom):
+    greenroom.load(chat(pay("98.00"), pay(150), pay(5)))
+    (row,) = greenroom.json("policy", "load", *draft(greenroom, BIG | {"mode": "shadow"}))["rules"]
+    assert (row["calls"], row["by_error"]) == (2, 1)
+
+
+def test_without_content_no_total_tells_an_amount(greenroom, tokens, monkeypatch):
+    greenroom.load(chat(pay(4321.17)))
+    report = greenroom.json("policy", "backtest", *draft(greenroom, BIG))
+    monkeypatch.setenv("GREENROOM_TOKEN", tokens["admin"])
+    seen = [
+        report,
+        greenroom.json("policy", "report", report["id"]),
+        greenroom.json("policy", "report"),
+    ]
+    assert ["4321.17" in json.dumps(one) for one in seen] == [True, False, False]

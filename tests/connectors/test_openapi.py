@@ -262,7 +262,7 @@ async def test_no_argument_takes_the_place_of_a_credential(api, server):
         ),
         ((404, b'{"a": 1}', {}), ToolResult({"a": 1}, 'HTTP 404 Not Found: {"a":1}')),
         ((429, b"", {}), ToolResult(None, "HTTP 429 Too Many Requests", True)),
-        ((500, b"", {}), ToolResult(None, "HTTP 500 Internal Server Error", True)),
+        ((503, b"", {}), ToolResult(None, "HTTP 503 Service Unavailable", True)),
         (
             (307, b"", {"location": "/y"}),
             ToolResult(None, "HTTP 307 Temporary Redirect: the redirect to /y was not followed"),
@@ -295,6 +295,15 @@ async def test_a_lost_answer_is_unknown_only_for_what_may_change_things(api, ser
     async with api(functions={"api.get": {"class": "destructive"}}) as tools:
         with pytest.raises(UnknownOutcomeError):
             await tools.use("api.get", seconds)
+
+
+async def test_a_servers_fault_may_pass_only_for_a_read(api, server):
+    server.reply = 500, b"", {}
+    async with api() as tools:
+        assert [(await tools.use(name)).may_pass for name in ("api.get", "api.post")] == [
+            True,
+            False,
+        ]
 
 
 async def test_a_refused_connection_may_pass(api):

@@ -280,12 +280,14 @@ async def test_a_worker_with_a_hung_call_is_killed_once_its_other_calls_end(tmp_
     async with source(tmp_path, HANGING) as tools:
         first, child = (await tools.use("t.pid")).value, (await tools.use("t.child")).value
         other = asyncio.create_task(tools.use("t.wait"))
-        with pytest.raises(UnknownOutcomeError, match=r"did not end within 0\.05 s"):
-            await tools.use("t.hang", 0.05)
-        second = (await tools.use("t.pid")).value
-        assert second != first and is_alive(first)
+        hung = asyncio.create_task(tools.use("t.hang", 0.05))
+        while (second := (await tools.use("t.pid")).value) == first:
+            await asyncio.sleep(0.01)
+        assert is_alive(first) and not hung.done()  # it could still take effect
         (tmp_path / "go").touch()
         assert await other == ToolResult(first)
+        with pytest.raises(UnknownOutcomeError, match=r"did not end within 0\.05 s"):
+            await hung
         await until(lambda: not is_alive(first) and not is_alive(child))
         assert not (tmp_path / "exited").exists()
     assert not is_alive(second) and (tmp_path / "exited").exists()

@@ -280,6 +280,18 @@ def test_a_real_mcp_server_is_classed_by_its_hints_and_its_death_is_put_to_a_per
         ),
         ("model: a:b\nagents: [helper]", "support.yaml:2: there is no agent 'helper'"),
         ("model: a:b\nhooks:\n  before: [no.py:f]", "support.yaml:3: there is no file 'no.py'"),
+        (
+            "model: a:b\nhooks: {after: [shop.py:not]}",
+            "support.yaml:2: shop.py has no function 'not'",
+        ),
+        (
+            "model: a:b\ntools: shop.*\nhooks: {after: [{python: 'shop.py:note', match: shop.x}]}",
+            "support.yaml:3: the hook's match 'shop.x' fits none of the agent's functions",
+        ),
+        (
+            "model: a:b\ninput: {$ref: '#/$defs/x'}",
+            "support.yaml:2: $ref '#/$defs/x' leads nowhere",
+        ),
         ("model: a:b\ninput: {type: text}", "support.yaml:2: this is no JSON Schema"),
         ("model: a:b\nloop: {turns: 0}", "support.yaml:2: 'turns' must be at least 1"),
         ("model: a:b\napproval: {deadline: 5s}", "support.yaml:2: the deadline is '5s'"),
@@ -304,3 +316,30 @@ def test_only_running_imports_the_plugins_code(shop, greenroom):
 def test_calls_share_no_result_when_the_model_repeats_an_id(shop):
     shop.run(calls(*[("shop__lookup", {"order": order}, "same") for order in "AB"]), "Done.")
     assert [json.loads(told)["order"] for told in shop.told] == ["A", "B"]
+
+
+def test_the_last_call_of_a_reply_that_is_cut_off_does_not_run(shop):
+    whole, rest = ("shop__note", {"text": "a"}), ("shop__broken", "")
+    shop.run(calls(whole, rest, is_cut_off=True), "Done.")
+    assert (shop.ledger, "cut off" in shop.told[1]) == (["note a"], True)
+
+
+def test_an_empty_reply_is_no_answer(shop):
+    assert "empty" in shop.run(Reply(" "), code=1)["error"]
+
+
+def test_a_name_that_the_model_makes_up_is_content(shop):
+    done = shop.run(calls(("Jane_Roe", {})), "Sorry.")
+    assert (shop.job(done)["path"], "Jane" in str(done["steps"])) == (["greenroom.unknown"], False)
+
+
+def test_the_next_turn_knows_which_calls_of_a_cancelled_one_ran(shop, greenroom):
+    same = ("--conversation", "c")
+    greenroom(
+        "job", "cancel", shop.run(uses(("note", {"text": "a"}), refund()), options=same)["id"]
+    )
+    shop.run("I noted it.", options=same)
+    assert [told.partition(". ")[2] for told in shop.told] == [
+        "The call ran.",
+        "The call did not run.",
+    ]

@@ -17,7 +17,7 @@ import pytest
 from tests.command import EXECUTABLE
 from tests.edge import RunningEdge
 from tests.provider import Hang
-from tests.runtime.shop import refund, uses
+from tests.runtime.shop import CODE, TOOLS, refund, uses
 
 CRASHING = [sys.executable, str(Path(__file__).with_name("crashing.py"))]
 SCRIPT = [
@@ -194,3 +194,66 @@ def test_a_long_pause_holds_no_process(shop, greenroom):
         True,
     )
     assert greenroom.json("job", "resume")["jobs"] == []
+
+
+def test_a_repeat_is_asked_about_when_the_policy_has_come_to_ask(shop, greenroom):
+    greenroom.write(
+        "tools.yaml",
+        TOOLS.replace("held: {class: write}", "held: {class: write, idempotent: true}"),
+    )
+    shop.flow("held")
+    with in_the_background("run", "flow"):
+        until(lambda: shop.ledger)
+    Path("go").touch()
+    greenroom("policy", "ask", "shop.held", "--id", "newer")
+    greenroom("job", "resume")
+    assert ([one["rule"] for one in shop.pending], shop.ledger) == (["newer"], ["held"])
+    assert (shop.answer("approve")["answer"], shop.ledger) == ("let go", ["held"] * 2)
+
+
+def branches(*others):
+    waits = {"id": "waits", "tool": "shop.refund", "with": {"amount": 50}}
+    return {"parallel": [waits, {"id": "goes_on", "steps": list(others)}]}
+
+
+def test_a_branch_that_was_stopped_is_due_though_another_waits(shop, greenroom):
+    note = {"id": "note", "tool": "shop.note", "with": {"text": "after"}}
+    shop.flow(
+        branches(
+            {"id": "first", "tool": "shop.note", "with": {"text": "a"}},
+            {"id": "nap", "wait": "4s"},
+            note,
+        )
+    )
+    with in_the_background("run", "flow") as running:
+        until(lambda: shop.ledger)
+        running.send_signal(signal.SIGINT)
+        running.communicate()
+    greenroom("job", "resume")
+    assert shop.ledger == ["note a", "note after"]
+
+
+def test_an_answer_is_acted_on_while_another_branch_is_busy(shop, greenroom):
+    greenroom.write("shop.py", CODE + "def is_refunded(): return Path('ledger').exists()")
+    steps = [{"id": "nap", "wait": "0.05s"}, {"id": "look", "tool": "shop.is_refunded"}]
+    shop.flow(
+        branches(
+            {"id": "poll", "loop": {}, "steps": steps, "until": "steps.look", "max_rounds": 2000}
+        )
+    )
+    with in_the_background("run", "flow", "--json") as running:
+        until(lambda: shop.pending)
+        shop.answer("approve")
+        assert json.loads(running.communicate()[0])["status"] == "completed"
+
+
+def test_a_run_that_is_followed_goes_on_where_the_approver_lacked_a_key(
+    shop, greenroom, monkeypatch
+):
+    shop.provider.answers += [uses(refund()), "Refunded."]
+    with in_the_background("run", "support", "Help") as running:
+        until(lambda: shop.pending)
+        for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):
+            monkeypatch.delenv(name)
+        shop.answer("approve")
+        assert (running.communicate()[0], shop.ledger) == ("Refunded.\n", ["refund 50"])

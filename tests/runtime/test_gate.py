@@ -301,3 +301,21 @@ def test_a_retry_never_asks_again_after_a_no(shop):
     shop.flow(refund(), name="inner")
     shop.run_flow({"flow": "inner", "retry": {"attempts": 3, "backoff": "0.01s"}})
     assert (shop.answer("deny")["job_status"], shop.pending) == ("failed", [])
+
+
+def test_a_call_that_may_have_run_is_not_made_again_unasked(shop):
+    shop.run(uses("slow_write"), uses("slow_write"), "I gave up.")
+    assert shop.answer("deny")["job_status"] == "waiting"
+    assert ["same call" in one["prompt"] for one in shop.pending] == [True]
+    assert (shop.answer("deny")["answer"], shop.ledger) == ("I gave up.", ["slow_write"])
+
+
+def test_a_starter_reads_a_question_and_no_one_else_without_content(
+    shop, greenroom, tokens, monkeypatch
+):
+    monkeypatch.setenv("GREENROOM_TOKEN", tokens["operator"])
+    shop.run_flow({"question": "Which?", "schema": {"enum": ["quince"]}})
+    assert shop.pending[0]["prompt"] == "Which?"
+    monkeypatch.setenv("GREENROOM_TOKEN", tokens["admin"])
+    said = greenroom("job", "answer", shop.pending[0]["id"], "pear", code=2).stderr
+    assert (shop.pending[0]["prompt"], "quince" in said) == (None, False)

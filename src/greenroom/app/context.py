@@ -2,11 +2,10 @@
 
 import time
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from msgspec import structs
 from sqlalchemy import Connection
 
 from greenroom.app.progress import Progress, Silent
@@ -53,9 +52,6 @@ class Context:
     def now(self) -> int:
         return time.time_ns()
 
-    def without_content(self) -> "Context":
-        return replace(self, person=structs.replace(self.person, content=False))
-
     def may(self, access: Access) -> bool:
         return access.lacks(self.person) is None
 
@@ -79,6 +75,10 @@ class Context:
     def look(self, route: str, jobs: Collection[str], **details: Json) -> None:
         """Call this before content is shown: what cannot be recorded is not shown."""
         self.require(VIEW_CONTENT, "seeing content")
+        self.note_look(route, jobs, **details)
+
+    def note_look(self, route: str, jobs: Collection[str], **details: Json) -> None:
+        """The same, for content that the person may see for another reason."""
         if len(jobs) == 1:
             self.record("content.view", next(iter(jobs)), route=route, **details)
         elif jobs:

@@ -2,6 +2,8 @@
 
 import sys
 import time
+from contextlib import suppress
+from itertools import takewhile
 
 import msgspec
 import typer
@@ -19,6 +21,7 @@ from greenroom.app.selection import Selection
 from greenroom.cli import output
 from greenroom.cli.output import Line
 from greenroom.cli.session import DOES_NOT_HOLD, Session
+from greenroom.core.errors import ConflictError
 from greenroom.core.job import Status, Step
 from greenroom.reports import run_wording as wording
 from greenroom.reports.wording import moment, shortened
@@ -28,40 +31,58 @@ _SECONDS_A_LOOK = 0.3
 _INTERRUPTED = 130
 
 
+class _Steps:
+    """Prints each step once, when it has ended."""
+
+    def __init__(self) -> None:
+        self.shown: set[str | None] = set()
+        self.first = 0  # the steps before it have all been shown
+
+    def show(self, steps: list[Step]) -> None:
+        for step in steps:
+            if not step.unanswered and step.key not in self.shown:
+                self.shown.add(step.key)
+                output.say(_step_line(step), stderr=True)
+
+    def pass_over(self, steps: list[Step]) -> None:
+        """Those before the last that a person was asked about."""
+        waited = max((n for n, step in enumerate(steps) if step.approval), default=len(steps))
+        self.shown = {step.key for step in steps[:waited] if not step.unanswered}
+
+
 def follow(run: Session, job: str, *, waits: bool, from_now: bool = False) -> Progress:
     """Until it ends or, unless `waits`, until it must wait for a person or a long pause."""
-    commands = Commands(run.context, Selection())
-    shown: set[str | None] = set()
+    commands, steps = Commands(run.context, Selection()), _Steps()
     announced: set[str] = set()
+    was_due, may_try = False, waits
     try:
         if from_now:
-            steps = run.call(job_progress, ProgressQuery(job=job, content=False)).steps
-            waited = next((n for n, step in enumerate(steps) if step.approval), len(steps))
-            shown = {step.key for step in steps[:waited] if not step.unanswered}
-        was_due = False
+            steps.pass_over(run.call(job_progress, ProgressQuery(job=job, content=False)).steps)
         while True:
-            progress = run.call(
-                job_progress, ProgressQuery(job=job, wait=_SECONDS_A_LOOK, content=False)
+            query = ProgressQuery(job=job, wait=_SECONDS_A_LOOK, first=steps.first, content=False)
+            progress = run.call(job_progress, query)
+            # What another process lacked, this one may have.
+            is_stuck = bool(progress.problem) and not may_try
+            is_over = progress.status is not Status.RUNNING and (
+                progress.status is not Status.WAITING or not waits or is_stuck
             )
-            for step in progress.steps:
-                if not step.unanswered and step.key not in shown:
-                    shown.add(step.key)
-                    output.say(_step_line(step), stderr=True)
-            is_news = any(one.id not in announced for one in progress.approvals)
-            has_ended = progress.status not in (Status.RUNNING, Status.WAITING)
-            is_resting = progress.status is Status.WAITING and (not waits or progress.problem)
-            if has_ended or is_resting or is_news:
-                progress = run.call(job_progress, ProgressQuery(job=job))
-                for one in (one for one in progress.approvals if one.id not in announced):
-                    announced.add(one.id)
-                    output.say("", *approval_lines(one, commands), "", stderr=True)
-            if has_ended or is_resting:
+            if is_over or any(one.id not in announced for one in progress.approvals):
+                progress, steps.first = run.call(job_progress, ProgressQuery(job=job)), 0
+            steps.show(progress.steps)
+            steps.first += len(list(takewhile(lambda step: not step.unanswered, progress.steps)))
+            for one in (one for one in progress.approvals if one.id not in announced):
+                announced.add(one.id)
+                output.say("", *approval_lines(one, commands), "", stderr=True)
+            if is_over and progress.status is not Status.RUNNING:
                 return progress
-            if progress.is_due and was_due:  # its timer is up, or its process is gone
-                run.call(resume_jobs, ResumeRequest(job=job))
-            was_due = progress.is_due
-            if progress.status is Status.WAITING:
+            is_held_up = progress.status is Status.WAITING and bool(progress.problem)
+            if (progress.is_due and was_due) or is_held_up:
+                may_try = may_try and not is_held_up
+                with suppress(ConflictError):  # it has ended meanwhile
+                    run.call(resume_jobs, ResumeRequest(job=job))
+            elif progress.status is Status.WAITING:
                 time.sleep(_SECONDS_A_LOOK)
+            was_due = progress.is_due  # its timer is up, or its process is gone
     except KeyboardInterrupt:
         said = "Stopped following." if run.edge else "Stopping; a call under way may finish first."
         later = [commands.here("job", verb, job) for verb in ("resume", "cancel")]
@@ -84,6 +105,7 @@ def approval_lines(one: ApprovalView, commands: Commands) -> list[Line]:
         [(f"{one.id}  ", "dim"), (wording.asked(one.kind, one.agent, one.function), "bold")]
     ]
     lines += [f"  {one.prompt}"] if one.prompt else []
+    lines += [] if one.has_content else [("  Its details need the `content` permission.", "dim")]
     lines += [] if one.args is None else [f"  {as_text(one.args)}"]
     lines += (
         [] if one.schema is None else [(f"  answer to the schema {as_text(one.schema)}", "dim")]
@@ -129,6 +151,12 @@ def say_outcome(progress: Progress, commands: Commands) -> None:
     said = f"Job {progress.id} {wording.STANDING[progress.status]}"
     lines: list[Line] = [[(said, "bold"), (f"  {figures}" if figures else "", "dim")]]
     lines += [(f"  {progress.error}", "red")] if progress.error else []
+    if about := progress.replay:
+        ran_out = None if progress.error else about.past_the_end
+        found = wording.replay_findings(ran_out, about.stale, about.differing)
+        lines += [(f"  {one}", "yellow") for one in found[:1]]
+        lines += [(f"    {one}", "dim") for one in about.diff]
+        lines += [(f"  {one}", "yellow") for one in found[1:]]
     if progress.status is Status.WAITING and (progress.problem or not progress.approvals):
         until = f"It pauses until {moment(progress.wakes_at or '')}."
         lines.append(f"  {progress.problem or until}")

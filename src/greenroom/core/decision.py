@@ -44,3 +44,4 @@ class Decision(Struct, frozen=True, gc=False):
     would_have: tuple[WouldHave, ...] = ()
     errors: tuple[ConditionError, ...] = ()
     by_error: bool = False  # an error made the deciding rule apply, or an allow rule not apply
+    shadow_errors: tuple[ConditionError, ...] = ()  # the same, of the rules in `would_have`

@@ -33,6 +33,7 @@ ClassFrom = Literal["tools.yaml", "annotations", "mcp-defaults", "method", "name
 SourceKind = Literal["python", "mcp", "openapi", "command"]
 PLATFORM = "greenroom"  # the source of Greenroom's own functions
 ASK_A_PERSON = f"{PLATFORM}.ask"
+NO_SUCH_FUNCTION = f"{PLATFORM}.unknown"  # stands for a name that a model made up
 AGENT_PREFIX = f"{PLATFORM}.agent."  # and the name of an agent that is offered as a function
 COMMAND_PREFIX = "command."  # and the program of a flow's command
 

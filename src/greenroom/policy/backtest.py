@@ -127,7 +127,7 @@ class Backtest:
             now.rule,
             was.rule,
             index,
-            step.agent or job.agent,
+            job.agent,
             f"{cause.rule}: {cause.message}" if cause else None,
             self._money_of(step, call),
         )

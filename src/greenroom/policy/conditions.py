@@ -100,7 +100,8 @@ def within_classes(when: str | None, classes: tuple[FunctionClass, ...]) -> str 
         is_joined = isinstance(tree, Binary) and tree.operator == "&&"
         if is_joined and (written := _ONLY_CLASSES.match(when)):
             return class_condition(*classes) + when[written.end() :]
-    return f"{class_condition(*classes)} && ({when})"
+    closing = "\n)" if "//" in when else ")"  # a comment would swallow the bracket
+    return f"{class_condition(*classes)} && ({when}{closing}"
 
 
 def label_egress_condition(level: int) -> str:

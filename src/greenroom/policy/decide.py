@@ -42,24 +42,32 @@ class Decider:
         plan = self.plan(call.function, call.caller)
         decision = self._under(plan, call, state, now, None)
         watched = plan.as_a_write.shadows if plan.as_a_write else plan.shadows
-        if watched:
-            # A shadow rule changes nothing. It is reported when it would have been the deciding
-            # rule, were it alone enforced.
-            would_have = tuple(
-                WouldHave(one.rule.id, one.rule.action)
-                for one in watched
-                if self._would_decide(one, plan, call, state, now)
-            )
-            return replace(decision, would_have=would_have) if would_have else decision
-        return decision
+        return self._with_shadows(decision, watched, call, state, now) if watched else decision
 
-    def _would_decide(
-        self, shadow: Compiled, plan: Plan, call: ToolCall, state: JobState, now: int
-    ) -> bool:
-        return (
-            self.is_acting(shadow, now, shadow)
-            and self._under(plan, call, state, now, shadow).rule == shadow.rule.id
-        )
+    def _with_shadows(
+        self, decision: Decision, watched: list[Compiled], call: ToolCall, state: JobState, now: int
+    ) -> Decision:
+        """A shadow rule changes nothing. It is reported when it would have been the deciding rule,
+        were it alone enforced."""
+        plan = self.plan(call.function, call.caller)
+        views = [self.variables(one, call, state) for one in (plan, plan.as_a_write) if one]
+        would_have, errors = [], []
+        for one in watched:
+            if not self.is_acting(one, now, one):
+                continue
+            if one.is_plain and one.condition and not any(holds(one, view, []) for view in views):
+                continue
+            alone = self._under(plan, call, state, now, one)
+            if alone.rule == one.rule.id:
+                would_have.append(WouldHave(one.rule.id, one.rule.action))
+                errors += (
+                    [ConditionError(one.rule.id, alone.errors[-1].message)]
+                    if alone.by_error
+                    else []
+                )
+        if not would_have:
+            return decision
+        return replace(decision, would_have=tuple(would_have), shadow_errors=tuple(errors))
 
     def _under(
         self, plan: Plan, call: ToolCall, state: JobState, now: int, enforcing: Compiled | None
@@ -70,7 +78,7 @@ class Decider:
         # The first plain rule that is enforced, has not ended, matches, and whose condition
         # holds. With none, the default of the function's class.
         decision = plan.default
-        for one in plan.plain:
+        for one in plan.enforced if enforcing is None else plan.enforced_with(enforcing):
             if not one.is_always_on and not self.is_acting(one, now, enforcing):
                 continue
             if one.condition is None or holds(one, variables, errors):

@@ -25,8 +25,8 @@ class RuleLoad(Struct):
 
 
 class Counts:
-    def __init__(self, decider: Decider, now: int) -> None:
-        self._decider, self._now = decider, now
+    def __init__(self, decider: Decider, now: int, *, reads_arguments: bool) -> None:
+        self._decider, self._now, self._reads_arguments = decider, now, reads_arguments
         self._sure: Counter[str | None] = Counter()
         self._maybe: Counter[str | None] = Counter()
         self._by_error: Counter[str | None] = Counter()
@@ -42,6 +42,7 @@ class Counts:
                 is_counted = (past.job.started_at or since) >= since
                 for _, step, call in conversation.calls(past):
                     if is_counted and (step.gated or past.job.starter is None):
+                        call.args = call.args if self._reads_arguments else None
                         self._count(call, conversation.state)
 
     def _count(self, call: ToolCall, state: JobState) -> None:
@@ -59,6 +60,7 @@ class Counts:
             self._by_error[decided.rule] += decided.by_error
         for shadow in decided.would_have:
             self._sure[shadow.rule] += 1
+        self._by_error.update(error.rule for error in decided.shadow_errors)
 
     def _may_ask(self, plan: Plan, call: ToolCall, state: JobState) -> dict[str | None, bool]:
         """The ask rules that no earlier rule surely beats, and whether each is in shadow."""

@@ -1,7 +1,7 @@
 """The part of a policy that concerns one function and one caller, ready to run."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from msgspec.structs import asdict
@@ -41,12 +41,19 @@ class Compiled:
 class Plan:
     function: Function
     plain: list[Compiled]  # in order, shadow rules among them
+    enforced: list[Compiled]  # those of them that are not in shadow
     raising: list[Compiled]  # floors, origin and sequence rules; the built-in ones last
     shadows: list[Compiled]
     default: Decision
     fixed: dict[str, Any]  # the variables that no call changes
     reads: frozenset[str]
     as_a_write: "Plan | None" = None  # for a function whose class is a guess
+    _with: dict[Compiled, list[Compiled]] = field(default_factory=dict)
+
+    def enforced_with(self, shadow: Compiled) -> list[Compiled]:
+        if shadow not in self._with:
+            self._with[shadow] = [one for one in self.plain if one is shadow or not one.is_shadow]
+        return self._with[shadow]
 
     @property
     def rules(self) -> list[Compiled]:
@@ -71,6 +78,7 @@ def make_plan(policy: Policy, rules: list[Compiled], function: Function, caller:
     return Plan(
         function,
         plain=[one for one in rules if one.is_plain],
+        enforced=[one for one in rules if one.is_plain and not one.is_shadow],
         raising=[one for one in rules if not one.is_plain],
         shadows=[one for one in rules if one.is_shadow],
         default=Decision(policy.defaults.of(function.function_class), None),

@@ -12,7 +12,7 @@ import msgspec
 from greenroom.core.codec import digest
 from greenroom.core.message import RUNTIME, Call, Json, Message
 from greenroom.runtime import continuing
-from greenroom.runtime.doing import JobFailedError, Outcome, together
+from greenroom.runtime.doing import JobFailedError, LoopRuleError, Outcome, together
 from greenroom.runtime.place import Usage
 from greenroom.runtime.record import as_text
 from greenroom.spec.agent import Agent, LoopRules
@@ -55,6 +55,8 @@ async def run_agent(agent: Agent, given: Json, history: Sequence[Message], job: 
             _hold_to_repeats(agent.loop, reply.calls, repeats)
             calls = [partial(job.make, f"turn{turn}.{n}", one) for n, one in enumerate(reply.calls)]
             added = list(map(_result_message, reply.calls, await together(calls)))
+        elif turn == 1 and not (reply.text or "").strip():
+            raise JobFailedError("the model's reply was empty")
         else:
             answer, unfit = _answer_in(reply.text or "", agent)
             if unfit is None:
@@ -64,7 +66,7 @@ async def run_agent(agent: Agent, given: Json, history: Sequence[Message], job: 
             added = [Message("user", f"That does not fit: {unfit}. Answer again.", name=RUNTIME)]
         messages += [reply, *added]
         size += continuing.size_of([reply, *added])
-    raise JobFailedError(f"it had no answer after {agent.loop.turns} turns (loop.turns)")
+    raise LoopRuleError("turns", f"it had no answer after {agent.loop.turns} turns")
 
 
 def _instructions(agent: Agent) -> list[Message]:
@@ -100,7 +102,7 @@ def _hold_to_repeats(rules: LoopRules, calls: Sequence[Call], repeats: Counter[s
         repeats[same := digest([call.name, call.arguments])] += 1
         if repeats[same] > rules.repeats:
             times = f"more than {rules.repeats} times"
-            raise JobFailedError(f"it called {call.name} {times} alike (loop.repeats)")
+            raise LoopRuleError("repeats", f"it called {call.name} {times} alike")
 
 
 def _hold_to_budget(rules: LoopRules, used: Usage) -> None:
@@ -108,11 +110,11 @@ def _hold_to_budget(rules: LoopRules, used: Usage) -> None:
     if rules.tokens is not None and used.lacks_tokens:
         raise JobFailedError(f"{used.lacks_tokens} counts no tokens, so loop.tokens cannot hold")
     if rules.tokens is not None and used.tokens >= rules.tokens:
-        raise JobFailedError(f"it used {used.tokens:,} of {rules.tokens:,} tokens (loop.tokens)")
+        raise LoopRuleError("tokens", f"it used {used.tokens:,} of {rules.tokens:,} tokens")
     if rules.cost is not None and used.lacks_price:
         fix = "give the agent a `price`"
         raise JobFailedError(
             f"{used.lacks_price} has no known price, so loop.cost cannot hold; {fix}"
         )
     if rules.cost is not None and used.cost and used.cost >= rules.cost:
-        raise JobFailedError(f"it cost ${used.cost:.4f} of ${rules.cost:g} (loop.cost)")
+        raise LoopRuleError("cost", f"it cost ${used.cost:.4f} of ${rules.cost:g}")

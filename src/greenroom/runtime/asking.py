@@ -6,8 +6,8 @@ from greenroom.core.approval import Answer, Approval, ApprovalKind
 from greenroom.core.codec import digest
 from greenroom.core.job import StepKind
 from greenroom.policy.terms import Terms, terms_from
-from greenroom.runtime.doing import Asking, Outcome
-from greenroom.runtime.journal import Commit, Entry, Waiting
+from greenroom.runtime.doing import Asking, Outcome, Waiting
+from greenroom.runtime.journal import Commit, Entry
 from greenroom.runtime.place import Place
 
 

@@ -48,8 +48,26 @@ class JobFailedError(Exception):
     """Ends the job, or the child job, as failed. The text is its error."""
 
 
+class LoopRuleError(JobFailedError):
+    def __init__(self, rule: str, message: str) -> None:
+        super().__init__(f"{message} (loop.{rule})")
+        self.rule = rule
+
+
+class BranchError(Exception):
+    """A failure that is part of the job's own course, such as a flow's step's."""
+
+
 class Interrupted(BaseException):
-    """This run of the job stops here: it must wait, or it has lost its lease. Let it through."""
+    """This run of the job stops here. Let it through."""
+
+
+class Waiting(Interrupted):
+    """For a person, or for a time."""
+
+
+class Stopped(Interrupted):
+    """The job was cancelled, another process has its lease, or it is to be taken up anew."""
 
 
 class Doing(Protocol):
@@ -108,5 +126,12 @@ async def together(branches: Sequence[Callable[[], Awaitable[T]]], most: int = 1
     )
     stops = [end for end in ends if isinstance(end, BaseException)]
     if stops:
-        raise next((stop for stop in stops if isinstance(stop, Interrupted)), stops[0])
+        raise min(stops, key=_precedence)
     return [end for end in ends if not isinstance(end, BaseException)]
+
+
+def _precedence(stop: BaseException) -> int:
+    """A job that only waits is not taken up again, so all that calls for that comes first."""
+    if isinstance(stop, JobFailedError | BranchError):
+        return 3
+    return 0 if isinstance(stop, Stopped) else 2 if isinstance(stop, Waiting) else 1

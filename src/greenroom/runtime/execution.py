@@ -1,20 +1,21 @@
 """One run of a job, from its journal until it ends or must wait. Its child jobs share it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
+from greenroom.core.codec import digest
 from greenroom.core.job import Status, Step
 from greenroom.core.limits import Limits, setting
 from greenroom.policy.decide import Decider
 from greenroom.policy.past import Conversation, PastJob
 from greenroom.policy.state import JobState
-from greenroom.runtime.doing import JobFailedError, Outcome
+from greenroom.runtime.doing import JobFailedError, Outcome, Stopped
 from greenroom.runtime.flow.interpreter import Turn
-from greenroom.runtime.journal import Commit, Entry, Journal, Resumed, State, Stopped
+from greenroom.runtime.journal import Commit, Entry, Journal, Resumed, State
 from greenroom.runtime.ports import Models, People, Tools
 from greenroom.runtime.record import Standing, records_of
 from greenroom.spec.catalog import Catalog
@@ -42,7 +43,11 @@ class Execution:
     ):
         self.world, self.journal = world, journal
         self.start, self.approvals = resumed.start, resumed.approvals
-        self.entries = {entry.key: entry for entry in resumed.entries}
+        self.entries: dict[str, Entry] = {}
+        self.in_doubt: set[str] = set()  # digests of the calls whose outcome stayed unknown
+        self.loop_rules: set[tuple[str, str]] = set()  # each agent's, that acted
+        self._within: dict[str, list[str]] = {}
+        self._remember(resumed.entries)
         self.version, self.decider = policy
         self.admitting = asyncio.Lock()  # calls are decided one at a time, in the order they come
         self.wake_at: int | None = None
@@ -98,8 +103,26 @@ class Execution:
                 self.approvals[asked.id] = people.answer(commit.entries[-1].key, asked)
             commit = replace(commit, opens=None, uses=None)
         await self.journal.commit(commit)
-        self.entries.update((entry.key, entry) for entry in commit.entries)
+        self._remember(commit.entries)
         return commit.entries[0]
+
+    def _remember(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            child = "" if entry.key in self.entries else entry.key.rpartition("/")[0]
+            while child:
+                self._within.setdefault(child, []).append(entry.key)
+                child = child.rpartition("/")[0]
+            self.entries[entry.key] = entry
+            if entry.failure == "unknown":
+                self.in_doubt.add(digest([entry.step.name, entry.input]))
+
+    def entries_within(self, child: str) -> list[Entry]:
+        return [self.entries[key] for key in self._within.get(child, ())]
+
+    def make_way(self) -> None:
+        """An answer has come while another branch runs. Nothing more begins, so that the job is
+        soon taken up anew, with that answer."""
+        self._is_stopped = True
 
     def stop(self) -> None:
         """Nothing more begins. A tool that is under way finishes, so that its result is kept."""

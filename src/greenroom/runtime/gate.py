@@ -20,7 +20,7 @@ from greenroom.policy.terms import terms_of_call
 from greenroom.runtime import hooks
 from greenroom.runtime.asking import answer_to, denial, new_approval
 from greenroom.runtime.doing import Outcome
-from greenroom.runtime.journal import Audited, Commit, Entry, PolicyChangedError
+from greenroom.runtime.journal import Audited, Commit, Entry, PolicyChangedError, State
 from greenroom.runtime.place import Place
 from greenroom.runtime.ports import SetupError, ToolResult, UnknownOutcomeError
 from greenroom.spec.json_schema import misfits
@@ -122,27 +122,39 @@ class _Call:
     def _first_decision(self, entry: Entry) -> Commit:
         execution = self.execution
         decided = self._decide(entry, execution.state, entry.step.started_at or 0)
-        is_allowed = decided.decision is Action.ALLOW
-        gated = Gated(
-            decided.decision, execution.version, decided.rule, decided.would_have, is_allowed
-        )
-        entry = replace(entry, step=replace(entry.step, gated=gated))
-        audit = self._audited(gated)
-        if is_allowed:
-            return Commit([self._begun(entry)], audit=audit)
+        entry, audit = self._with_decision(entry, decided)
         if decided.decision is Action.DENY:
             return Commit([execution.ended(entry, self._refusal(decided))], audit=audit)
-        commit = self._put_to_a_person(entry, "call", execution.state)
-        assert commit.opens is not None
-        commit.opens.rule, commit.opens.reason = decided.rule, self._reason(decided.rule)
-        return replace(commit, audit=audit)
+        # A model that is told of an error often tries again.
+        is_in_doubt = (
+            bool(execution.in_doubt)
+            and not self.may_repeat
+            and _call_digest(entry) in execution.in_doubt
+        )
+        if decided.decision is Action.ALLOW and not is_in_doubt:
+            return Commit([self._begun(entry)], audit=audit)
+        kind: ApprovalKind = "call" if decided.decision is Action.ASK else "repeat"
+        doubt = "The same call may have taken effect earlier in this job." if is_in_doubt else None
+        return replace(self._put_to_a_person(entry, kind, execution.state, doubt), audit=audit)
+
+    def _with_decision(self, entry: Entry, decided: Decision) -> tuple[Entry, list[Audited]]:
+        action, version = decided.decision, self.execution.version
+        gated = Gated(action, version, decided.rule, decided.would_have, ran=entry.tries > 0)
+        about = {"function": self.function.name, "agent": self.place.name}
+        details = about | {"decision": action.value, "rule": decided.rule, "policy": version}
+        return replace(entry, step=replace(entry.step, gated=gated)), [
+            Audited("tool.call", details)
+        ]
 
     def _begun(self, entry: Entry) -> Entry:
-        return replace(
-            entry, state="open" if self.request.steps else "intent", tries=entry.tries + 1
-        )
+        assert entry.step.gated is not None
+        step = replace(entry.step, gated=replace(entry.step.gated, ran=True))
+        state: State = "open" if self.request.steps else "intent"
+        return replace(entry, step=step, state=state, tries=entry.tries + 1)
 
-    def _put_to_a_person(self, entry: Entry, kind: ApprovalKind, state: JobState) -> Commit:
+    def _put_to_a_person(
+        self, entry: Entry, kind: ApprovalKind, state: JobState, prompt: str | None = None
+    ) -> Commit:
         place, execution = self.place, self.execution
         call = ToolCall(self.function, entry.input, place.caller)
         own = (self.spec.approval, place.approval)
@@ -150,7 +162,11 @@ class _Call:
         entry = replace(entry, state="waiting", asked=entry.asked + 1)
         key = f"{entry.key}:approval{entry.asked}"
         asking, approval = new_approval(place, key, kind, self.function.name, terms, entry.key)
-        approval.details = entry.input
+        approval.details, approval.prompt = entry.input, prompt
+        if kind == "repeat":
+            asking.input = {"prompt": prompt}
+        elif gated := entry.step.gated:
+            approval.rule, approval.reason = gated.rule, self._reason(gated.rule)
         return Commit([entry, asking], opens=approval)
 
     async def _after_answer(self, entry: Entry) -> Entry:
@@ -162,7 +178,7 @@ class _Call:
         if approval.status is Answer.ANSWERED:
             outcome = Outcome(approval.answer)
             execution.state.recall(self.function, approval.answer)
-        elif approval.kind == "repeat":
+        elif approval.kind == "repeat" or entry.tries:
             said = f"it may or may not have taken effect, and was not repeated: {denial(approval)}"
             outcome = Outcome(None, said, "unknown")
         else:
@@ -172,33 +188,43 @@ class _Call:
     async def _decide_again(
         self, entry: Entry, answered: Entry | None = None, approval: str | None = None
     ) -> Entry:
-        """With the intent, and with using the approval: a newer refusal wins."""
-        execution = self.execution
+        """With the intent, and with using the approval: a newer refusal wins. So does a newer ask,
+        unless a person has said yes to this call."""
+        execution, was = self.execution, entry.step.gated
+        assert was is not None
         others = [answered] if answered else []
+        is_approved = approval is not None or was.decision is Action.ASK
 
         def commit() -> Commit:
-            now = execution.world.now()
-            decided = self._decide(entry, execution.state_without(entry.key), now)
-            assert entry.step.gated is not None
-            if decided.decision is not Action.DENY:
-                ran = replace(entry.step, gated=replace(entry.step.gated, ran=True))
-                return Commit([self._begun(replace(entry, step=ran)), *others], uses=approval)
-            gated = Gated(Action.DENY, execution.version, decided.rule, decided.would_have, False)
+            state = self._state_before(entry, is_approved=is_approved)
+            decided = self._decide(entry, state, execution.world.now())
+            if decided.decision is Action.ALLOW or (decided.decision is Action.ASK and is_approved):
+                return Commit([self._begun(entry), *others], uses=approval)
+            stopped, audit = self._with_decision(entry, decided)
+            if decided.decision is Action.ASK:
+                return replace(self._put_to_a_person(stopped, "call", state), audit=audit)
             outcome = self._refusal(decided)
             if entry.tries:
                 said = f"it may or may not have taken effect, and then {outcome.error}"
-                ended = execution.ended(entry, Outcome(None, said, "unknown"))
-            else:
-                ended = execution.ended(
-                    replace(entry, step=replace(entry.step, gated=gated)), outcome
-                )
-            return Commit([ended, *others], uses=approval, audit=self._audited(gated))
+                outcome = Outcome(None, said, "unknown")
+            return Commit([execution.ended(stopped, outcome), *others], uses=approval, audit=audit)
 
         async with execution.admitting:
             written = await self._under_present_policy(commit)
-            if written.state != "done" and entry.step.gated and not entry.step.gated.ran:
+            if written.state != "done" and not was.ran:
                 execution.state.read(self.function)
         return written
+
+    def _state_before(self, entry: Entry, *, is_approved: bool) -> JobState:
+        """A call must not count as having followed itself. Working that state out takes a pass
+        over the whole job, so it is done only where it can matter."""
+        execution = self.execution
+        rules = execution.decider.plan(self.function, self.place.caller).rules
+        reads_it = any("job" in r.reads or not r.is_plain for r in rules if not r.is_built_in)
+        may_taint_itself = self.function.untrusted and not is_approved
+        return (
+            execution.state_without(entry.key) if reads_it or may_taint_itself else execution.state
+        )
 
     async def _run(self, entry: Entry) -> Entry:
         execution, request = self.execution, self.request
@@ -235,10 +261,9 @@ class _Call:
         if self.may_repeat:
             outcome = Outcome(None, f"no result came in {entry.tries} tries: {why}", "failed", True)
             return await execution.write(Commit([execution.ended(entry, outcome)]))
-        commit = self._put_to_a_person(entry, "repeat", execution.state_without(entry.key))
-        assert commit.opens is not None
-        commit.opens.prompt = f"This call may or may not have taken effect: {why}."
-        commit.entries[1].input = {"prompt": commit.opens.prompt}
+        state = self._state_before(entry, is_approved=True)
+        prompt = f"This call may or may not have taken effect: {why}."
+        commit = self._put_to_a_person(entry, "repeat", state, prompt)
         return await execution.write(replace(commit, begins=True))
 
     def _reason(self, rule_id: str | None) -> str | None:
@@ -253,12 +278,11 @@ class _Call:
         reason = self._reason(decided.rule)
         return Outcome(None, f"{said}: {reason}" if reason else said, "refused")
 
-    def _audited(self, gated: Gated) -> list[Audited]:
-        about = {"function": self.function.name, "agent": self.place.name}
-        decided = {"decision": gated.decision.value, "rule": gated.rule, "policy": gated.policy}
-        return [Audited("tool.call", about | decided)]
+
+def _call_digest(entry: Entry) -> str:
+    return digest([entry.step.name, entry.input])
 
 
 def _is_for(approval: Approval, entry: Entry) -> bool:
     """An approval is bound to the exact call."""
-    return digest([approval.function, approval.details]) == digest([entry.step.name, entry.input])
+    return digest([approval.function, approval.details]) == _call_digest(entry)

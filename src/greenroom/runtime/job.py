@@ -13,11 +13,11 @@ from greenroom.core.job import Status, StepKind
 from greenroom.core.message import Json, Message
 from greenroom.runtime.agent import run_agent
 from greenroom.runtime.asking import ask
-from greenroom.runtime.doing import Asking, JobFailedError, Outcome
+from greenroom.runtime.doing import Asking, JobFailedError, LoopRuleError, Outcome, Waiting
 from greenroom.runtime.execution import Execution
 from greenroom.runtime.flow import run_flow
 from greenroom.runtime.gate import Request, pass_gate
-from greenroom.runtime.journal import Commit, Entry, Kind, Waiting
+from greenroom.runtime.journal import Commit, Kind
 from greenroom.runtime.place import Place, Usage
 from greenroom.runtime.ports import Command
 from greenroom.runtime.record import Standing
@@ -59,7 +59,11 @@ class RunningJob:
     async def run(self, given: Json, history: Sequence[Message] = ()) -> Json:
         spec = self._spec
         if isinstance(spec, Agent):
-            return await run_agent(spec, given, history, AgentJob(self, spec))
+            try:
+                return await run_agent(spec, given, history, AgentJob(self, spec))
+            except LoopRuleError as error:
+                self._execution.loop_rules.add((self.place.name, error.rule))
+                raise
         turns, name = self._execution.turns, self.place.name
         answer = await run_flow(spec, given, self, lambda turn: turns.add((name, turn)))
         if unfit := misfits(answer, spec.output, "result"):
@@ -105,7 +109,8 @@ class RunningJob:
         entry = execution.entries.get(key)
         if entry is None:
             entry = place.new_entry(key, StepKind.CHILD, name, "open", inside)
-            entry.step = replace(entry.step, child=digest([execution.start.job, key])[:16])
+            own_id = execution.start.origin.id_prefix + digest([execution.start.job, key])[:16]
+            entry.step = replace(entry.step, child=own_id)
             entry.input, entry.is_flow = given, kind == "flow"
             await execution.write(Commit([entry], begins=True))
         if entry.state == "done":
@@ -125,18 +130,18 @@ class RunningJob:
                 outcome = Outcome(None, said, "failed", self._may_run_again(key))
         return (await execution.write(Commit([execution.ended(entry, outcome)]))).outcome
 
-    def _entries_of(self, child: str) -> list[Entry]:
-        return [one for key, one in self._execution.entries.items() if key.startswith(f"{child}/")]
-
     def count_ended_child(self, key: str) -> None:
         """A resumed job does not run it again, and its usage still counts."""
-        for inner in self._entries_of(key):
+        for inner in self._execution.entries_within(key):
             if inner.reply is not None:
                 self.place.count(inner.step)
 
     def _may_run_again(self, child: str) -> bool:
         """Not if it changed anything, nor to ask again after a no."""
-        function_of, entries = self._execution.world.catalog.function, self._entries_of(child)
+        function_of, entries = (
+            self._execution.world.catalog.function,
+            self._execution.entries_within(child),
+        )
         called = (function_of(one.step.name) for one in entries if one.tries)
         has_changed = any(function.changes or function.guessed for function in called)
         return not has_changed and all(one.failure not in ("denied", "refused") for one in entries)

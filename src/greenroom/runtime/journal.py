@@ -11,7 +11,7 @@ from greenroom.core.function import ToolSchema
 from greenroom.core.job import Origin, Record, Step
 from greenroom.core.message import Json, Message
 from greenroom.policy.decide import Decider
-from greenroom.runtime.doing import Failure, Interrupted, Outcome
+from greenroom.runtime.doing import Failure, Outcome
 
 Kind: TypeAlias = Literal["agent", "flow"]
 # intent: it may be under way. ready: it may run, and has not begun. open: steps run inside it.
@@ -84,14 +84,6 @@ class Resumed(Struct):
     entries: list[Entry]
     approvals: dict[str, Approval]
     earlier: list[Record]
-
-
-class Waiting(Interrupted):
-    """For a person, or for a time."""
-
-
-class Stopped(Interrupted):
-    """The job was cancelled, another process has its lease, or this one is ending."""
 
 
 class PolicyChangedError(Exception):

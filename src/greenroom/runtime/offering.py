@@ -1,10 +1,21 @@
 """The functions that an agent has."""
 
+from typing import Protocol
+
 from greenroom.core.function import AGENT_PREFIX, ASK_A_PERSON, ToolSchema
 from greenroom.core.message import Json
 from greenroom.core.names import matches
-from greenroom.runtime.execution import World
 from greenroom.spec.agent import Agent
+from greenroom.spec.catalog import Catalog
+from greenroom.spec.program import Program
+
+
+class Equipped(Protocol):
+    @property
+    def program(self) -> Program: ...
+
+    @property
+    def catalog(self) -> Catalog: ...
 
 
 def _one_field(name: str, schema: Json) -> Json:
@@ -24,7 +35,7 @@ def takes_fields(agent: Agent) -> bool:
     return agent.input is not None and agent.input.get("type") == "object"
 
 
-def functions_of(agent: Agent, world: World) -> dict[str, ToolSchema]:
+def functions_of(agent: Agent, world: Equipped) -> dict[str, ToolSchema]:
     catalog = world.catalog
     found = {
         name: ToolSchema(name, listed.description, listed.inputs().schema)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from greenroom.core.function import ToolSchema
 from greenroom.core.job import Content, Job, Record, Status, Step, StepContent, StepKind
-from greenroom.core.message import Json, Message
+from greenroom.core.message import Call, Json, Message
 from greenroom.runtime.journal import Entry, Start
 
 N = TypeVar("N", int, float)
@@ -151,18 +151,28 @@ def total(figures: Iterable[N | None]) -> N | None:
 
 
 def history_after(turns: Sequence[Record]) -> tuple[Message, ...]:
-    """All that the last model call had been told, and its answer.
+    """All that the last model call had been told, and its reply.
 
-    A turn that failed is kept too, so that the model knows which calls it made.
+    A turn that was cut short is kept too, so that the model knows which of its calls ran.
     """
     for turn in reversed(turns):
-        steps = zip(turn.job.steps, turn.content.steps, strict=True)
-        own = [
-            inner for step, inner in steps if step.kind is StepKind.MODEL and step.parent is None
-        ]
-        if own:
-            said = [] if own[-1].message is None else [turn.content.messages[own[-1].message]]
-            answered = [message for message in said if not message.calls]
-            sent = turn.content.sent_by(own[-1])
-            return tuple(message for message in sent + answered if message.role != "system")
+        pairs = zip(turn.job.steps, turn.content.steps, strict=True)
+        own = [(step, inner) for step, inner in pairs if step.parent is None]
+        asked = [inner for step, inner in own if step.kind is StepKind.MODEL]
+        if asked:
+            messages = [m for m in turn.content.sent_by(asked[-1]) if m.role != "system"]
+            if asked[-1].message is not None:
+                reply = turn.content.messages[asked[-1].message]
+                steps = {inner.call_id: step for step, inner in own}
+                messages += [reply, *(_fate(call, steps.get(call.id)) for call in reply.calls)]
+            return tuple(messages)
     return ()
+
+
+def _fate(call: Call, step: Step | None) -> Message:
+    """Not its result, which may not have passed the hooks."""
+    said = "The call did not run."
+    if step and step.gated and step.gated.ran:
+        is_known = not (step.unanswered or step.failed)
+        said = "The call ran." if is_known else "The call may or may not have taken effect."
+    return Message("tool", f"The turn ended early. {said}", call_id=call.id, name=call.name)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from greenroom.core.diagnostic import did_you_mean
-from greenroom.core.function import AGENT_PREFIX, ASK_A_PERSON, ToolSchema
+from greenroom.core.function import AGENT_PREFIX, ASK_A_PERSON, NO_SUCH_FUNCTION, ToolSchema
 from greenroom.core.job import StepKind
 from greenroom.core.message import Call, Json, Message
 from greenroom.policy.bounds import is_always_refused
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from greenroom.runtime.job import RunningJob
 
 _LONGEST_NAME = 100
+_CUT_OFF = "(cut off)"
 
 
 class AgentJob:
@@ -44,6 +45,8 @@ class AgentJob:
         entry = self._execution.entries.get(key) or await self._ask(
             key, messages, known, with_tools
         )
+        if not with_tools:
+            self._execution.loop_rules.add((self._place.name, "history"))
         if entry.tools is not None:
             self._last_offered = entry.tools
         if entry.reply is not None:
@@ -69,7 +72,11 @@ class AgentJob:
             entry.reply, outcome = reply.message, Outcome()
             tokens = {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
             entry.step = replace(entry.step, cost=reply.cost, **tokens)
-            if reply.is_cut_off and not reply.message.calls:
+            if reply.is_cut_off and (calls := reply.message.calls):
+                # What is left of the last call may look whole, and mean something else.
+                last = replace(calls[-1], arguments=_CUT_OFF)
+                entry.reply = replace(reply.message, calls=(*calls[:-1], last))
+            elif reply.is_cut_off:
                 said = "the model's answer was cut off at its limit; raise settings.max_tokens"
                 outcome = Outcome(None, said, "failed")
         entry = await execution.write(Commit([execution.ended(entry, outcome)]))
@@ -94,8 +101,15 @@ class AgentJob:
         key = self._place.key_of(key)
         if name is None:
             hint = did_you_mean(call.name, (tool.name for tool in self._offered()))
-            name = call.name[:_LONGEST_NAME]
-            problem = f"there is no function {name!r}" + (f"; {hint}" if hint else "")
+            problem = f"there is no function {call.name[:_LONGEST_NAME]!r}"
+            # A step's name is shown to those without `content`, so it is never a model's own text.
+            catalog = self._execution.world.catalog
+            name = spelled[1] if spelled[1] in catalog.declared else NO_SUCH_FUNCTION
+            request = Request(
+                key, name, call.arguments, problem=f"{problem}; {hint}" if hint else problem
+            )
+        elif call.arguments == _CUT_OFF:
+            problem = "the call was cut off at the model's limit on tokens (settings.max_tokens)"
             request = Request(key, name, call.arguments, problem=problem)
         elif name == ASK_A_PERSON:
             request = Request(key, name, call.arguments, steps=partial(self._question, key))

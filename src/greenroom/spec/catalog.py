@@ -7,6 +7,7 @@ from greenroom.core.function import (
     AGENT_PREFIX,
     ASK_A_PERSON,
     COMMAND_PREFIX,
+    NO_SUCH_FUNCTION,
     ClassFrom,
     Function,
     FunctionClass,
@@ -58,7 +59,7 @@ class Catalog:
             stated = (spec.function_class, "tools.yaml")
         elif listed and listed.stated:
             stated = listed.stated
-        elif name == ASK_A_PERSON or name.startswith(AGENT_PREFIX):
+        elif name in (ASK_A_PERSON, NO_SUCH_FUNCTION) or name.startswith(AGENT_PREFIX):
             stated = (FunctionClass.READ, "built-in")  # an agent's own calls pass the gate
         else:
             stated = (spec.function_class or guess_class(name), "name")

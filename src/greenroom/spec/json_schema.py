@@ -1,5 +1,6 @@
 """JSON Schemas that people write, and values held to them. Nothing is ever fetched."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
@@ -47,6 +48,15 @@ def _retold(error: "ValidationError", name: str) -> str:
     return f"{name}{path}: {said}"
 
 
+def _references(part: Json) -> Iterator[str]:
+    if isinstance(part, dict) and isinstance(part.get("$ref"), str):
+        yield part["$ref"]
+    for inner in (
+        part.values() if isinstance(part, dict) else part if isinstance(part, list) else ()
+    ):
+        yield from _references(inner)
+
+
 def _valid(schema: dict[str, Any]) -> dict[str, Any]:
     from jsonschema import SchemaError
 
@@ -58,6 +68,14 @@ def _valid(schema: dict[str, Any]) -> dict[str, Any]:
         where = ".".join(map(str, error.absolute_path))
         message = f"this is no JSON Schema: {where}: {error.message[:_LONGEST]}"
         raise MistakeError("bad-schema", message, None) from None
+    for reference in _references(schema):
+        try:
+            _validator(msgspec.json.encode(schema)).evolve(schema={"$ref": reference}).is_valid(
+                None
+            )
+        except Exception:  # the library raises several kinds, and wraps some
+            fix = "define it in this schema, under `$defs`"
+            raise MistakeError("bad-schema", f"$ref {reference!r} leads nowhere", fix) from None
     if schema and not schema.keys() & {"type", "properties", "$ref", "enum", "const", *_COMBINING}:
         fix = "write `type: object`, and the fields under `properties`"
         raise MistakeError("bad-schema", "this schema gives no type", fix)

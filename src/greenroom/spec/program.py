@@ -9,7 +9,7 @@ from typing import NamedTuple
 from greenroom.core.codec import digest
 from greenroom.core.diagnostic import Diagnostic, Place, did_you_mean
 from greenroom.core.errors import NotFoundError
-from greenroom.core.function import COMMAND_PREFIX, PLATFORM
+from greenroom.core.function import AGENT_PREFIX, ASK_A_PERSON, COMMAND_PREFIX, PLATFORM
 from greenroom.core.limits import Limits
 from greenroom.core.names import matches
 from greenroom.spec.agent import Agent
@@ -89,6 +89,24 @@ class Program:
                 near = did_you_mean(use.name, [*catalog.listed, *(f"{s}.*" for s in unlisted)])
                 fix = near or "a function is <source>.<name>, of a source in tools.yaml"
                 yield Diagnostic("no-function", f"no source has {use.name!r}", use.place, fix)
+        for name in (name for name in names if name in self.agents):
+            yield from self._idle_hooks(name, catalog, unlisted)
+
+    def _idle_hooks(
+        self, name: str, catalog: Catalog, unlisted: Collection[str]
+    ) -> Iterator[Diagnostic]:
+        """A misspelt `match` would guard nothing."""
+        agent = self.agents[name]
+        patterns = [catalog.name_of(pattern) for pattern in agent.tools]
+        own = [one for one in catalog.listed if any(matches(pattern, one) for pattern in patterns)]
+        own += [AGENT_PREFIX + other for other in agent.agents] + [ASK_A_PERSON] * agent.questions
+        for key, hooks in agent.hooks:
+            for number, hook in enumerate(hooks):
+                is_used = hook.match == "*" or any(matches(hook.match, one) for one in own)
+                if not is_used and not any(_may_reach(hook.match, source) for source in unlisted):
+                    place = self.lines[name].place("hooks", key, number, "match")
+                    message = f"the hook's match {hook.match!r} fits none of the agent's functions"
+                    yield Diagnostic("no-function", message, place, did_you_mean(hook.match, own))
 
 
 def _may_reach(pattern: str, source: str) -> bool:

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 
-from greenroom.core.diagnostic import Place
+from greenroom.core.diagnostic import Diagnostic, Place, did_you_mean
 from greenroom.core.errors import GreenroomError
 
 
@@ -95,3 +95,19 @@ def _parsed(text: str, file: str) -> ast.Module:
         message, line = "it is nested too deeply", None
     place = Place(file, line)
     raise GreenroomError.of("bad-python", f"this is not valid Python: {message}", None, place)
+
+
+def missing_function(text: str, named: str, place: Place) -> list[Diagnostic]:
+    """For FILE:FUNCTION, when nothing in the file's text can give it that name."""
+    file, _, function = named.rpartition(":")
+    try:
+        nodes = list(ast.walk(ast.parse(text)))
+    except (SyntaxError, ValueError, RecursionError):  # `with_imports` says so
+        return []
+    defined = [n.name for n in nodes if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef)]
+    others = {n.asname or n.name for n in nodes if isinstance(n, ast.alias)}
+    others |= {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    if function in defined or not others.isdisjoint({function, "*"}):
+        return []
+    message = f"{file} has no function {function!r}"
+    return [Diagnostic("no-function", message, place, did_you_mean(function, defined))]

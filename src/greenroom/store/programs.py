@@ -15,7 +15,7 @@ from greenroom.core.limits import Limits
 from greenroom.spec.load import PluginLoader
 from greenroom.spec.plugin import Plugin
 from greenroom.spec.program import Program, ProgramLoader
-from greenroom.spec.python_files import with_imports
+from greenroom.spec.python_files import missing_function, with_imports
 from greenroom.store.database import in_chunks, insert_rows
 from greenroom.store.plugin_folder import PluginFolder, noting
 from greenroom.store.schema import blobs, revisions
@@ -138,7 +138,9 @@ class _Reader(PluginFolder):
         for name, agent in runnables.agents.items():
             for key, hooks in agent.hooks:
                 for number, hook in enumerate(hooks):
-                    named[hook.file] = runnables.lines[name].place("hooks", key, number)
+                    named[hook.file] = place = runnables.lines[name].place("hooks", key, number)
+                    text = self.read_text(posixpath.normpath(hook.file))
+                    problems += missing_function(text or "", hook.python, place) if text else []
         found = []
         for file, place in named.items():
             with noting(problems):

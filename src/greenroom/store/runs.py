@@ -79,10 +79,16 @@ def renew(connection: Connection, holder: str, jobs: Collection[str], until: int
         connection.execute(own.values(due_at=until))
 
 
-def held(connection: Connection) -> dict[str, tuple[str, bool]]:
-    """Each leased job's holder, and whether it is cancelled."""
-    query = select(runs.c.job, runs.c.holder, runs.c.cancelled).where(runs.c.holder.is_not(None))
-    return {job: (holder, cancelled) for job, holder, cancelled in connection.execute(query)}
+class Held(NamedTuple):
+    holder: str
+    cancelled: bool
+    signals: int
+
+
+def held(connection: Connection) -> dict[str, Held]:
+    query = select(runs.c.job, runs.c.holder, runs.c.cancelled, runs.c.signals)
+    rows = connection.execute(query.where(runs.c.holder.is_not(None)))
+    return {job: Held(*facts) for job, *facts in rows}
 
 
 def due(connection: Connection, now: int, most: int | None) -> list[str]:
@@ -110,6 +116,10 @@ def entries_of(connection: Connection, job: str, first: int = 0) -> tuple[list[E
     query = select(journal.c.body).where(journal.c.job == job, journal.c.place >= first)
     bodies = connection.scalars(query.order_by(journal.c.place)).all()
     return [_decode_entry(body) for body in bodies], sum(map(len, bodies))
+
+
+def clear_journal(connection: Connection, job: str) -> None:
+    connection.execute(delete(journal).where(journal.c.job == job))
 
 
 def end_run(connection: Connection, job: str) -> None:

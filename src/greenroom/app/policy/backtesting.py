@@ -177,7 +177,7 @@ def _report(
 
 @operation("backtest.show", VIEW_GOVERNANCE)
 def show_backtest(context: Context, query: ReportQuery) -> StoredReport:
-    """A stored report. The money in a single job's call needs the `content` permission."""
+    """A stored report. Its money needs the `content` permission."""
     filters = {"rule": query.rule, "agent": query.agent}
     only = {key: value or None for key, value in filters.items() if value is not None}
     with context.store().reading() as connection:
@@ -188,7 +188,7 @@ def show_backtest(context: Context, query: ReportQuery) -> StoredReport:
     if context.person.content:
         context.look("backtest.show", [one.job for one in report.changed if one.money])
     else:
-        report.changed = [replace(one, money=None) for one in report.changed]
+        report = _without_money(report)
     fields = {name: getattr(report, name) for name in report.__struct_fields__}
     deciding = {total.name for total in report.by_rule}
     rules = [rule for rule in (*tried.built_in(), *tried.rules) if rule.id in deciding]
@@ -199,7 +199,19 @@ def show_backtest(context: Context, query: ReportQuery) -> StoredReport:
 def list_backtests(context: Context, page: Page) -> Reports:
     """The stored reports."""
     with context.store().reading() as connection:
-        return Reports(*backtests.latest_reports(connection, page.limit, page.offset))
+        total, reports = backtests.latest_reports(connection, page.limit, page.offset)
+    return Reports(total, reports if context.person.content else list(map(_without_money, reports)))
+
+
+def _without_money(report: Report) -> Report:
+    """Totals too: one of a single job is that job's argument."""
+    return replace(
+        report,
+        money=None,
+        changed=[replace(one, money=None) for one in report.changed],
+        by_rule=[replace(one, money=None) for one in report.by_rule],
+        by_agent=[replace(one, money=None) for one in report.by_agent],
+    )
 
 
 @operation("backtest.remove", ADMINISTER)

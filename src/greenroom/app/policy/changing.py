@@ -11,7 +11,6 @@ from greenroom.app.policy.drafts import Draft, read_draft
 from greenroom.app.policy.saving import Change, Saved, save
 from greenroom.core.access import ADMINISTER
 from greenroom.core.decision import Action
-from greenroom.core.diagnostic import Place
 from greenroom.core.errors import ConflictError, GreenroomError
 from greenroom.core.function import FunctionClass, SourceKind
 from greenroom.policy import editing
@@ -19,7 +18,6 @@ from greenroom.policy.autonomy import Autonomy
 from greenroom.policy.conditions import within_classes
 from greenroom.policy.reading import new_id, with_fixed_end
 from greenroom.policy.rules import Earlier, Mode, Policy, Rule, ValueOrigin
-from greenroom.spec.read import read_document
 
 Text = Annotated[str, Meta(max_length=1_000_000)]
 
@@ -125,7 +123,8 @@ def add_rule(context: Context, request: Addition) -> Saved:
         if twin and twin.action is rule.action:
             return _placed(policy, _changed(twin, request, context.now()), request)
         name = request.id or (twin.id if twin else new_id(rule, taken))
-        return _placed(policy, replace(rule, id=name), request)
+        reason = twin.reason if twin and request.rule.reason is UNSET else rule.reason
+        return _placed(policy, replace(rule, id=name, reason=reason), request)
 
     return save(context, request, edit)
 
@@ -135,7 +134,12 @@ def edit_rule(context: Context, request: Edit) -> Saved:
     """Change a rule, or move it."""
 
     def edit(policy: Policy) -> Policy:
-        rule = _changed(editing.find_rule(policy, request.id), request, context.now())
+        was = editing.find_rule(policy, request.id)
+        rule = _changed(was, request, context.now())
+        is_demoted = was.is_floor and rule.is_shadow and not was.is_shadow
+        if is_demoted and rule.reason in (None, was.reason):
+            message = "putting a floor back in shadow loosens the policy, and needs a reason"
+            raise GreenroomError.of("bad-reason", message, "say why, with --reason")
         return _placed(policy, rule, request)
 
     return save(context, request, edit)
@@ -156,11 +160,7 @@ def remove_rules(context: Context, request: Removal) -> Saved:
 @operation("policy.apply", ADMINISTER)
 def apply_policy(context: Context, request: Application) -> Saved:
     """Replace the whole policy with a file's."""
-    draft = request.policy
-    policy = read_draft(context, draft)
-    if read_document(draft.text, draft.file, context.limits, []).data is None:
-        fix = "write `rules: []` for a policy without rules"  # a failed export must not empty it
-        raise GreenroomError.of("empty", "the file holds no policy", fix, Place(draft.file))
+    policy = read_draft(context, request.policy)
     return save(context, request, lambda _present: policy)
 
 

@@ -33,6 +33,7 @@ class Checked(Struct):
     function: str  # as the catalog names it
     function_class: FunctionClass
     guessed: bool
+    hint: str | None  # a near name, for a function that the plugin does not declare
 
 
 class Side(Request):
@@ -70,12 +71,15 @@ def check_call(context: Context, request: Check) -> Checked:
         decided.decision,
         decided.rule,
         decided.would_have,
-        decided.errors,
+        decided.errors + decided.shadow_errors,
         decided.by_error,
         reasons.get(decided.rule or ""),
         call.function.name,
         call.function.function_class,
         call.function.guessed,
+        None
+        if call.function.name in catalog.declared
+        else did_you_mean(call.function.name, catalog.declared),
     )
 
 

@@ -66,13 +66,19 @@ def _count(context: Context, policy: Policy, plugin: Plugin, days: int) -> Load:
     now = context.now()
     since = max(0, now - days * DAY)
     catalog, decider = Catalog(plugin), Decider(policy)
-    counts = Counts(decider, now)
-    depth_of = depth_for([decider], catalog) if context.person.content else lambda _: Depth.SHAPE
+    counts = Counts(decider, now, reads_arguments=context.person.content)
+    needed = depth_for([decider], catalog)
+
+    def depth_of(name: str) -> Depth:
+        """Without `content`, a history is still read for the names of the functions in it."""
+        is_withheld = needed(name) is Depth.ARGUMENTS and not context.person.content
+        return Depth.SHAPE if is_withheld else needed(name)
+
     with context.store().reading() as connection:
         window = Window(context, connection, since, None)
         conversations = window.conversations(depth_of, calling=_may_ask(policy, catalog))
         counts.add(conversations, catalog, context.folder.name_of(plugin), since)
-    if window.has_read_content and window.jobs:
+    if window.has_read_content and window.jobs and context.person.content:
         context.record("content.view", route="policy.load", count=window.jobs)
     rules, defaults = counts.rows(days)
     notes = []

@@ -6,10 +6,12 @@ from msgspec import Meta
 
 from greenroom.app.context import Context
 from greenroom.app.operation import Request
-from greenroom.core.errors import NotFoundError
+from greenroom.core.diagnostic import Place
+from greenroom.core.errors import GreenroomError, NotFoundError
 from greenroom.policy.editing import stamped
 from greenroom.policy.reading import read_policy
 from greenroom.policy.rules import Policy
+from greenroom.spec.read import read_document
 from greenroom.store import policies
 from greenroom.store.policies import Version
 
@@ -33,7 +35,15 @@ def saved_version(context: Context, number: int | None = None) -> Version:
 
 
 def read_draft(context: Context, draft: Draft, now: int | None = None) -> Policy:
-    return read_policy(draft.text, draft.file, context.limits, now or context.now())
+    """An empty one is refused: a failed export or `git show` must not pass for a policy."""
+    policy = read_policy(draft.text, draft.file, context.limits, now or context.now())
+    if (
+        policy == Policy()
+        and read_document(draft.text, draft.file, context.limits, []).data is None
+    ):
+        fix = "write `rules: []` for a policy without rules"
+        raise GreenroomError.of("empty", "the file holds no policy", fix, Place(draft.file))
+    return policy
 
 
 def draft_or_present(context: Context, draft: Draft | None) -> Policy:

@@ -8,14 +8,14 @@ from msgspec import Struct
 
 from greenroom.app.context import Context
 from greenroom.app.operation import Count, Request
-from greenroom.app.policy.drafts import Draft, read_draft, saved_version
+from greenroom.app.policy.drafts import Draft, saved_version
 from greenroom.app.policy.linting import lint_policy
 from greenroom.core.errors import ConflictError, GreenroomError, PluginError
 from greenroom.policy.changes import Changes, changes_between
 from greenroom.policy.diff import Difference, compare
 from greenroom.policy.editing import stamped
 from greenroom.policy.lint import LintWarning
-from greenroom.policy.reading import problems_of
+from greenroom.policy.reading import problems_of, read_policy
 from greenroom.policy.rules import Policy, Rule
 from greenroom.policy.writing import edited_text, policy_text
 from greenroom.spec.catalog import Catalog
@@ -51,9 +51,10 @@ def save(context: Context, request: Change, edit: Callable[[Policy], Policy]) ->
     now, text = context.now(), None
     if request.draft or request.dry_run:
         version, _, _, present = saved_version(context)
-        old = read_draft(context, request.draft, now) if request.draft else present
+        draft, limits = request.draft, context.limits
+        old = read_policy(draft.text, draft.file, limits, now) if draft else present
         new = edited(old)
-        if draft := request.draft:
+        if draft:
             text = edited_text(draft.text, draft.file, old, new, context.limits, now)
         text, new = text or policy_text(new), stamped(new, present, None)
     else:

@@ -7,17 +7,19 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from greenroom.app.runs.holders import LEASE, is_held
+from greenroom.app.runs.replays import NoRecordingError, Replay, start_over
 from greenroom.app.runs.settling import end_job, write_records
 from greenroom.app.runs.stored_journal import PresentPolicy, StoredJournal
 from greenroom.app.runs.worlds import Worlds
 from greenroom.app.tenant import Tenant
 from greenroom.core.durations import MINUTE
 from greenroom.core.errors import PluginError, UnavailableError
-from greenroom.core.job import Status
+from greenroom.core.job import Origin, Status
 from greenroom.policy.decide import Decider
+from greenroom.runtime.doing import Stopped
 from greenroom.runtime.execution import Execution
 from greenroom.runtime.job import advance
-from greenroom.runtime.journal import Entry, Resumed, Stopped
+from greenroom.runtime.journal import Entry, Resumed
 from greenroom.runtime.ports import SetupError
 from greenroom.runtime.record import Standing
 from greenroom.spec.program import Program
@@ -39,6 +41,7 @@ class Advancer:
         self._tenant, self._worlds, self._holder = tenant, worlds, holder
         self._policy = PresentPolicy()
         self.executions: dict[str, Execution | None] = {}  # of the jobs whose lease it holds
+        self.signals: dict[str, int] = {}  # how many answers each of them had by then
         self.is_ending = False
 
     async def advance(self, job: str) -> bool:
@@ -46,7 +49,7 @@ class Advancer:
         leased = await asyncio.to_thread(self._lease, job)
         if leased is None:
             return False
-        self.executions[job] = None
+        self.executions[job], self.signals[job] = None, leased.run.signals
         try:
             standing, due_at, problem = await self._run(leased)
             execution = self.executions[job]
@@ -55,7 +58,7 @@ class Advancer:
                 self._rest, leased.run, entries, standing, due_at, problem
             )
         finally:
-            del self.executions[job]
+            del self.executions[job], self.signals[job]
 
     async def _run(self, leased: _Leased) -> tuple[Standing, int | None, str | None]:
         """Where it stands, when it is due, and what this process lacked."""
@@ -65,15 +68,24 @@ class Advancer:
                 raise Stopped
             program = await asyncio.to_thread(self._program, start.revision)
             sources = program.sources_to_start(program.reached_from(start.name))
-            async with self._worlds.of(program, sources) as world:
+            is_replay = start.origin is Origin.REPLAY
+            replay = await asyncio.to_thread(Replay, tenant.store(), run) if is_replay else None
+            worlds = self._worlds
+            making = replay.world(worlds, program) if replay else worlds.of(program, sources)
+            async with making as world:
                 written = ({entry.place for entry in leased.resumed.entries}, leased.size)
                 store = tenant.store()
                 journal = StoredJournal(store, run, written, self._policy, tenant.limits, world.now)
-                execution = Execution(world, journal, leased.resumed, leased.policy)
+                kept = replay.journal(journal) if replay else journal
+                execution = Execution(world, kept, leased.resumed, leased.policy)
                 self.executions[run.job] = execution
                 if self.is_ending:
                     execution.stop()
-                return await advance(execution), execution.wake_at, None
+                standing = await advance(execution)
+                standing = await replay.conclude(standing) if replay else standing
+                return standing, execution.wake_at, None
+        except NoRecordingError as error:
+            return error.rest(time.time_ns())
         except Stopped:
             return Standing(Status.RUNNING), 0, None
         except (SetupError, PluginError) as error:
@@ -98,6 +110,8 @@ class Advancer:
             if run is None or (run.holder != self._holder and is_held(run, now)):
                 return None
             run = runs.take(connection, run, self._holder, now + LEASE)
+            if run.start.origin is Origin.REPLAY and not run.cancelled:
+                start_over(connection, job, now)
             entries, size = runs.entries_of(connection, job)
             asked = {one.id: one for one in approvals.approvals_of(connection, job)}
             earlier = stored_jobs(connection, run.start.earlier)

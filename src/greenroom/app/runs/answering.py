@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from greenroom.app.context import Context
 from greenroom.app.jobs.finding import resolve_job
 from greenroom.app.operation import Count, Name, Request, operation
-from greenroom.app.runs.approval_views import ApprovalView, views_of
+from greenroom.app.runs.approval_views import ApprovalView, may_read, views_of
 from greenroom.app.runs.settling import audit_approval
 from greenroom.app.runs.values import value_from
 from greenroom.app.runs.waking import carry_on, keep_deadlines
@@ -142,7 +142,15 @@ def answer_job(context: Context, request: Reply) -> Answered:
             raise GreenroomError.of("usage", f"{one.id} asks for a yes or a no", fix)
         is_text = one.kind == "question" and one.schema is None
         given = request.answer
-        one.answer = given if is_text else value_from(given, one.schema, context.limits, "answer")
+        try:
+            one.answer = (
+                given if is_text else value_from(given, one.schema, context.limits, "answer")
+            )
+        except GreenroomError:
+            if may_read(context, one):
+                raise
+            fix = "someone with the `content` permission sees what is asked for"
+            raise GreenroomError.of("bad-answer", "the answer does not fit", fix) from None
         one.status = Answer.ANSWERED
 
     is_approval = request.id.startswith("ap-")

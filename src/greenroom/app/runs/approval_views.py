@@ -1,5 +1,7 @@
 """An approval as one person may see it."""
 
+from itertools import compress
+
 from msgspec import Struct
 
 from greenroom.app.context import Context
@@ -50,8 +52,7 @@ def _time(nanoseconds: int) -> str:
     return timestamp(nanoseconds // SECOND * SECOND)
 
 
-def view_of(context: Context, one: Approval) -> ApprovalView:
-    """The caller records the look."""
+def _view_of(context: Context, one: Approval, with_content: bool) -> ApprovalView:
     rungs = zip(one.rung_times, one.ladder, strict=True)
     view = ApprovalView(
         id=one.id,
@@ -78,13 +79,21 @@ def view_of(context: Context, one: Approval) -> ApprovalView:
         answered_by=one.answered_by,
         answered_at=None if one.answered_at is None else _time(one.answered_at),
     )
-    if context.person.content:
+    if with_content:
         view.has_content, view.args, view.prompt = True, one.details, one.prompt
         view.schema, view.answer, view.note = one.schema, one.answer, one.note
     return view
 
 
-def views_of(context: Context, approvals: list[Approval], route: str) -> list[ApprovalView]:
-    if context.person.content:
-        context.look(route, {one.job for one in approvals})
-    return [view_of(context, one) for one in approvals]
+def may_read(context: Context, one: Approval) -> bool:
+    """A job's starter reads its questions, as they read its answer."""
+    is_own_question = one.kind == "question" and one.starter == context.person.name
+    return context.person.content or is_own_question
+
+
+def views_of(
+    context: Context, approvals: list[Approval], route: str, *, content: bool = True
+) -> list[ApprovalView]:
+    read = [content and may_read(context, one) for one in approvals]
+    context.note_look(route, {one.job for one in compress(approvals, read)})
+    return [_view_of(context, *pair) for pair in zip(approvals, read, strict=True)]

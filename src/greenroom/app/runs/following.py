@@ -13,17 +13,18 @@ from greenroom.app.jobs.listing import seconds_between
 from greenroom.app.operation import Count, Name, Request, operation
 from greenroom.app.runs.approval_views import ApprovalView, views_of
 from greenroom.app.runs.holders import is_held, is_resting
-from greenroom.app.runs.settling import end_job, withdraw_approvals, write_records
+from greenroom.app.runs.settling import end_job, unpaid, withdraw_approvals, write_records
 from greenroom.app.runs.waking import carry_on, due_jobs, keep_deadlines
 from greenroom.core.access import OPERATE, VIEW
 from greenroom.core.approval import Answer, Approval
 from greenroom.core.errors import ConflictError
 from greenroom.core.figures import timestamp
-from greenroom.core.job import Job, Status, Step, StepKind
+from greenroom.core.job import Job, Origin, Status, Step, StepKind
 from greenroom.core.message import Json
 from greenroom.runtime.record import Standing, total
 from greenroom.store import approvals, runs
 from greenroom.store.job_reader import shape_of, stored_jobs
+from greenroom.store.recordings import Replayed, replayed
 
 _LOOK_SECONDS = 0.05
 
@@ -31,7 +32,7 @@ _LOOK_SECONDS = 0.05
 class ProgressQuery(Request):
     job: Name
     wait: Annotated[float, Meta(ge=0, le=10)] = 0  # seconds to wait for it to come to rest
-    first: Count = 0  # the first of its steps to give
+    first: Count = 0  # the first of its steps to give; past 0, tokens and cost are not summed
     content: bool = True  # False: no answer and no arguments, and so no look at content
     request: bool = False  # give its input too, as the answer is given, but before it ends
 
@@ -54,6 +55,7 @@ class Progress(Struct, kw_only=True):
     wakes_at: str | None  # when a pause ends
     problem: str | None  # what the process that last took it up lacked
     is_due: bool  # it can go on, and no process runs it
+    replay: Replayed | None = None
 
 
 class JobRequest(Request):
@@ -88,19 +90,27 @@ def job_progress(context: Context, query: ProgressQuery) -> Progress:
     with context.store().reading() as connection:
         progress, job, pending = _progress(context, connection, job_id, query.first)
         is_own = job.starter is not None and job.starter.name == context.person.name
+        if job.origin is Origin.REPLAY:
+            progress.replay, is_own = _replay(connection, job.id, is_own)
+            progress.steps, progress.cost = list(map(unpaid, progress.steps)), 0.0
         is_wanted = query.content and (job.ended_at or query.request)
         if is_wanted and (is_own or context.person.content):
             content = stored_jobs(connection, [job_id])[job_id].record().content
             progress.request = content.request if query.request else None
             progress.answer = content.answer if content.result is None else content.result
             progress.error, progress.has_content = content.error, True
+    if progress.replay and not progress.has_content:
+        progress.replay.diff = []
     if progress.has_content:
         context.record("content.view", job_id, route="run.progress")
-    if query.content:
-        progress.approvals = views_of(context, pending, "run.progress")
-    else:
-        progress.approvals = views_of(context.without_content(), pending, "run.progress")
+    progress.approvals = views_of(context, pending, "run.progress", content=query.content)
     return progress
+
+
+def _replay(connection: Connection, job_id: str, is_own: bool) -> tuple[Replayed | None, bool]:
+    """What a picked recording says is not its starter's own, as a pasted one's is."""
+    about = replayed(connection, job_id)
+    return about, is_own and about is not None and about.recording is None
 
 
 def _progress(
@@ -110,13 +120,13 @@ def _progress(
     if shape is None:
         raise no_such_job(context, job_id)
     job, status = shape.job, shape.job.status
-    steps = sorted(job.steps, key=lambda step: step.started_at or 0)
+    steps = sorted(job.steps, key=lambda step: step.started_at or 0)[first:]
     if run is not None:
-        entries = runs.entries_of(connection, job_id)[0]
+        entries = runs.entries_of(connection, job_id, first)[0]
         steps = [replace(one.step, key=one.key, unanswered=one.state != "done") for one in entries]
     if run is not None and not run.cancelled:
         status = Status.WAITING if is_resting(run, now) else Status.RUNNING
-    models = [step for step in steps if step.kind is StepKind.MODEL and not step.failed]
+    models = [step for step in steps if step.kind is StepKind.MODEL and not (step.failed or first)]
     wakes_at = run.due_at if run and status is Status.WAITING else None
     progress = Progress(
         id=job_id,
@@ -127,7 +137,7 @@ def _progress(
         output_tokens=total(step.output_tokens for step in models),
         cost=total(step.cost for step in models),
         seconds=seconds_between(job.started_at, job.ended_at),
-        steps=steps[first:],
+        steps=steps,
         wakes_at=timestamp(wakes_at) if wakes_at else None,
         problem=run.problem if run and context.may(OPERATE) else None,
         is_due=run is not None and _is_due(run, now),

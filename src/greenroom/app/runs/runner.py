@@ -42,18 +42,24 @@ class Runner:
         self._thread.start()
 
     def prepare(
-        self, program: Program, names: Collection[str], *, all_sources: bool = False
+        self,
+        program: Program,
+        names: Collection[str],
+        *,
+        all_sources: bool = False,
+        leave: Collection[str] = (),
     ) -> Catalog:
         """Starts and lists the sources that these agents and flows use, and checks their names."""
         started = [name for name, one in program.plugin.tools.sources.items() if one.is_started]
         sources = started if all_sources else program.sources_to_start(names)
+        sources = [name for name in sources if name not in leave]
 
         async def listed() -> Catalog:
             async with self._worlds.of(program, sources) as world:
                 return world.catalog
 
         catalog = asyncio.run_coroutine_threadsafe(listed(), self._loop).result()
-        if problems := list(program.unknown_functions(names, catalog)):
+        if problems := list(program.unknown_functions(names, catalog, leave)):
             raise PluginError(*problems)
         return catalog
 
@@ -114,14 +120,19 @@ class Runner:
                     await asyncio.to_thread(self._renew, list(running), renewed + LEASE)
                 held = await asyncio.to_thread(self._held)
                 for job, execution in running.items():
-                    if execution and held.get(job) != (self.holder, False):
+                    lease = held.get(job)
+                    if execution is None:
+                        continue
+                    if lease is None or lease.holder != self.holder or lease.cancelled:
                         execution.stop()
+                    elif lease.signals != self._advancer.signals.get(job):
+                        execution.make_way()
 
     def _renew(self, jobs: list[str], until: int) -> None:
         with self._tenant.store().writing() as connection:
             runs.renew(connection, self.holder, jobs, until)
 
-    def _held(self) -> dict[str, tuple[str, bool]]:
+    def _held(self) -> dict[str, runs.Held]:
         with self._tenant.store().reading() as connection:
             return runs.held(connection)
 

@@ -8,8 +8,8 @@ from sqlalchemy import Connection
 from greenroom.app.runs.settling import audit_approval
 from greenroom.core.limits import Limits, setting, size
 from greenroom.policy.decide import Decider
-from greenroom.runtime.doing import JobFailedError
-from greenroom.runtime.journal import Commit, PolicyChangedError, Stopped
+from greenroom.runtime.doing import JobFailedError, Stopped
+from greenroom.runtime.journal import Commit, PolicyChangedError
 from greenroom.store import approvals, policies, runs
 from greenroom.store.audit import append_entry
 from greenroom.store.database import Store

@@ -18,7 +18,7 @@ def keep_deadlines(tenant: Tenant, now: int) -> None:
 def due_jobs(tenant: Tenant, now: int, most: int | None) -> list[str]:
     """Those that were answered, whose timer is up, or whose process is gone."""
     with tenant.store().reading() as connection:
-        orphans = [job for job, (holder, _) in runs.held(connection).items() if is_gone(holder)]
+        orphans = [job for job, held in runs.held(connection).items() if is_gone(held.holder)]
         return list(dict.fromkeys([*orphans, *runs.due(connection, now, most)]))
 
 

@@ -99,6 +99,11 @@ def _decision_lines(checked: Checked) -> list[Line]:
         [action_word(checked.decision), f" {checked.function}, {why}"],
         (f"  class: {checked.function_class}{guess}", "dim"),
     ]
+    lines += (
+        [(f"  the plugin declares no such function; {checked.hint}", "yellow")]
+        if checked.hint
+        else []
+    )
     lines += [f"  reason: {checked.reason}"] if checked.reason else []
     for error in checked.errors:
         lines.append([(f"  the condition of {error.rule} errors: ", "yellow"), error.message])
@@ -195,6 +200,8 @@ def diff(
 ) -> None:
     """Say whether NEW decides any call more loosely than OLD, with an example."""
     with session(plugin, tenant) as run:
+        if old == new == "-":
+            raise GreenroomError.of("usage", "standard input can be only one of the two")
         sides = [_side(name, run.context.limits) for name in (old, new)]
         difference = run.call(diff_policies, Comparison(old=sides[0], new=sides[1]))
     if as_json:

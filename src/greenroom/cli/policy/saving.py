@@ -10,7 +10,7 @@ from greenroom.app.operation import Operation
 from greenroom.app.policy.saving import Change, Saved
 from greenroom.cli import output
 from greenroom.cli.policy.files import STANDARD_INPUT, draft_in
-from greenroom.cli.policy.text import print_effect, print_warnings, rule_line
+from greenroom.cli.policy.text import print_effect, print_notes, print_warnings, rule_line
 from greenroom.cli.session import Session
 from greenroom.store.plugin_folder import PluginFolder
 
@@ -52,8 +52,9 @@ def change_policy(
         output.say(f"{where}: {saved.summary}.")
     if saved.rule:
         output.say(["  ", *rule_line(saved.rule)])
+        if saved.rule.has_ended(run.context.now()):
+            output.say(("  It has ended already, so it does nothing.", "yellow"))
     if saved.effect and saved.effect.verdict in ("loosens", "may_loosen"):
         print_effect(saved.effect)
     print_warnings(saved.warnings)
-    if saved.effect is None:
-        output.say(*saved.notes)
+    print_notes(saved.notes)

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import TYPE_CHECKING
 
 from greenroom.connectors.models.attempt import AttemptError
+from greenroom.connectors.models.keys import require_key
 from greenroom.runtime.ports import ModelError, ModelReply, ModelRequest
 from greenroom.runtime.scripted import scripted_reply
 
@@ -62,6 +63,7 @@ class LiveModels:
 
 
 def _new_client(model: str, environment: Mapping[str, str]) -> "Client":
+    require_key(model, environment)
     # Pydantic AI and an SDK take seconds to import.
     from greenroom.connectors.models.client import Client
 

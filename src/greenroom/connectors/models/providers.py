@@ -18,12 +18,12 @@ _HEADER_VALUE = re.compile(r"[ -~]*")
 
 
 def model_of(spelled: str, environment: Mapping[str, str], closing: AsyncExitStack) -> Model:
-    """Slow, since it imports an SDK. Raises `SetupError`."""
+    """Slow, since it imports an SDK. Raises `SetupError`. Call `require_key` first."""
     provider, _, name = spelled.partition(":")
     if provider in ("openai", "openai-responses", "openai-chat"):
         return _openai(spelled, name, environment, closing)
     if provider == "anthropic":
-        return _anthropic(spelled, name, environment, closing)
+        return _anthropic(name, environment, closing)
     return _inferred(spelled, provider)
 
 
@@ -38,8 +38,6 @@ def _openai(
 
     url = _address(environment, "OPENAI_BASE_URL")
     key = _credential(environment, "OPENAI_API_KEY")
-    if not (url or key):
-        raise _no_key(spelled, "OPENAI")
     client = AsyncOpenAI(
         base_url=url or "https://api.openai.com/v1",
         api_key=key or _NO_KEY,
@@ -57,7 +55,7 @@ def _openai(
 
 
 def _anthropic(
-    spelled: str, name: str, environment: Mapping[str, str], closing: AsyncExitStack
+    name: str, environment: Mapping[str, str], closing: AsyncExitStack
 ) -> Model:
     from anthropic import AsyncAnthropic
     from pydantic_ai.models.anthropic import AnthropicModel
@@ -66,8 +64,6 @@ def _anthropic(
     url = _address(environment, "ANTHROPIC_BASE_URL")
     key = _credential(environment, "ANTHROPIC_API_KEY")
     token = None if key else _credential(environment, "ANTHROPIC_AUTH_TOKEN")
-    if not (url or key or token):
-        raise _no_key(spelled, "ANTHROPIC")
     client = AsyncAnthropic(
         base_url=url or "https://api.anthropic.com",
         api_key=None if token else key or _NO_KEY,
@@ -106,11 +102,6 @@ def _inferred(spelled: str, provider: str) -> Model:
 
 def _with_schemas_as_they_are(profile: ModelProfile) -> ModelProfile:
     return {**profile, "json_schema_transformer": None}
-
-
-def _no_key(spelled: str, prefix: str) -> SetupError:
-    fix = f"set {prefix}_API_KEY, or {prefix}_BASE_URL for a server that needs none"
-    return SetupError(f"{spelled} needs a key; {fix}")
 
 
 def _credential(environment: Mapping[str, str], variable: str) -> str | None:

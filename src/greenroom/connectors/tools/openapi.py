@@ -93,7 +93,7 @@ class OpenApiSource:
             why = f"the connection to {host} {happened}: {cause_of(error)}"
         else:
             if not (may_change and response.status_code in http_calls.GATEWAY_FAILURES):
-                return self._result(response, body)
+                return self._result(response, body, may_change)
             why = f"{host} answered {status_text(response.status_code)}"
         if may_change and exchange.is_sent:
             raise UnknownOutcomeError(why)
@@ -108,7 +108,9 @@ class OpenApiSource:
                 return None
         return bytes(body)
 
-    def _result(self, response: httpx2.Response, body: bytes | None) -> ToolResult:
+    def _result(
+        self, response: httpx2.Response, body: bytes | None, may_change: bool
+    ) -> ToolResult:
         try:
             if body is None:
                 raise too_large(self._limits)
@@ -124,7 +126,11 @@ class OpenApiSource:
             said += f": the redirect to {response.headers['location']} was not followed"
         elif value is not None:
             said += f": {value.strip() if type(value) is str else encoded(value)[1].decode()}"
-        return ToolResult(value, said, http_calls.may_pass(response.status_code))
+        # A server's own fault does not show that nothing was changed.
+        is_in_doubt = may_change and response.is_server_error and response.status_code != 503
+        return ToolResult(
+            value, said, http_calls.may_pass(response.status_code) and not is_in_doubt
+        )
 
     def _decoded(self, response: httpx2.Response, body: bytes) -> Any:
         if not body:

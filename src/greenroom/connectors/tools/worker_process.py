@@ -40,6 +40,7 @@ class WorkerProcess:
         self._waiting: dict[int, tuple[asyncio.Future[Reply | Lost], asyncio.TimerHandle]] = {}
         self._unsent = [framed(start)]
         self._writer: asyncio.StreamWriter | None = None
+        self._overdue: dict[int, str] = {}  # among the waiting
         self._must_die = asyncio.Event()
         self.ended = asyncio.create_task(self._live(root, environment))
 
@@ -69,16 +70,23 @@ class WorkerProcess:
             self._writer.write(frame)
 
     def _time_out(self, number: int, seconds: float) -> None:
+        """The caller waits on until the call has ended or died, lest someone be asked whether it
+        took effect while it still can."""
         self.is_retired = True
-        self._settle(number, Lost(f"it did not end within {seconds:g} s"))
+        self._overdue[number] = f"it did not end within {seconds:g} s"
+        self._die_if_done()
 
     def _settle(self, number: int, outcome: Reply | Lost) -> None:
+        why = self._overdue.pop(number, None)
         if number in self._waiting:
             answer, timer = self._waiting.pop(number)
             timer.cancel()
             if not answer.cancelled():
-                answer.set_result(outcome)
-        if self.is_retired and not self._waiting:
+                answer.set_result(Lost(why) if why and isinstance(outcome, Lost) else outcome)
+        self._die_if_done()
+
+    def _die_if_done(self) -> None:
+        if self.is_retired and len(self._waiting) == len(self._overdue):
             self._must_die.set()
 
     async def _live(self, root: Path, environment: Mapping[str, str]) -> None:

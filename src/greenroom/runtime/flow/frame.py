@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from greenroom.core.message import Json
+from greenroom.runtime.doing import BranchError
 from greenroom.spec.flow.fields import ErrorKind
 
 RESULT = "the flow's result"  # stands for a key where no step is at fault
@@ -30,7 +31,7 @@ class Frame:
         return self.having({"steps": dict(self.values)})
 
 
-class StepError(Exception):
+class StepError(BranchError):
     """A step failed, in a way that `on_error` can handle."""
 
     def __init__(self, key: str, kind: ErrorKind, message: str, value: Json = None) -> None:
