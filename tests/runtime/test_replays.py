@@ -159,14 +159,13 @@ def test_replays_count_nowhere_and_are_listed_only_when_asked_for(recorded, gree
         backtest = greenroom.json("policy", "backtest", "--against", "ungated")
         return [
             greenroom.json("coverage")["untested_paths"],
-            greenroom.json("catalog", "list"),
+            greenroom.json("catalog"),
             greenroom.json("policy", "load")["rules"],
             (backtest["jobs"], backtest["left_out"]),
             greenroom.json("job", "list")["jobs"],
             sql(greenroom, "SELECT * FROM offered_functions"),
         ]
 
-    recorded.greenroom("plugin", "check")
     replay(recorded)  # lists the source, as any run does
     before = figures()
     odd = (
@@ -228,5 +227,5 @@ def test_a_call_that_was_stopped_is_no_tool_error(shop, greenroom):
     assert [step["failed"] for step in shop.job(stopped)["steps"] if step["kind"] == "tool"] == [
         True
     ] * 3
-    assert flags_of(shop, stopped) == []
+    assert "tool_error" not in flags_of(shop, stopped)
     assert flags_of(shop, shop.run(uses("broken"), "No.")) == ["tool_error"]

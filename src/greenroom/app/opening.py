@@ -10,6 +10,7 @@ from greenroom.app.ingest.receiving import catch_up
 from greenroom.app.ingest.sending import LocalSink
 from greenroom.app.people.identity import authenticate, claimed_tenant
 from greenroom.app.progress import Progress, Silent
+from greenroom.app.runs.expiring import remove_old_replays
 from greenroom.app.tenant import Tenant, limits_from
 from greenroom.core.diagnostic import Diagnostic, Place, warning
 from greenroom.core.errors import GreenroomError, UnauthenticatedError
@@ -49,6 +50,7 @@ def open_context(
         elif opened.has_store:
             opened.use_given_folder(otherwise=plugin)
             catch_up(opened)
+            remove_old_replays(opened)
         elif environment.get("GREENROOM_DB"):
             context.warnings.append(warning("no-store", f"GREENROOM_DB names {file}, which is new"))
         yield context

@@ -51,6 +51,7 @@ def list_(
             "--text", metavar="TEXT", help="Only jobs with it in a message, call or result."
         ),
     ] = None,
+    replays: Annotated[bool, typer.Option("--replays", help="List replays too.")] = False,
     limit: Annotated[int, typer.Option(min=0, metavar="N", help="How many; 0 is all.")] = 20,
     plugin: PluginOption = HERE,
     tenant: TenantOption = TENANT,
@@ -65,6 +66,7 @@ def list_(
         since=since,
         until=until,
         text=text,
+        replays=replays,
         limit=limit,
     )
     with session(plugin, tenant) as run:
@@ -72,7 +74,7 @@ def list_(
     if as_json:
         output.print_json(found)
     else:
-        job_text.print_list(found, is_filtered=query != JobQuery(limit=limit))
+        job_text.print_list(found, is_filtered=query != JobQuery(limit=limit, replays=replays))
 
 
 @app.command()

@@ -23,12 +23,19 @@ _STATE_STYLES = {StepState.DONE: "", StepState.RUNNING: "yellow", StepState.WAIT
 
 
 def print_list(found: JobList, *, is_filtered: bool) -> None:
+    left_out = found.replays_left_out
+    hidden = f" {count(left_out, 'replay')} left out; --replays lists them." if left_out else ""
     if not found.total:
-        output.say("No job matches." if is_filtered else "No jobs yet: `greenroom import FILE`.")
+        said = "No job matches." if is_filtered else "No jobs yet: `greenroom import FILE`."
+        output.say(said + hidden)
         return
     lines: list[Line] = []
     for job in found.jobs:
-        facts = [job.agent, job.started_at and moment(job.started_at)]
+        facts = [
+            "replay" if job.is_replay else None,
+            job.agent,
+            job.started_at and moment(job.started_at),
+        ]
         facts.append(None if job.score is None else f"score {job.score:g}")
         facts.append(
             f"child of {job.parent}" if job.parent else job.starter and f"by {job.starter}"
@@ -42,7 +49,7 @@ def print_list(found: JobList, *, is_filtered: bool) -> None:
         path = " → ".join(name + f" ×{times}" * (times > 1) for name, times in fold(job.path))
         lines.append((f"  {shortened(path, 220) or 'no calls'}", "dim"))
     more = "; --limit 0 lists all" if len(found.jobs) < found.total else ""
-    output.say(*lines, "", f"{len(found.jobs):,} of {count(found.total, 'job')}{more}.")
+    output.say(*lines, "", f"{len(found.jobs):,} of {count(found.total, 'job')}{more}.{hidden}")
 
 
 def print_job(job: JobDetail, *, full: bool) -> None:
@@ -59,6 +66,7 @@ def print_job(job: JobDetail, *, full: bool) -> None:
         "Flow" if job.is_flow else "Agent": job.agent,
         "Child of": job.parents[-1].id if job.parents else None,
         "Started by": job.starter,
+        "Replay": "answered from a recording; it is no traffic" if job.is_replay else None,
         "Revision": job.revision and job.revision[:12],
         "Started": job.started_at and moment(job.started_at),
         "Conversation": job.conversation,

@@ -1,12 +1,16 @@
 """`greenroom run`."""
 
+import os
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from greenroom.app.commands import Commands
+from greenroom.app.context import Context
 from greenroom.app.operation import Nothing
+from greenroom.app.runs.recorded import ReplayRequest
 from greenroom.app.runs.starting import RunRequest, list_runnables, start_run
 from greenroom.app.selection import Selection
 from greenroom.cli import output
@@ -14,7 +18,10 @@ from greenroom.cli.following import finish, follow
 from greenroom.cli.options import HERE, TENANT, JsonOption, PluginOption, TenantOption, new_app
 from greenroom.cli.session import Session, session
 from greenroom.core.encoding import decode
+from greenroom.core.errors import GreenroomError
+from greenroom.evals.cassettes.format import CASSETTES, STEPS, read_cassette
 from greenroom.reports.wording import shortened
+from greenroom.store.plugin_folder import PluginFolder
 
 app = new_app()
 
@@ -37,6 +44,15 @@ def run(
     subject: Annotated[
         str | None, typer.Option(metavar="ID", help="Whose data the job holds, for erasure.")
     ] = None,
+    replay: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE", help="Answer it from this recording, or this case's. Needs admin."
+        ),
+    ] = None,
+    live_tools: Annotated[
+        bool, typer.Option("--live-tools", help="In a replay, run the tools and ask people.")
+    ] = False,
     plugin: PluginOption = HERE,
     tenant: TenantOption = TENANT,
     as_json: JsonOption = False,
@@ -52,11 +68,29 @@ def run(
         if given == "-":
             given = decode(sys.stdin.buffer.read(running.context.limits.record_bytes)).strip()
         request = RunRequest(name=name, input=given, subject=subject, conversation=conversation)
+        if replay is not None:
+            request.replay = _replay_of(running.context, replay, live_tools)
+        elif live_tools:
+            message = "--live-tools goes with --replay; any other run's tools are live"
+            raise GreenroomError.of("usage", message)
         started = running.call(start_run, request)
         draft = "the draft, as no revision is installed" if started.is_draft else started.revision
         output.say((f"Job {started.id} runs {name} from {draft}.", "dim"), stderr=True)
         progress = follow(running, started.id, waits=not no_wait)
     finish(progress, as_json, Commands(running.context, Selection()), revision=started.revision)
+
+
+def _replay_of(context: Context, file: str, live_tools: bool) -> ReplayRequest:
+    """One of the plugin's recordings goes by its name, and so has its case. Another is sent."""
+    if not os.path.lexists(file):
+        return ReplayRequest(recording=file, live_tools=live_tools)
+    path = Path(os.path.realpath(file))
+    for folder in (CASSETTES, STEPS):
+        if path.parent == (context.root / folder).resolve():
+            return ReplayRequest(recording=f"{folder}/{path.name}", live_tools=live_tools)
+    text = PluginFolder(Path(), context.limits).read_text(file) or ""
+    read_cassette(text, file)  # here, so that a mistake has the file's name
+    return ReplayRequest(text=text, live_tools=live_tools)
 
 
 def _list(running: Session, as_json: bool) -> None:

@@ -32,6 +32,7 @@ class Person(Struct, frozen=True):
         return self.role is not None and self.role.rank >= role.rank
 
 
+ITSELF = "greenroom"  # the actor of what no person did
 # Whoever can open the database.
 OWNER = Person("owner", Role.ADMIN, content=True, governance=True)
 

@@ -14,6 +14,8 @@ from greenroom.core.decision import Action, WouldHave
 from greenroom.core.function import ToolSchema
 from greenroom.core.message import Json, Message
 
+REPLAY_PREFIX = "replay-"  # of a replay's id, and of no other
+
 
 class Origin(StrEnum):
     IMPORTED = "imported"
@@ -25,6 +27,10 @@ class Origin(StrEnum):
     @property
     def is_traffic(self) -> bool:
         return self in (Origin.IMPORTED, Origin.LIVE)
+
+    @property
+    def id_prefix(self) -> str:
+        return REPLAY_PREFIX if self is Origin.REPLAY else ""
 
 
 class Status(StrEnum):
@@ -101,6 +107,12 @@ class Job(Struct, omit_defaults=True, gc=False):
     starter: Person | None = None
     revision: str | None = None
     is_flow: bool = False  # `agent` names a flow
+
+    @property
+    def is_traffic(self) -> bool:
+        """A child's calls are on its parent's path, and a job run here counts once it ends."""
+        is_under_way = self.origin is Origin.LIVE and self.ended_at is None
+        return self.origin.is_traffic and self.parent is None and not is_under_way
 
     @property
     def path(self) -> list[str]:

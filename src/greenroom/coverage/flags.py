@@ -9,11 +9,12 @@ import msgspec
 
 from greenroom.core.failure import HEURISTICS, FailureType, Flag
 from greenroom.core.figures import count
-from greenroom.core.job import Record, Status, StepKind
+from greenroom.core.job import Job, Origin, Record, Status, StepKind
 from greenroom.coverage.phrases import find_injection, find_refusal
 
 LOW_SCORE = 0.5
 LOOP_REPEATS = 3
+_STOPPERS = ((StepKind.HOOK, "before"), (StepKind.QUESTION, "question"))  # by the end of the key
 
 
 def flag(kind: FailureType, evidence: str, step: int | None = None) -> Flag:
@@ -39,10 +40,23 @@ def excerpt(text: object, length: int = 160) -> str:
     return line if len(line) <= length else f"{line[: length - 1]}…"
 
 
+def _stopped(job: Job) -> set[str | None]:
+    """The keys of the calls that the policy, a person or a hook stopped: no tool went wrong."""
+    keys: set[str | None] = set()
+    for step in job.steps:
+        call, _, part = (step.key or "").rpartition(":")
+        if step.gated and not step.gated.ran:
+            keys.add(step.key)
+        elif step.failed and (step.kind, part.rstrip("0123456789")) in _STOPPERS:
+            keys.add(call)
+    return keys
+
+
 def _tool_error(record: Record, calls: list[int]) -> Flag | None:
+    stopped = () if record.job.origin is Origin.IMPORTED else _stopped(record.job)
     for index in calls:
         step, content = record.job.steps[index], record.content.steps[index]
-        if step.failed:
+        if step.failed and step.key not in stopped:
             said = content.error or record.content.output_of(content)
             evidence = f"{step.name} failed: {excerpt(said)}" if said else f"{step.name} failed"
             return flag(FailureType.TOOL_ERROR, evidence, index)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from msgspec import Struct
 
 from greenroom.core.failure import FailureType
-from greenroom.core.job import Record, Status
+from greenroom.core.job import Origin, Record, Status
 from greenroom.coverage.flags import LOW_SCORE, own_flags
 from greenroom.coverage.money import Field
 
@@ -14,6 +14,7 @@ Unit: TypeAlias = Literal["conversation", "trace"]
 CONVERSATION_GAP = 30 * 60 * 10**9
 NO_CONTENT = "no_content"
 UNFINISHED = "unfinished"
+NOT_TRAFFIC = "not_traffic"  # a replay, whose agent and functions production has not shown
 MARKED = "marked:"  # and the failure type that a person gave
 NEVER_SUCCEEDED = "never_succeeded:"  # and a function, unless a score says that the job went well
 UNREAD_NUMBER = "unread_number:"  # and FUNCTION:FIELD, whose text is near a number, as "$1,250" is
@@ -26,10 +27,15 @@ class Signature(NamedTuple):
     functions: tuple[str, ...]  # sorted
     marks: tuple[str, ...]  # sorted: the job's own failure types, and the marks above
 
+    @property
+    def is_traffic(self) -> bool:
+        return NOT_TRAFFIC not in self.marks
+
 
 def signature_of(record: Record, unread: Iterable[Field] = ()) -> Signature:
     marks: list[str] = [str(found.type) for found in own_flags(record)]
-    if FailureType.TOOL_ERROR in marks and (record.job.score or 0) < LOW_SCORE:
+    may_have_failed = FailureType.TOOL_ERROR in marks or record.job.origin is not Origin.IMPORTED
+    if may_have_failed and (record.job.score or 0) < LOW_SCORE:
         succeeded = {step.name for step, _ in record.calls() if not step.failed}
         marks += [NEVER_SUCCEEDED + name for name in set(record.job.path) - succeeded]
     marks += [f"{UNREAD_NUMBER}{function}:{path}" for function, path in unread]
@@ -38,6 +44,8 @@ def signature_of(record: Record, unread: Iterable[Field] = ()) -> Signature:
         marks.append(NO_CONTENT)
     if record.job.status is not Status.COMPLETED:
         marks.append(UNFINISHED)
+    if not record.job.origin.is_traffic:
+        marks.append(NOT_TRAFFIC)
     return Signature(record.job.agent, tuple(sorted(set(record.job.path))), tuple(sorted(marks)))
 
 

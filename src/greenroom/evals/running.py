@@ -150,8 +150,7 @@ async def run_case(
 
 async def _converse(stage: Stage, world: World, playback: Playback, case: Case, ran: Ran) -> None:
     target, program = ran.result.target or "", stage.program
-    history: Sequence[Message] = [m for m in messages_of(case.history) if m.role != "system"]
-    history = _with_catalog_names(history, stage.catalog)
+    history: Sequence[Message] = history_from(case.history, stage.catalog)
     prefix, origin = ("trial", Origin.TRIAL) if stage.models else ("replay", Origin.REPLAY)
     for playback.turn, given in enumerate(inputs_of(case, target, program), 1):
         start = Start(
@@ -176,11 +175,11 @@ async def _converse(stage: Stage, world: World, playback: Playback, case: Case, 
         history = history_after(ran.records) if case.turns else ()
 
 
-def _with_catalog_names(history: Sequence[Message], catalog: Catalog) -> list[Message]:
+def history_from(written: list[Json], catalog: Catalog) -> list[Message]:
     """Each result names its function too, so that what the history has read counts."""
     asked: dict[str | None, str] = {}
     named = []
-    for message in history:
+    for message in (one for one in messages_of(written) if one.role != "system"):
         calls = tuple(replace(call, name=catalog.name_of(call.name)) for call in message.calls)
         asked.update((call.id, call.name) for call in calls)
         name = asked.get(message.call_id, message.name) if message.role == "tool" else message.name

@@ -113,6 +113,16 @@ def usage(input_tokens: int | None, output_tokens: int | None, cost: float | Non
     return f"{tokens}, {'price unknown' if cost is None else dollars(cost)}"
 
 
+def replay_findings(
+    past_the_end: str | None, stale: Sequence[str], differing: Sequence[str]
+) -> list[str]:
+    """The gravest first."""
+    found = [f"The recording ran out: {past_the_end}."] if past_the_end else []
+    if stale:
+        found.append(f"The recording is stale, so this proves nothing: {'; '.join(stale)}.")
+    return [*found, *differing]
+
+
 def step_note(step: Step) -> str:
     """From its shape alone."""
     parts = []

@@ -6,6 +6,7 @@ import threading
 from greenroom.app.context import Context
 from greenroom.app.jobs.erasing import apply_retention
 from greenroom.app.operation import Nothing
+from greenroom.app.runs.expiring import remove_old_replays
 from greenroom.app.selection import Selection
 from greenroom.core.access import Person, Role
 from greenroom.core.errors import GreenroomError
@@ -38,6 +39,7 @@ def keep_house(edge: Edge, stopped: threading.Event) -> None:
         for name in edge.tenant_names():
             try:
                 tenant = edge.tenant(name)
+                remove_old_replays(tenant)
                 apply_retention(Context(tenant, _ITSELF), Nothing())
                 # Measured ahead, so that the first page of a large store does not wait for it.
                 _ = tenant.measurements.of(Selection(), may_lag=True)[0].report

@@ -28,6 +28,7 @@ from greenroom.traces.containers.otlp_proto import read_protobuf
 from greenroom.traces.items import Item, Skip
 from greenroom.traces.json_stream import Document
 from greenroom.traces.span import Fragment
+from greenroom.traces.well_formed import check_id
 
 PROTOBUF = "application/x-protobuf"
 JSON = "application/json"
@@ -106,7 +107,7 @@ def _store(
     if not edge.assembler.wait_for_room(context.tenant, _WAIT_SECONDS):
         raise _busy()
     try:
-        items = list(_read(context, signal, media_type, body))
+        items = list(map(_unless_reserved, _read(context, signal, media_type, body)))
         if items and all(isinstance(item, Skip) for item in items):
             raise BadRecordError(_reason([item for item in items if isinstance(item, Skip)]))
         stored = receive(context, (item for item in items if isinstance(item, Fragment)))
@@ -137,6 +138,15 @@ def _read(context: Context, signal: _Signal, media_type: str, body: bytes) -> It
     if type(value) is not dict or (value and not OtlpJson().holds(value)):
         raise BadRecordError(f"it has no `{signal.key}`")
     return OtlpJson().read(Document(value, "the request"))
+
+
+def _unless_reserved(item: Item) -> Item:
+    if isinstance(item, Fragment):
+        try:
+            check_id(item.trace_id)
+        except BadRecordError as error:
+            return Skip(f"trace {item.trace_id[:100]}", str(error))
+    return item
 
 
 def _reason(skips: list[Skip]) -> str:

@@ -22,8 +22,8 @@ class Totals(NamedTuple):
 
 
 def add(connection: Connection, added: Iterable[Job]) -> None:
-    """Counts those of the jobs that are traffic. A child's calls are on its parent's path."""
-    _apply(connection, (job for job in added if job.origin.is_traffic and job.parent is None), 1)
+    """Counts those of the jobs that are traffic."""
+    _apply(connection, (job for job in added if job.is_traffic), 1)
 
 
 def withdraw(connection: Connection, numbers: list[int]) -> None:

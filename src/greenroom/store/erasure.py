@@ -19,6 +19,7 @@ from greenroom.store.schema import (
     inbox,
     jobs,
     journal,
+    recordings,
     runs,
     trace_subjects,
     traces,
@@ -34,7 +35,7 @@ def erase(connection: Connection, ids: Collection[str]) -> int:
         connection.execute(delete(traces).where(traces.c.id.in_(chunk)))
         connection.execute(delete(inbox).where(inbox.c.trace.in_(chunk)))
         connection.execute(delete(trace_subjects).where(trace_subjects.c.trace.in_(chunk)))
-        for table in (dismissals, backtest_changes, runs, journal, approvals):
+        for table in (dismissals, backtest_changes, runs, journal, approvals, recordings):
             connection.execute(delete(table).where(table.c.job.in_(chunk)))
     is_used = select(amounts.c.job).where(amounts.c.field == fields.c.number).exists()
     connection.execute(delete(fields).where(~is_used))  # an argument's key can be a person's name

@@ -55,14 +55,16 @@ class KnownSignatures:
     """One store's signatures. They are only ever added, so each is decoded once."""
 
     def __init__(self) -> None:
-        self._known: dict[int, Signature] = {}
+        self._known: tuple[dict[int, Signature], dict[int, Signature]] = ({}, {})
 
-    def all(self, connection: Connection) -> dict[int, Signature]:
-        known = self._known
+    def all(self, connection: Connection, *, with_replays: bool = False) -> dict[int, Signature]:
+        known, of_traffic = self._known
         new = range(len(known) + 1, next_number(connection, schema.signatures))
         if new:
-            known = self._known = known | SIGNATURES.values(connection, new if known else None)
-        return known
+            added = SIGNATURES.values(connection, new if known else None)
+            counted = {number: one for number, one in added.items() if one.is_traffic}
+            known, of_traffic = self._known = (known | added, of_traffic | counted)
+        return known if with_replays else of_traffic
 
 
 SIGNATURES: Interned[Signature] = Interned(schema.signatures, msgspec.json.Decoder(Signature))

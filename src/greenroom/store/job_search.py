@@ -5,9 +5,18 @@ from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import BindParameter, ColumnElement, Connection, bindparam, func, or_, select
+from sqlalchemy import (
+    BindParameter,
+    ColumnElement,
+    Connection,
+    Integer,
+    bindparam,
+    func,
+    or_,
+    select,
+)
 
-from greenroom.core.job import Job, Status
+from greenroom.core.job import REPLAY_PREFIX, Job, Origin, Status
 from greenroom.store.database import in_chunks
 from greenroom.store.job_reader import WITH_CONTENT, decode_content, decode_job
 from greenroom.store.schema import contents, jobs
@@ -20,6 +29,7 @@ class JobFilter(Struct, kw_only=True):
     until: int | None = None
     conversation: str | None = None
     parent: str | None = None
+    replays: bool = True  # False leaves them out
     text: str | None = None
     search_depth: int | None = None  # look for the text in only so many of the latest jobs
 
@@ -34,6 +44,7 @@ class Found(NamedTuple):
     total: int
     jobs: list[Listed]
     is_partial: bool  # the search stopped at its depth
+    replays_left_out: int  # whatever their text
 
 
 def find_jobs(connection: Connection, wanted: JobFilter, limit: int, offset: int) -> Found:
@@ -42,6 +53,10 @@ def find_jobs(connection: Connection, wanted: JobFilter, limit: int, offset: int
     total = connection.scalar(select(func.count()).select_from(jobs).where(*conditions)) or 0
     # `+ 0` makes SQLite sort what the index finds, where it would walk the whole table backwards.
     order = jobs.c.number + 0 if conditions else jobs.c.number
+    replays = [] if wanted.replays else _replays(connection, conditions)
+    if replays:
+        total -= len(replays)
+        conditions.append(jobs.c.number.not_in(_written_in(replays)))
     newest = select(jobs.c.number).where(*conditions).order_by(order.desc())
     is_partial = False
     if wanted.text:
@@ -59,7 +74,21 @@ def find_jobs(connection: Connection, wanted: JobFilter, limit: int, offset: int
             query.where(jobs.c.number.in_(chunk)).order_by(jobs.c.number)
         )
     ]
-    return Found(total, listed, is_partial)
+    return Found(total, listed, is_partial, len(replays))
+
+
+def _replays(connection: Connection, conditions: list[ColumnElement[bool]]) -> list[int]:
+    """By their ids, since no index holds the origin."""
+    is_named_so = jobs.c.id.between(REPLAY_PREFIX, f"{REPLAY_PREFIX}g")
+    named = select(jobs.c.number).where(is_named_so, jobs.c.origin == Origin.REPLAY.value)
+    numbers = list(connection.scalars(named))
+    query = select(jobs.c.number).where(jobs.c.number.in_(_written_in(numbers)), *conditions)
+    return list(connection.scalars(query)) if numbers else []
+
+
+def _written_in(numbers: Collection[int]) -> BindParameter[Any]:
+    """Into the statement itself: there may be very many."""
+    return bindparam(None, list(numbers), Integer, expanding=True, literal_execute=True)
 
 
 def _conditions(wanted: JobFilter) -> list[ColumnElement[bool]]:
@@ -70,11 +99,8 @@ def _conditions(wanted: JobFilter) -> list[ColumnElement[bool]]:
     )
     conditions = [column == str(value) for column, value in equal if value is not None]
     untimed = jobs.c.started_at.is_(None)
-    if wanted.signatures is not None:  # written into the statement: there may be very many
-        numbers: BindParameter[Any] = bindparam(
-            "numbers", list(wanted.signatures), expanding=True, literal_execute=True
-        )
-        conditions.append(jobs.c.signature.in_(numbers))
+    if wanted.signatures is not None:
+        conditions.append(jobs.c.signature.in_(_written_in(wanted.signatures)))
     if wanted.since is not None:
         conditions.append(or_(untimed, jobs.c.started_at >= wanted.since))
     if wanted.until is not None:

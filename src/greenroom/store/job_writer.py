@@ -66,7 +66,7 @@ def write_jobs(connection: Connection, entries: Sequence[Entry], now: int) -> No
         )
         jobs.append((number, *labels, signature, job.conversation, job.parent, entry.shape))
         contents.append((number, content.subject, content.request, entry.body))
-        if job.origin.is_traffic and job.parent is None:
+        if job.is_traffic:
             stretches.append(conversations.stretch_of(job, number, signature))
             amounts += [(fields[field], number, value) for field, value in entry.amounts.items()]
     insert_rows(connection, schema.jobs, jobs)
@@ -113,7 +113,8 @@ def remove_jobs(connection: Connection, numbers: list[int]) -> list[conversation
 
 def _note_offered(connection: Connection, entries: Sequence[Entry]) -> None:
     table = schema.offered_functions
-    tools = {tool.name: tool for entry in entries for tool in entry.record.content.tools}
+    records = (entry.record for entry in entries if entry.record.job.origin.is_traffic)
+    tools = {tool.name: tool for record in records for tool in record.content.tools}
     for chunk in in_chunks(tools):
         connection.execute(delete(table).where(table.c.name.in_(chunk)))
     insert_rows(connection, table, [(name, msgspec.json.encode(t)) for name, t in tools.items()])

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import msgspec
 from sqlalchemy import ColumnElement, Connection, Table, and_, bindparam, false, func, or_, select
 
-from greenroom.core.job import Origin
+from greenroom.core.job import Origin, Status
 from greenroom.policy.past import Arguments, Depth, PastJob
 from greenroom.store.job_reader import WITH_CONTENT, decode_content, decode_job
-from greenroom.store.schema import contents, conversations, jobs, traffic
+from greenroom.store.schema import contents, conversations, jobs, runs, traffic
 
 _decode_arguments = msgspec.json.Decoder(Arguments).decode
 
@@ -33,19 +33,35 @@ def _among(signature: ColumnElement[int], numbers: Collection[int]) -> ColumnEle
     return (signature + 0).in_(listed) if numbers else false()
 
 
+def _under_way(since: int) -> ColumnElement[bool]:
+    """They are no traffic yet, but the policy has decided their calls so far."""
+    return and_(
+        jobs.c.id.in_(select(runs.c.job)),
+        jobs.c.origin == Origin.LIVE.value,
+        jobs.c.status != Status.CANCELLED.value,
+        _since(jobs, since),
+    )
+
+
 def count_jobs(connection: Connection, since: int) -> dict[int, Counted]:
     """By signature. A job without a time is in every window."""
     started = traffic.c.started_at
     query = select(traffic.c.signature, func.count(), func.count(started), func.min(started))
     rows = connection.execute(query.where(_since(traffic, since)).group_by(traffic.c.signature))
-    return {number: Counted(*figures) for number, *figures in rows}
+    counts = {number: Counted(*figures) for number, *figures in rows}
+    under_way = select(jobs.c.signature, jobs.c.started_at).where(_under_way(since))
+    for number, at in connection.execute(under_way):
+        known = counts.get(number, Counted(0, 0, None))
+        counts[number] = Counted(known.jobs + 1, known.timed + 1, min(at, known.earliest or at))
+    return counts
 
 
 def past_conversations(
     connection: Connection, depths: Mapping[int, Depth], since: int, *, own_in_full: bool
 ) -> Iterator[list[PastJob]]:
     """All the turns of each conversation that has one of these signatures and reaches into the
-    window. `own_in_full` reads all of the jobs that Greenroom ran, whatever their depth."""
+    window, then each job that is under way. `own_in_full` reads all of the jobs that Greenroom
+    ran, whatever their depth."""
     is_own = jobs.c.origin == Origin.LIVE.value if own_in_full else false()
     deep = [number for number, depth in depths.items() if depth]
     is_read = or_(_among(conversations.c.signature, deep), is_own)
@@ -67,6 +83,10 @@ def past_conversations(
         if len(turns) > 1:
             turns.sort(key=lambda past: past.job.started_at or 0)
         yield turns
+    under_way = select(jobs.c.shape, contents.c.body).select_from(WITH_CONTENT)
+    under_way = under_way.where(_under_way(since), _among(jobs.c.signature, depths))
+    for shape, body in connection.execute(under_way):
+        yield [PastJob(decode_job(shape), decode_content(body))]
 
 
 def latest_with_arguments(

@@ -16,7 +16,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0003"
+REVISION = "0004"
 metadata = MetaData()
 Number = BigInteger().with_variant(Integer, "sqlite")  # only INTEGER is SQLite's own row id
 
@@ -283,6 +283,17 @@ approvals = Table(
     Index("approvals_by_job", "job"),
     Index("approvals_by_status", "status", "created_at"),
     _where_set("approvals_by_wake_at", "wake_at"),
+)
+
+# Content too: what each replay is answered from, until it expires, and what was amiss.
+recordings = Table(
+    "recordings",
+    metadata,
+    Column("job", Text, primary_key=True),
+    Column("expires_at", BigInteger, nullable=False),
+    Column("about", LargeBinary, nullable=False),
+    Column("body", LargeBinary),
+    Index("recordings_by_expires_at", "expires_at"),
 )
 
 settings = Table(

@@ -53,7 +53,9 @@ def read_traffic(
                     groups[signature].money[field] = amount
     kept = kept_signatures(connection, unit, kept_jobs)
     offered = set(connection.scalars(select(offered_functions.c.name)))
-    offered.update(*(signature.functions for signature in signatures.values()))
+    offered.update(
+        *(signature.functions for signature in signatures.values() if signature.is_traffic)
+    )
     found = list(groups.values())
     return Traffic(unit, found, traces, untimed, kept, sorted(offered), list(fields.values()))
 
@@ -87,4 +89,5 @@ def kept_signatures(connection: Connection, unit: Unit, ids: Iterable[str]) -> d
 
 
 def agents_in(connection: Connection) -> list[str]:
-    return sorted({one.agent for one in SIGNATURES.values(connection).values() if one.agent})
+    known = SIGNATURES.values(connection).values()
+    return sorted({one.agent for one in known if one.agent and one.is_traffic})

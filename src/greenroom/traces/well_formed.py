@@ -3,8 +3,17 @@
 from collections.abc import Iterable
 
 from greenroom.core.errors import BadRecordError
-from greenroom.core.job import Origin, Record
+from greenroom.core.job import REPLAY_PREFIX, Origin, Record
 from greenroom.traces.span import SPAN_SOURCES, Fragment
+
+
+def check_id(job_id: str) -> None:
+    """Of whatever is imported, wherever it was read."""
+    if job_id.startswith(REPLAY_PREFIX):
+        raise BadRecordError(
+            f"an id that starts with `{REPLAY_PREFIX}` is kept for Greenroom's replays; "
+            "give it another"
+        )
 
 
 def check_record(record: Record) -> None:

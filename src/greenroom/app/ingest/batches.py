@@ -19,6 +19,7 @@ from greenroom.traces.bounds import check_bounds
 from greenroom.traces.json_stream import too_deep, too_long
 from greenroom.traces.reconcile import reconcile
 from greenroom.traces.span import Fragment, merged
+from greenroom.traces.well_formed import check_id
 
 MOST_SKIPS_NAMED = 10_000
 
@@ -84,6 +85,7 @@ class RawTrace(NamedTuple):
 
 
 def prepare(record: Record, limits: Limits) -> Entry:
+    check_id(record.job.id)
     check_bounds(record, limits)
     return Entry.of(record)
 
@@ -99,6 +101,7 @@ def write_whole_traces(
     for trace in traces:
         where = f"trace {trace.id}"
         try:
+            check_id(trace.id)
             whole, body = _joined(known.get(trace.id), trace.fragments, limits)
             record, doubt = assemble_with_doubt(whole)
             if doubt:

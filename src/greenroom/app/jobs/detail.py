@@ -18,7 +18,7 @@ from greenroom.core.access import OPERATE, VIEW, VIEW_CONTENT
 from greenroom.core.errors import NotFoundError
 from greenroom.core.failure import HEURISTICS, Flag
 from greenroom.core.function import ToolSchema
-from greenroom.core.job import Job, Record, Status
+from greenroom.core.job import Job, Origin, Record, Status
 from greenroom.core.message import Json
 from greenroom.coverage.agent_map import AgentMap
 from greenroom.store.approvals import approvals_of
@@ -71,6 +71,7 @@ class JobDetail(Struct, kw_only=True):
     starter: str | None  # these three are known only of a job that Greenroom ran
     revision: str | None
     is_flow: bool
+    is_replay: bool
     wakes_at: str | None  # when its pause ends
     problem: str | None = None  # what the process that last took it up lacked; for an operator
     started_at: str | None
@@ -180,6 +181,7 @@ def _shape(connection: Connection, found: _Found, agent_map: AgentMap) -> JobDet
         starter=job.starter.name if job.starter else None,
         revision=job.revision,
         is_flow=job.is_flow,
+        is_replay=job.origin is Origin.REPLAY,
         wakes_at=time_or_none(found.live.wakes_at if found.live else None),
         started_at=time_or_none(job.started_at),
         ended_at=time_or_none(job.ended_at),

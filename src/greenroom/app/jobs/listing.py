@@ -14,7 +14,7 @@ from greenroom.core.diagnostic import did_you_mean
 from greenroom.core.errors import GreenroomError
 from greenroom.core.failure import FailureType
 from greenroom.core.figures import timestamp
-from greenroom.core.job import Status
+from greenroom.core.job import Origin, Status
 from greenroom.coverage.agent_map import AgentMap, Path
 from greenroom.coverage.traffic import Signature
 from greenroom.store.interned import SIGNATURES
@@ -35,6 +35,7 @@ class JobQuery(PathQuery):
     status: Status | None = None
     until: str | None = None
     conversation: str | None = None
+    replays: bool = False  # list them too
     text: str | None = None  # needs `content`
     search_depth: Count = 0  # look for the text in only so many of the latest jobs; 0: in all
 
@@ -53,6 +54,7 @@ class JobRow(Struct):
     starter: str | None  # of a job that Greenroom ran
     is_flow: bool
     parent: str | None
+    is_replay: bool
 
 
 class JobList(Struct):
@@ -60,6 +62,7 @@ class JobList(Struct):
     jobs: list[JobRow]  # the last to arrive, oldest first
     changing: list[str]  # the functions on those paths that do more than read
     is_partial: bool = False  # the text was not looked for in every job
+    replays_left_out: int = 0
 
 
 class PathRow(Struct):
@@ -90,12 +93,13 @@ def list_jobs(context: Context, query: JobQuery) -> JobList:
         since=moment_of(query.since, "--since", context.now()),
         until=moment_of(query.until, "--until", context.now()),
         conversation=query.conversation,
+        replays=query.replays,
         text=query.text,
         search_depth=query.search_depth or None,
     )
     with context.store().reading() as connection:
         if query.agent or query.functions or query.flags or query.path is not None:
-            known = context.tenant.signatures.all(connection)
+            known = context.tenant.signatures.all(connection, with_replays=True)
             _check_flags(query.flags, agent_map, known.values())
             fits = _filter(query, agent_map, query.path)
             wanted.signatures = [number for number, one in known.items() if fits(one)]
@@ -108,7 +112,7 @@ def list_jobs(context: Context, query: JobQuery) -> JobList:
     types = {number: failure_types(one, agent_map) for number, one in signatures.items()}
     rows = [_row(one, types[one.signature], context.person.content) for one in found.jobs]
     changing = filter(agent_map.catalog.changes, {name for row in rows for name in row.path})
-    return JobList(found.total, rows, sorted(changing), found.is_partial)
+    return JobList(found.total, rows, sorted(changing), found.is_partial, found.replays_left_out)
 
 
 @operation("job.paths", VIEW)
@@ -189,6 +193,7 @@ def _row(listed: Listed, flags: list[str], with_content: bool) -> JobRow:
         starter=job.starter.name if job.starter else None,
         is_flow=job.is_flow,
         parent=job.parent,
+        is_replay=job.origin is Origin.REPLAY,
     )
 
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from greenroom.app.runs.holders import is_resting
+from greenroom.app.runs.settling import records_to_keep
 from greenroom.core.job import Record, Status
-from greenroom.runtime.record import Standing, records_of
+from greenroom.runtime.record import Standing
 from greenroom.store import runs
 
 
@@ -23,7 +24,7 @@ def so_far(connection: Connection, job_id: str, outermost: str, now: int) -> SoF
         return None
     rests = is_resting(run, now)
     standing = Standing(Status.WAITING if rests else Status.RUNNING)
-    for record in records_of(run.start, runs.entries_of(connection, outermost)[0], standing):
+    for record in records_to_keep(run.start, runs.entries_of(connection, outermost)[0], standing):
         if record.job.id == job_id and record.job.ended_at is None:
             return SoFar(record, run.due_at if rests else None, run.problem)
     return None

@@ -1,12 +1,13 @@
 """The changes to a job's stored state that happen inside a caller's transaction."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
+from greenroom.core.access import ITSELF
 from greenroom.core.approval import Answer, Approval
-from greenroom.core.job import Status
+from greenroom.core.job import Origin, Record, Status, Step, StepKind
 from greenroom.core.message import Json
 from greenroom.runtime.journal import Entry, Start
 from greenroom.runtime.record import Standing, records_of
@@ -14,14 +15,25 @@ from greenroom.store import approvals, job_writer, runs
 from greenroom.store.audit import append_entry
 from greenroom.store.job_reader import shape_of
 
-ITSELF = "greenroom"  # the actor of what no person did
 _BATCH = 500
+
+
+def unpaid(step: Step) -> Step:
+    """A replay costs nothing. Its journal has the recorded costs, for the loop rules."""
+    return replace(step, cost=0.0) if step.kind is StepKind.MODEL else step
+
+
+def records_to_keep(start: Start, entries: Iterable[Entry], standing: Standing) -> Iterator[Record]:
+    for record in records_of(start, entries, standing):
+        if start.origin is Origin.REPLAY:
+            record.job = replace(record.job, steps=list(map(unpaid, record.job.steps)), cost=0.0)
+        yield record
 
 
 def write_records(
     connection: Connection, start: Start, entries: Sequence[Entry], standing: Standing, now: int
 ) -> None:
-    records = list(records_of(start, entries, standing))
+    records = list(records_to_keep(start, entries, standing))
     if stored := shape_of(connection, start.job):
         records[0].job.marks = stored.job.marks
     job_writer.write_jobs(connection, [job_writer.Entry.of(record) for record in records], now)

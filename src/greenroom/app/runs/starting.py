@@ -1,30 +1,36 @@
 """The operations that list what can be run, and start it."""
 
 import secrets
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 from sqlalchemy import Connection
 
 from greenroom.app.context import Context
 from greenroom.app.operation import Name, Nothing, Request, operation
+from greenroom.app.runs.expiring import REPLAY_LIFE
 from greenroom.app.runs.holders import LEASE
+from greenroom.app.runs.recorded import ReplayRequest, first_input, pick
+from greenroom.app.runs.replays import catalog_with, recorded_listings
 from greenroom.app.runs.settling import write_records
 from greenroom.app.runs.values import value_from
-from greenroom.core.access import OPERATE, VIEW, VIEW_CONTENT
+from greenroom.core.access import ADMINISTER, OPERATE, VIEW, VIEW_CONTENT
 from greenroom.core.codec import encoded
 from greenroom.core.errors import ConflictError, GreenroomError, TooLargeError
 from greenroom.core.job import Origin, Record, Status
 from greenroom.core.limits import setting, size
-from greenroom.core.message import Json
+from greenroom.core.message import Json, Message
+from greenroom.evals.running import history_from
 from greenroom.runtime.journal import Start
 from greenroom.runtime.record import Standing, history_after
 from greenroom.spec.agent import Agent
 from greenroom.spec.flow import Flow
+from greenroom.spec.program import Program
 from greenroom.store import runs
 from greenroom.store.job_reader import stored_jobs
 from greenroom.store.job_search import JobFilter, find_jobs
 from greenroom.store.programs import pin
+from greenroom.store.recordings import Replayed, add_recording
 
 
 class Runnable(Struct):
@@ -47,6 +53,7 @@ class RunRequest(Request):
     input: Json = None  # text is read as JSON where the input is not text
     subject: Name | None = None
     conversation: Name | None = None  # goes on from the last job that has this id
+    replay: ReplayRequest | None = None  # answer it from a recording; needs the admin role
 
 
 class Started(Struct):
@@ -54,6 +61,13 @@ class Started(Struct):
     kind: Literal["agent", "flow"]
     revision: str
     is_draft: bool  # it runs the plugin's folder as it is now
+
+
+class _Replay(NamedTuple):
+    about: Replayed
+    body: bytes
+    given: Json
+    history: tuple[Message, ...]
 
 
 @operation("run.list", VIEW)
@@ -77,18 +91,23 @@ def list_runnables(context: Context, _request: Nothing) -> Runnables:
 
 @operation("run.start", OPERATE)
 def start_run(context: Context, request: RunRequest) -> Started:
-    """Start a job, and return at once. `run.progress` follows it."""
+    """Start a job, and return at once. `run.progress` follows it. A replay needs admin."""
+    if request.replay:
+        context.require(ADMINISTER, "a replay, whose recording decides what the model says,")
     tenant = context.tenant
     program = tenant.programs.draft()
     spec = program.runnable(request.name)
-    given = _input_for(spec, request.input, context)
-    tenant.runner.prepare(program, program.reached_from(request.name))
+    replay = request.replay and _replay_for(context, program, request, request.replay)
+    given = _input_for(spec, replay.given if replay else request.input, context)
+    if replay is None:
+        tenant.runner.prepare(program, program.reached_from(request.name))
+    origin = Origin.REPLAY if replay else Origin.LIVE
     kind: Literal["agent", "flow"] = "agent" if isinstance(spec, Agent) else "flow"
     with context.store(create=True).writing() as connection:
         now = context.now()
         turns = _earlier_turns(context, connection, request)
         start = Start(
-            job=secrets.token_hex(8),
+            job=origin.id_prefix + secrets.token_hex(8),
             kind=kind,
             name=request.name,
             given=given,
@@ -96,25 +115,59 @@ def start_run(context: Context, request: RunRequest) -> Started:
             revision=program.revision,
             starter=context.person,
             started_at=now,
+            origin=origin,
             subject=request.subject or next((t.content.subject for t in turns[::-1]), None),
             conversation=request.conversation,
-            history=history_after(turns),
+            history=replay.history if replay else history_after(turns),
             earlier=tuple(turn.job.id for turn in turns),
         )
         pin(connection, program, now)
         runs.add_run(connection, start, now + LEASE)  # no other process takes it meanwhile
         write_records(connection, start, [], Standing(Status.RUNNING), now)
         details = {kind: request.name, "revision": program.revision}
-        context.audit(connection, "run.start", start.job, **details)
+        if replay:
+            about = replay.about
+            add_recording(connection, start.job, about, replay.body, now + REPLAY_LIFE)
+            more = {"recording": about.recording, "live_tools": about.live_tools}
+            context.audit(connection, "run.replay", start.job, **details, **more)
+        else:
+            context.audit(connection, "run.start", start.job, **details)
     tenant.runner.submit(start.job)
     return Started(start.job, kind, program.revision, is_draft=True)
 
 
-def _input_for(spec: Agent | Flow, given: Json, context: Context) -> Json:
-    given, body = encoded(given)
+def _replay_for(
+    context: Context, program: Program, request: RunRequest, asked: ReplayRequest
+) -> _Replay:
+    name, given, history = request.name, request.input, asked.history
+    if request.conversation is not None:
+        fix = "give it its earlier messages as `history`"
+        raise GreenroomError.of("usage", "a replay is part of no conversation", fix)
+    cassette, recording, case = pick(context, program, name, asked)
+    if case and given is None and first_input(case) is not None:
+        context.require(VIEW_CONTENT, "taking the input from the recording's case")
+        given = first_input(case)
+    if case and history is None:
+        history = case.history
+    if history and name in program.flows:
+        raise GreenroomError.of("usage", "a flow has no conversation, so it takes no history")
+    _hold_to_size(encoded(history)[1], "history", context)
+    listings = recorded_listings(program, name, cassette, live_tools=asked.live_tools)
+    started = context.tenant.runner.prepare(program, program.reached_from(name), leave=listings)
+    said = history_from(history or [], catalog_with(program, started, listings))
+    about = Replayed(recording, asked.live_tools)
+    return _Replay(about, encoded(cassette)[1], given, tuple(said))
+
+
+def _hold_to_size(body: bytes, noun: str, context: Context) -> None:
     if len(body) > (most := context.limits.record_bytes // 4):
         fix = f"{setting('record_bytes')} raises that"
-        raise TooLargeError.of("too-large", f"the input is larger than {size(most)}", fix)
+        raise TooLargeError.of("too-large", f"the {noun} is larger than {size(most)}", fix)
+
+
+def _input_for(spec: Agent | Flow, given: Json, context: Context) -> Json:
+    given, body = encoded(given)
+    _hold_to_size(body, "input", context)
     is_empty = given is None or (isinstance(given, str) and not given.strip())
     if isinstance(spec, Flow) or spec.input is not None:
         return value_from({} if is_empty else given, spec.input, context.limits, "input")

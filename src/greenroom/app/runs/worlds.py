@@ -7,10 +7,10 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
-from greenroom.app.runs.settling import ITSELF
 from greenroom.app.tenant import Tenant
 from greenroom.connectors.models import LiveModels
 from greenroom.connectors.tools import LiveTools
+from greenroom.core.access import ITSELF
 from greenroom.core.diagnostic import Diagnostic
 from greenroom.core.errors import PluginError
 from greenroom.runtime.execution import World

@@ -90,7 +90,16 @@ class SchemaForm:
         text = typed.get(mode, "")
         if not text.strip():
             return None
-        return text if mode == "text" else _parsed(text, limits, noun)
+        return text if mode == "text" else parsed(text, limits, noun)
+
+    def as_typed(self, value: Json) -> list[tuple[str, str]]:
+        """The fields that give this value."""
+        if self.is_one_value and "json" not in self.modes:
+            (field,) = self.fields
+            typed = msgspec.json.encode(value).decode() if field.choices else as_text(value)
+            return [(field.key, typed)]
+        mode: Mode = "text" if isinstance(value, str) and "text" in self.modes else "json"
+        return [("as", mode), (mode, as_text(value))]
 
 
 def form_for(schema: Json, without_one: tuple[Mode, ...]) -> SchemaForm:
@@ -144,7 +153,7 @@ def _label(value: Json) -> str:
     return ("Yes" if value else "No") if isinstance(value, bool) else as_text(value)
 
 
-def _parsed(text: str, limits: Limits, noun: str) -> Json:
+def parsed(text: str, limits: Limits, noun: str) -> Json:
     problems: list[Diagnostic] = []
     value = read_document(text, f"{noun}.json", limits, problems).data
     for one in problems:

@@ -4,20 +4,23 @@ import secrets
 from dataclasses import dataclass
 
 from msgspec import Struct
+from starlette.datastructures import ImmutableMultiDict
 from starlette.responses import HTMLResponse, Response
 
 from greenroom.app.jobs.detail import JobDetail, JobRequest, show_job
 from greenroom.app.operation import Name, Nothing
 from greenroom.app.runs.following import Progress, ProgressQuery, job_progress
+from greenroom.app.runs.recorded import RecordedSteps, StepsQuery, recorded_steps
 from greenroom.app.runs.starting import Runnable, Runnables, RunRequest, list_runnables, start_run
-from greenroom.core.access import OPERATE
+from greenroom.core.access import OPERATE, VIEW_CONTENT
 from greenroom.core.diagnostic import did_you_mean
 from greenroom.core.errors import GreenroomError, NotFoundError, PluginError
 from greenroom.core.job import Status
 from greenroom.server.studio.approval_cards import Card
+from greenroom.server.studio.bench_answers import CHOICES, Asked, answers_for, filled_in
 from greenroom.server.studio.job_figures import cost, duration
 from greenroom.server.studio.rendering import render, url
-from greenroom.server.studio.schema_form import SchemaForm, form_for
+from greenroom.server.studio.schema_form import SchemaForm, Typed, form_for
 from greenroom.server.studio.shown_values import Cutter
 from greenroom.server.studio.step_list import StepList, step_list
 from greenroom.server.studio.visit import Pages, Visit
@@ -31,6 +34,8 @@ pages = Pages()
 class View(Struct):
     name: Name | None = None
     job: Name | None = None
+    recording: Name | None = None  # to fill the form in from
+    steps: bool = False  # show the job's recording
 
 
 @dataclass(frozen=True)
@@ -61,15 +66,17 @@ def start(visit: Visit) -> Response:
     try:
         chosen = _chosen(visit.call(list_runnables, Nothing()), view.name or "")
         given = _form(chosen).value(visit.form, visit.context.limits, "input")
-        request = visit.form_as(RunRequest, input=None)
-        request.input = given
-        if chosen.kind == "agent":  # so that a next turn can follow
+        request = visit.form_as(RunRequest, input=None, replay=None)
+        asked = visit.form_as(Asked)
+        request.input, request.replay = given, asked.replay(visit)
+        if chosen.kind == "agent" and not request.replay:  # so that a next turn can follow
             request.conversation = request.conversation or f"bench-{secrets.token_hex(6)}"
         started = visit.call(start_run, request)
     except GreenroomError as error:
         return _page(visit, view, error)
     visit.call(job_progress, ProgressQuery(job=started.id, wait=_FIRST_WAIT_SECONDS, content=False))
-    return visit.redirect(url(BENCH, job=started.id))
+    steps = "true" if asked.answers == "record" else None
+    return visit.redirect(url(BENCH, job=started.id, steps=steps))
 
 
 @pages.get(f"{BENCH}/progress/{{run}}")
@@ -83,12 +90,15 @@ def progress_fragment(visit: Visit) -> Response:
 def _page(visit: Visit, view: View, problem: GreenroomError | None) -> Response:
     run = _followed(visit, ProgressQuery(job=view.job, request=True)) if view.job else None
     plugin = chosen = None
+    typed: Typed = ImmutableMultiDict() if visit.form.get("conversation") else visit.form
     try:
         plugin = visit.call(list_runnables, Nothing())
         if run:
             chosen = next((one for one in plugin.runnables if one.name == run.progress.agent), None)
         elif view.name or plugin.runnables:
             chosen = _chosen(plugin, view.name or plugin.runnables[0].name)
+        if chosen and view.recording and not visit.form:
+            typed = filled_in(visit, chosen, _form(chosen), view.recording)
     except (PluginError, NotFoundError) as error:
         problem = error
     return visit.page(
@@ -97,12 +107,23 @@ def _page(visit: Visit, view: View, problem: GreenroomError | None) -> Response:
         plugin=plugin,
         chosen=chosen,
         form=chosen and _form(chosen),
+        typed=typed,
+        choices=CHOICES,
+        answers=chosen and answers_for(visit, chosen),
         run=run,
+        here=run and url(BENCH, job=run.progress.id, steps="true" if view.steps else None),
+        recorded_steps=_recorded(visit, run) if run and view.steps else None,
         cards=[Card(one, visit.context.now()) for one in (run.progress.approvals if run else ())],
         cut=Cutter(is_whole=False),
         duration=duration,
         cost=cost,
     )
+
+
+def _recorded(visit: Visit, run: Followed) -> RecordedSteps | None:
+    if run.has_ended and visit.may(VIEW_CONTENT):
+        return visit.call(recorded_steps, StepsQuery(job=run.progress.id))
+    return None
 
 
 def _chosen(plugin: Runnables, name: str) -> Runnable:

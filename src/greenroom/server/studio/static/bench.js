@@ -73,7 +73,7 @@ async function poll() {
   const job = encodeURIComponent(run.dataset.job);
   let reply = await ask(`/studio/bench/progress/${job}`);
   const isNews = reply.ok && reply.page.getElementById("run").dataset.stage !== run.dataset.stage;
-  if (isNews) reply = await ask(`/studio/bench?job=${job}`);
+  if (isNews) reply = await ask(run.dataset.address);
   if (mine !== turn) return;
   run.querySelector(".bench-lost")?.remove();
   if (!reply.page.getElementById("standing")) {
@@ -109,6 +109,18 @@ async function send(form) {
   follow(reply.status === 409 ? 0 : undefined);
 }
 
+async function fillIn(picker) {
+  const { form, value: recording } = picker;
+  const reply = await ask(`/studio/bench?${new URLSearchParams({ name: form.elements.name.value, recording })}`);
+  if (picker.value !== recording) return;
+  say(reply.ok ? [] : problemsIn(reply), form);
+  for (const part of reply.ok ? [".typed", "#history"] : []) {
+    const fresh = reply.page.querySelector(`.bench-input ${part}`);
+    if (fresh) form.querySelector(part).replaceWith(fresh);
+  }
+}
+
+document.querySelector("[data-fills]")?.addEventListener("change", ({ target }) => target.value && fillIn(target));
 document.querySelector("main").addEventListener("submit", (event) => {
   event.preventDefault();
   if (!event.target.ariaBusy) send(event.target);
