@@ -11,7 +11,8 @@ from greenroom.policy.plan import Compiled, Plan
 def is_always_refused(decider: Decider, function: Function, caller: Caller, now: int) -> bool:
     """Whatever its arguments, and whatever the job has done."""
     plan = decider.plan(function, caller)
-    return any(_refuses(decider, one, now) for one in (plan, plan.as_a_write) if one)
+    views = filter(None, (plan, plan.as_a_write))
+    return plan.may_refuse and any(_refuses(decider, one, now) for one in views)
 
 
 def _refuses(decider: Decider, plan: Plan, now: int) -> bool:

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from msgspec.structs import asdict
 
-from greenroom.core.decision import Decision
+from greenroom.core.decision import Action, Decision
 from greenroom.core.function import Function
 from greenroom.core.names import matches
 from greenroom.policy.call import Caller
@@ -37,7 +38,7 @@ class Compiled:
         return "args" in self.reads or "mcp" in self.reads
 
 
-@dataclass(slots=True)
+@dataclass
 class Plan:
     function: Function
     plain: list[Compiled]  # in order, shadow rules among them
@@ -49,6 +50,11 @@ class Plan:
     reads: frozenset[str]
     as_a_write: "Plan | None" = None  # for a function whose class is a guess
     _with: dict[Compiled, list[Compiled]] = field(default_factory=dict)
+
+    @cached_property
+    def may_refuse(self) -> bool:
+        defaults = (one.default.decision for one in (self, self.as_a_write) if one)
+        return Action.DENY in (*defaults, *(one.rule.action for one in self.rules))
 
     def enforced_with(self, shadow: Compiled) -> list[Compiled]:
         if shadow not in self._with:

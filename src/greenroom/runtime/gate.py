@@ -24,7 +24,6 @@ from greenroom.runtime.journal import Audited, Commit, Entry, PolicyChangedError
 from greenroom.runtime.place import Place
 from greenroom.runtime.ports import SetupError, ToolResult, UnknownOutcomeError
 from greenroom.spec.json_schema import misfits
-from greenroom.spec.tools import FunctionSpec
 
 _TRIES_AFTER_SILENCE = 2  # a time-out, or a lost connection
 _TRIES_AFTER_CRASH = 5
@@ -52,7 +51,7 @@ class _Call:
         self.place, self.request, self.execution = place, request, place.execution
         catalog = self.execution.world.catalog
         self.function = function = catalog.function(request.function)
-        self.spec = catalog.specs.get(function.name) or FunctionSpec()
+        self.spec = catalog.spec_of(function.name)
         listed = catalog.listed.get(function.name)
         is_declared_read = not function.changes and not function.guessed
         is_idempotent = self.spec.idempotent or bool(listed and listed.idempotent)

@@ -51,7 +51,7 @@ class Catalog:
         return "*" in pattern and self._aliases.get(own) == name and matches(pattern, own)
 
     def _classify(self, name: str) -> Function:
-        spec, listed = self.specs.get(name, _UNLABELLED), self.listed.get(name)
+        spec, listed = self.spec_of(name), self.listed.get(name)
         source = self.source_of(name)
         kind = None if source is None else self.sources[source].kind
         stated: tuple[FunctionClass, ClassFrom]
@@ -69,6 +69,9 @@ class Catalog:
             plain = stated[0].plain if is_stated else FunctionClass.DESTRUCTIVE
             stated = (FunctionClass(f"host.{plain}"), stated[1] if is_stated else "built-in")
         return Function(name, *stated, spec.outbound, spec.untrusted, spec.level, source, kind)
+
+    def spec_of(self, name: str) -> FunctionSpec:
+        return self.specs.get(name, _UNLABELLED)
 
     def source_of(self, name: str) -> str | None:
         if name in self.listed:
