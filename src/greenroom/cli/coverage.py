@@ -32,10 +32,12 @@ from greenroom.cli.options import (
     new_app,
 )
 from greenroom.cli.session import DOES_NOT_HOLD, Session, explaining_errors, session
+from greenroom.cli.thresholds import share_from
 from greenroom.core.errors import GreenroomError
 from greenroom.core.figures import count, percent, timestamp
 from greenroom.coverage.profile import is_profile
 from greenroom.coverage.report import Report
+from greenroom.reports.thresholds import shortfall
 from greenroom.store.trace_files import head_of
 
 app = new_app(
@@ -54,6 +56,10 @@ def report(
     by: ByOption = "conversation",
     minimum: Annotated[
         str | None, typer.Option("--min", metavar="PERCENT", help="Exit with 1 below this score.")
+    ] = None,
+    min_verified: Annotated[
+        str | None,
+        typer.Option(metavar="PERCENT", help="The same, over the cases that passed their test."),
     ] = None,
     html: Annotated[
         str | None, typer.Option(metavar="FILE", help="Also write one self-contained page.")
@@ -74,7 +80,8 @@ def report(
     if paths and len(paths) == 1 and not profile and is_profile(head_of(paths[0])):
         profile, paths = paths[0], None
     with explaining_errors():
-        least = None if minimum is None else _percentage(minimum)
+        least = share_from(minimum, "--min")
+        least_verified = share_from(min_verified, "--min-verified")
         if profile and paths:
             raise GreenroomError.of("usage", "--profile and paths conflict", "give one of them")
     with session(plugin, tenant, paths, columns) as run:
@@ -93,20 +100,18 @@ def report(
         output.warn(one for one in measured.warnings if one not in run.context.warnings)
         if html:
             output.complain("wrote", html)
-    if least is not None and (measured.score is None or measured.score * 100 < least - 1e-9):
-        output.complain("failed", coverage_text.shortfall(measured.score, least))
+    _hold_to(measured, least, least_verified)
+
+
+def _hold_to(measured: Report, least: float | None, least_verified: float | None) -> None:
+    unverified = shortfall("verified coverage", measured.verified, least_verified)
+    if unverified and measured.verified_cases is None:
+        unverified += "; run `greenroom test` first"
+    failures = list(filter(None, (shortfall("coverage", measured.score, least), unverified)))
+    for failure in failures:
+        output.complain("failed", failure)
+    if failures:
         raise typer.Exit(DOES_NOT_HOLD)
-
-
-def _percentage(text: str) -> float:
-    try:
-        value = float(text.strip().removesuffix("%"))
-    except ValueError:
-        value = -1
-    if not 0 <= value <= 100 or (0 < value < 1 and "%" not in text):
-        fix = "write a percentage from 0 to 100, such as --min 60"
-        raise GreenroomError.of("usage", f"--min is {text!r}", fix)
-    return value
 
 
 def _write_page(run: Session, measured: Report, selection: Selection, file: str) -> None:

@@ -59,6 +59,10 @@ def print_headline(report: Report) -> None:
         for (name, part), detail in zip(wording.named_parts(report), details, strict=True)
     ]
     output.table((), rows, right=[1])
+    if report.verified is not None:
+        cases = f"{report.verified_cases:,} of {count(report.cases, 'case')}"
+        basis = f"  the score over {cases}: passed, with no edit since"
+        output.say("", [(f"Verified {percent(report.verified)}", "bold"), (basis, "dim")])
 
 
 def _bar(share: float | None) -> list[Piece]:
@@ -195,12 +199,6 @@ def _print_guesses(report: Report, commands: Commands | None, top: int | None) -
         for money in report.money_suggestions[:top]:
             output.say(f"  {money.capability}: {money.field} of {money.tool}")
             output.say(output.command(money.command))
-
-
-def shortfall(score: float | None, least: float) -> str:
-    if score is None:
-        return f"coverage was not measured, so it does not reach {least:g}%"
-    return f"coverage is {int(score * 10_000) / 100:g}%, below the minimum of {least:g}%"
 
 
 def print_history(history: Sequence[Snapshot]) -> None:

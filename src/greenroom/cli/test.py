@@ -2,20 +2,27 @@
 
 from typing import Annotated
 
+import msgspec
 import typer
 
 from greenroom.app.testing.stages import LiveToolsUse
 from greenroom.app.testing.suite import Suite, run_suite
 from greenroom.app.testing.testing import Way
 from greenroom.cli import output, test_text
+from greenroom.cli.files import STANDARD_OUTPUT, write_output
 from greenroom.cli.options import HERE, TENANT, JsonOption, PluginOption, TenantOption, new_app
 from greenroom.cli.session import COULD_NOT_RUN, DOES_NOT_HOLD, Session, session
+from greenroom.cli.thresholds import share_from
 from greenroom.core.access import ADMINISTER
 from greenroom.core.errors import GreenroomError
-from greenroom.evals.results import Mode, SuiteResult
+from greenroom.evals.branches.report import FILE
+from greenroom.evals.results import Mode
+from greenroom.evals.suite_report import SuiteReport, holds, is_unwritten
 from greenroom.policy.rules import Policy
+from greenroom.reports.test_wording import paths_shortfall
 
 app = new_app()
+TOOLS_BY_MODE: dict[Mode, LiveToolsUse] = {"replay": "none", "record": "all", "live": "reads"}
 
 
 @app.command("test")
@@ -60,6 +67,17 @@ def run_tests(
     allow_stale: Annotated[
         bool, typer.Option("--allow-stale", help="Exit with 0 for a stale case whose checks hold.")
     ] = False,
+    coverage: Annotated[
+        bool, typer.Option("--coverage", help=f"Count the branches reached, and write {FILE}.")
+    ] = False,
+    minimum: Annotated[
+        str | None,
+        typer.Option("--min", metavar="PERCENT", help="Exit with 1 below this share of branches."),
+    ] = None,
+    junit: Annotated[str | None, typer.Option(metavar="FILE", help="Also write JUnit XML.")] = None,
+    markdown: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Also write a summary for a pull request.")
+    ] = None,
     plugin: PluginOption = HERE,
     tenant: TenantOption = TENANT,
     as_json: JsonOption = False,
@@ -69,27 +87,61 @@ def run_tests(
     It exits with 1 when a case fails, errors or is stale, and with 2 when none could be run.
     """
     mode: Mode = "record" if record else "live" if live else "replay"
-    by_mode: dict[Mode, LiveToolsUse] = {"replay": "none", "record": "all", "live": "reads"}
-    tools = by_mode[mode] if live_tools is None else "all" if live_tools else "none"
+    tools = TOOLS_BY_MODE[mode] if live_tools is None else "all" if live_tools else "none"
     way = Way(mode, tools, repeat, min_pass_rate / 100, allow_stale, only_stale, agent)
+    printed = [junit, markdown].count(STANDARD_OUTPUT)
     with session(plugin, tenant) as run:
+        if printed + as_json > 1 or (junit and junit == markdown):
+            raise GreenroomError.of("usage", "two reports go to one place", "give each its file")
         if record and live:
             raise GreenroomError.of("usage", "--record runs live already", "leave out --live")
         if only_stale and not record:
             raise GreenroomError.of("usage", "--stale says what to record", "add --record")
         if repeat > 1 and not live:
             raise GreenroomError.of("usage", "only a live run can go otherwise", "add --live")
-        suite = Suite(way, only or (), concurrency, budget, _tenants_policy(run, tools))
+        least = share_from(minimum, "--min")
+        suite = Suite(
+            way,
+            only or (),
+            concurrency,
+            budget,
+            tenants_policy(run, tools),
+            measures_paths=coverage or least is not None,
+            least_paths=least,
+        )
         progress = test_text.print_progress if mode != "replay" else test_text.no_progress
         result = run_suite(run.context, suite, progress)
-    if as_json:
-        output.print_json(result)
-    else:
-        test_text.print_result(result)
+        # Printed first: a file that cannot be written must not cost the results of a paid run.
+        if as_json:
+            output.print_json(result)
+        elif not printed:
+            test_text.print_result(result)
+            if result.coverage:
+                test_text.print_coverage(result.coverage)
+        _write_files(run, result, junit, markdown, allow_stale)
+    if failure := paths_shortfall(result.coverage):
+        output.complain("failed", failure)
     raise typer.Exit(_exit_code(result, allow_stale))
 
 
-def _tenants_policy(run: Session, tools: LiveToolsUse) -> Policy | None:
+def _write_files(
+    run: Session, result: SuiteReport, junit: str | None, markdown: str | None, allow_stale: bool
+) -> None:
+    if junit:
+        from greenroom.reports import junit as junit_report
+
+        text = junit_report.render(result, allow_stale=allow_stale)
+        write_output(junit, text, marks=junit_report.MARKS)
+    if markdown:
+        from greenroom.reports import test_summary
+
+        write_output(markdown, test_summary.render(result), marks=test_summary.MARKS)
+    if result.coverage and result.coverage.is_kept:
+        data = msgspec.json.format(msgspec.json.encode(result.coverage), indent=2)
+        run.context.folder.write_text(FILE, f"{data.decode()}\n")
+
+
+def tenants_policy(run: Session, tools: LiveToolsUse) -> Policy | None:
     if tools == "none":
         return None
     from greenroom.app.policy.showing import VersionQuery, show_policy  # a replay never reads it
@@ -98,10 +150,9 @@ def _tenants_policy(run: Session, tools: LiveToolsUse) -> Policy | None:
     return run.call(show_policy, VersionQuery())
 
 
-def _exit_code(result: SuiteResult, allow_stale: bool) -> int:
-    """A case that cannot be run as it is written is reported, and holds nothing up."""
+def _exit_code(result: SuiteReport, allow_stale: bool) -> int:
     if result.errored == len(result.cases):
         return COULD_NOT_RUN
-    held = result.passed + result.stale * allow_stale
-    unwritten = sum(one.message in ("it has no checks", "it has no input") for one in result.cases)
-    return 0 if held and held + unwritten == len(result.cases) else DOES_NOT_HOLD
+    judged = [case for case in result.cases if not is_unwritten(case)]
+    is_green = judged and all(holds(case, allow_stale=allow_stale) for case in judged)
+    return 0 if is_green and not paths_shortfall(result.coverage) else DOES_NOT_HOLD

@@ -1,11 +1,11 @@
 """A test run on a terminal."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 
 from greenroom.cli import output
 from greenroom.cli.output import Line
 from greenroom.core.figures import count, percent
+from greenroom.evals.branches.report import FILE, PathCoverage
 from greenroom.evals.results import CaseResult, Outcome, SuiteResult
 from greenroom.reports import test_wording as wording
 
@@ -16,7 +16,8 @@ _STYLES = {
     Outcome.STALE: "bold yellow",
     Outcome.NOT_MEASURED: "yellow",
 }
-_MOST_NAMED = 5
+_SIGNS = {"-": "red", "+": "green"}
+_MOST_MISSED = 30
 
 
 def no_progress(_result: CaseResult) -> None:
@@ -32,13 +33,7 @@ def _word(result: CaseResult) -> tuple[str, str]:
 
 
 def print_result(result: SuiteResult) -> None:
-    # One edit makes many cases stale, and one missing key errors them all: say that once.
-    alike: dict[object, list[CaseResult]] = defaultdict(list)
-    for case in result.cases:
-        is_shared = case.message and case.outcome is not Outcome.FAILED
-        if case.outcome is not Outcome.PASSED or case.notes:
-            alike[(case.outcome, case.message, case.diff) if is_shared else case.id].append(case)
-    lines = [line for cases in alike.values() for line in (*_lines(cases), "")]
+    lines = [line for cases in wording.worth_telling(result) for line in (*_lines(cases), "")]
     if lines:
         output.say(*lines)
     if result.repeat > 1:
@@ -59,23 +54,24 @@ def print_result(result: SuiteResult) -> None:
 
 def _lines(cases: list[CaseResult]) -> Iterable[Line]:
     first = cases[0]
-    names = ", ".join(case.id for case in cases[:_MOST_NAMED])
-    more = f" and {len(cases) - _MOST_NAMED:,} more" if len(cases) > _MOST_NAMED else ""
-    place = f"  {first.file}:{first.line}" if len(cases) == 1 and first.file else ""
-    yield [_word(first), (f" {names}{more}", "bold"), (place, "dim")]
-    if first.message:
-        yield from (f"  {line}" for line in wording.why(first).split("\n"))
-    yield from _diff(first.diff, 4)
-    for check in first.checks if first.outcome is not Outcome.STALE else ():
-        if check.outcome is not Outcome.PASSED:
-            yield [(f"  {check.check}: ", _STYLES[check.outcome]), check.message or ""]
-            yield from _diff(check.diff, 6)
-    yield from ((f"  {note}", "dim") for note in first.notes if len(cases) == 1)
+    place = f"  {wording.place(first)}" if len(cases) == 1 and first.file else ""
+    yield [_word(first), (f" {wording.names(cases)}", "bold"), (place, "dim")]
+    for detail in wording.details(cases):
+        if detail.outcome:
+            yield [(detail.check, _STYLES[detail.outcome]), detail.text]
+        else:
+            yield detail.text, "" if detail.kind == "message" else _SIGNS.get(detail.sign, "dim")
     if first.fix:
         yield output.command(first.fix)
 
 
-def _diff(lines: Iterable[str], indent: int) -> Iterable[Line]:
-    return (
-        (" " * indent + line, {"-": "red", "+": "green"}.get(line[:1], "dim")) for line in lines
-    )
+def print_coverage(coverage: PathCoverage) -> None:
+    output.heading(f"Policy-path coverage {percent(coverage.share)}", wording.paths_basis(coverage))
+    if rows := [[f"  {kind}", counts] for kind, counts in wording.kinds(coverage)]:
+        output.table((), rows, right=[1])
+    if missed := coverage.missed[:_MOST_MISSED]:
+        shown = f"{len(missed)} of {len(coverage.missed):,}; --json lists all"
+        output.heading("Not reached", shown if len(missed) < len(coverage.missed) else "")
+        output.table((), [[(f"  {wording.place(one)}", "dim"), one.words] for one in missed])
+    if not coverage.is_kept:
+        output.say("", f"{FILE} was left as it is.")

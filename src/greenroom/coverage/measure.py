@@ -42,11 +42,6 @@ def measure(
     agent_map = tally.map
     board = Scoreboard(tally, traffic.kept, agent)
     board.add(plugin.cases)
-    verified = None
-    if passed is not None:
-        proven = Scoreboard(tally, traffic.kept, agent)
-        proven.add(case for case in plugin.cases if case.id in passed)
-        verified = proven.score()
 
     untested, tested = _paths(board)
     origins = {case.id: case.kept_from.job for case in plugin.cases if case.kept_from}
@@ -68,7 +63,8 @@ def measure(
         jobs=tally.jobs,
         unit=traffic.unit,
         score=board.score(),
-        verified=verified,
+        verified=None if passed is None else verified(traffic, plugin, tally, agent, passed),
+        verified_cases=None if passed is None else len(passed),
         parts=board.parts(),
         untested_paths=untested,
         capabilities=sorted(capabilities, key=lambda one: (-one.untested_risk, one.name)),
@@ -85,6 +81,14 @@ def measure(
         warnings=warnings,
         agent=agent,
     )
+
+
+def verified(
+    traffic: Traffic, plugin: Plugin, tally: Tally, agent: str | None, passed: Collection[str]
+) -> float | None:
+    board = Scoreboard(tally, traffic.kept, agent)
+    board.add(case for case in plugin.cases if case.id in passed)
+    return board.score()
 
 
 def _paths(board: Scoreboard) -> tuple[list[UntestedPath], list[TestedPath]]:

@@ -170,3 +170,4 @@ class Report(Struct):
     since: str | None = None
     from_profile: bool = False
     lags: bool = False  # the newest jobs are still being counted
+    verified_cases: int | None = None  # how many cases `verified` rests on

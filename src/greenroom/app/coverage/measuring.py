@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from greenroom.app.coverage.verifying import Verifier
 from greenroom.app.jobs.text_matching import match_new_patterns
 from greenroom.app.progress import Progress, Silent
 from greenroom.app.selection import Selection
@@ -17,7 +18,7 @@ from greenroom.app.tenant import Tenant
 from greenroom.app.window import moment_of
 from greenroom.core.errors import GreenroomError
 from greenroom.coverage.agent_map import AgentMap
-from greenroom.coverage.measure import measure
+from greenroom.coverage.measure import measure, verified
 from greenroom.coverage.money import Field
 from greenroom.coverage.report import Report
 from greenroom.coverage.score import Scoreboard
@@ -55,10 +56,21 @@ class Measured:
     version: int
     read_at: float
     seconds: float = 0.0
+    _verified: tuple[frozenset[str], float | None] | None = None
 
     @cached_property
     def report(self) -> Report:
         return measure(self.traffic, self.plugin, agent=self.agent, tally=self.tally)
+
+    def report_with(self, passed: frozenset[str] | None) -> Report:
+        """A copy, with `verified` over these cases. A test changes them, and nothing else here."""
+        if passed is None:
+            return structs.replace(self.report)
+        known = self._verified
+        if known is None or known[0] != passed:
+            score = verified(self.traffic, self.plugin, self.tally, self.agent, passed)
+            known = self._verified = (passed, score)
+        return structs.replace(self.report, verified=known[1], verified_cases=len(passed))
 
     @cached_property
     def board(self) -> Scoreboard:
@@ -82,6 +94,7 @@ class Measured:
 class Measurements:
     def __init__(self, tenant: Tenant) -> None:
         self._tenant = tenant
+        self.verifier = Verifier(tenant)
         self._known: OrderedDict[_Key, Measured] = OrderedDict()
         self._refreshing: set[_Key] = set()
         self._lock = threading.Lock()

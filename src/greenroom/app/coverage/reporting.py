@@ -46,7 +46,8 @@ def report_coverage(context: Context, request: CoverageRequest) -> Report:
     measured, lags = context.tenant.measurements.of(
         request, may_lag=request.may_lag, progress=context.progress
     )
-    report = structs.replace(measured.report, since=request.since, lags=lags)
+    report = measured.report_with(context.tenant.measurements.verifier.passed(measured.plugin))
+    report.since, report.lags = request.since, lags
     report.warnings = [*context.warnings, *report.warnings, *_unknown_agent(context, report)]
     _add_commands(report, Commands(context, request))
     if request.samples:
@@ -75,7 +76,9 @@ def report_profile(context: Context, file: str, selection: Selection) -> Report:
         raise GreenroomError.of("no-file", "no such file", fix, Place(file))
     profile = read_profile(text, file)
     _refuse_other_filters(selection, profile, file)
-    report = measure(traffic_of(profile, AgentMap(plugin), file), plugin, agent=profile.agent)
+    traffic = traffic_of(profile, AgentMap(plugin), file)
+    passed = context.tenant.measurements.verifier.passed(plugin)
+    report = measure(traffic, plugin, agent=profile.agent, passed=passed)
     report.since, report.from_profile = profile.since, True
     _add_commands(report, Commands(context, Selection(by=profile.unit)))
     return report

@@ -4,7 +4,7 @@ import asyncio
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import msgspec
@@ -12,6 +12,7 @@ import msgspec
 from greenroom.app.commands import Commands
 from greenroom.app.context import Context
 from greenroom.app.selection import Selection
+from greenroom.app.testing.basis import Bases, case_digest
 from greenroom.app.testing.secrets import secrets_in
 from greenroom.app.testing.stages import Stages
 from greenroom.app.testing.testing import Tester, Way
@@ -20,14 +21,17 @@ from greenroom.core.codec import encoded
 from greenroom.core.diagnostic import did_you_mean
 from greenroom.core.errors import GreenroomError, PluginError
 from greenroom.core.names import matches
+from greenroom.evals.branches.report import PathCoverage
 from greenroom.evals.checks import python_files
 from greenroom.evals.repeats import pass_k
-from greenroom.evals.results import CaseResult, Outcome, SuiteResult
+from greenroom.evals.results import CaseResult, Outcome
+from greenroom.evals.suite_report import SuiteReport
 from greenroom.policy.rules import Policy
 from greenroom.runtime.record import total
 from greenroom.spec.case import Case
 from greenroom.spec.plugin import Plugin
 from greenroom.spec.program import Program
+from greenroom.store.last_tests import LastTest, merge_tests
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,9 @@ class Suite:
     at_once: int = 4
     budget: float | None = None
     tenants_policy: Policy | None = None  # which a live tool obeys
+    ids: Collection[str] | None = None  # exactly these cases, where `only` would read a pattern
+    measures_paths: bool = False
+    least_paths: float | None = None  # the share of branches that must be reached
 
 
 def chosen_cases(plugin: Plugin, suite: Suite) -> list[Case]:
@@ -50,6 +57,7 @@ def chosen_cases(plugin: Plugin, suite: Suite) -> list[Case]:
             raise GreenroomError.of("no-case", f"no case is named {name!r}", fix)
     cases = [c for c in plugin.cases if not suite.only or any(is_named(c, n) for n in suite.only)]
     cases = [case for case in cases if suite.way.agent in (None, case.target or suite.way.agent)]
+    cases = [case for case in cases if suite.ids is None or case.id in suite.ids]
     if not cases:
         whose = f" of {suite.way.agent}" if suite.way.agent else ""
         fix = "`greenroom keep JOB` makes some, in evals/cases/"
@@ -59,24 +67,30 @@ def chosen_cases(plugin: Plugin, suite: Suite) -> list[Case]:
 
 def run_suite(
     context: Context, suite: Suite, on_result: Callable[[CaseResult], None] = lambda _: None
-) -> SuiteResult:
+) -> SuiteReport:
     """Recorded answers decide what the model says, so this needs the admin role."""
     context.require(ADMINISTER, "testing")
     started, way = time.monotonic(), suite.way
+    plugin = context.folder.load()
+    bases = coverage = None
     try:
         program = context.tenant.programs.draft()
     except PluginError as error:
-        plugin = context.folder.load()
         cases = chosen_cases(plugin, suite)
         results = [CaseResult(id=c.id, outcome=Outcome.ERRORED, message=str(error)) for c in cases]
     else:
         if way.agent:
             program.runnable(way.agent)
-        plugin = context.folder.load()
         cases = chosen_cases(plugin, suite)
         action = {"replay": "run.replay", "record": "run.record", "live": "run.trial"}[way.mode]
         context.record(action, cases=len(cases), revision=program.revision, live_tools=way.tools)
-        results = asyncio.run(_run(context, suite, program, cases, on_result))
+        bases = Bases(context.folder, program, cases)
+        if suite.measures_paths:
+            is_partial = len(cases) < len(plugin.cases)
+            results, coverage = _run_covered(context, suite, program, cases, on_result, is_partial)
+        else:
+            results = asyncio.run(_run(context, suite, program, cases, on_result))
+    notes = _remember(context, plugin, bases, zip(cases, results, strict=True))
     commands = Commands(context, Selection())
     due = {result.id for result in results if result.needs_recording}
     recording = commands.here(
@@ -88,17 +102,52 @@ def run_suite(
         result.fix = recording if result.id in due else None
     counts = Counter(result.outcome for result in results)
     whole = [(r.passes, r.runs) for r in results if r.runs == way.repeat and r.outcome != "stale"]
-    found = SuiteResult(
+    found = SuiteReport(
         **{outcome.value: counts[outcome] for outcome in Outcome},
         mode=way.mode,
         repeat=way.repeat,
         pass_k=pass_k(whole, way.repeat) if way.mode == "live" else None,
         seconds=time.monotonic() - started,
         cost=total(result.cost for result in results),
-        notes=[],
+        notes=notes,
         cases=results,
+        coverage=coverage,
     )
     return _without_secrets(found)
+
+
+def _remember(
+    context: Context,
+    plugin: Plugin,
+    bases: Bases | None,
+    tested: Iterable[tuple[Case, CaseResult]],
+) -> list[str]:
+    """For `verified`. A folder that cannot be written to gives a note, and fails no test."""
+    try:
+        tests = {}
+        for case, result in tested:
+            tests[case.id] = test = LastTest(result.outcome, result.target)
+            if bases and result.target and result.outcome is Outcome.PASSED:
+                test.basis = bases.of(case, case_digest(case), result.target)
+        merge_tests(context.folder, tests, plugin.case_places)
+    except GreenroomError as error:
+        return [f"These results do not count for `verified`: {error.diagnostics[0].message}."]
+    return []
+
+
+def _run_covered(
+    context: Context,
+    suite: Suite,
+    program: Program,
+    cases: list[Case],
+    on_result: Callable[[CaseResult], None],
+    is_partial: bool,
+) -> tuple[list[CaseResult], PathCoverage]:
+    from greenroom.app.testing.branches import BranchTester, branches_of, measure_paths
+
+    branches = branches_of(context, program)
+    results = asyncio.run(_run(context, suite, program, cases, on_result, BranchTester))
+    return results, measure_paths(branches, results, suite.least_paths, partial=is_partial)
 
 
 async def _run(
@@ -107,6 +156,7 @@ async def _run(
     program: Program,
     cases: list[Case],
     on_result: Callable[[CaseResult], None],
+    kind: type[Tester] = Tester,
 ) -> list[CaseResult]:
     stages = Stages(
         context,
@@ -116,7 +166,7 @@ async def _run(
         budget=suite.budget,
         tenants_policy=suite.tenants_policy,
     )
-    tester = Tester(context, stages, suite.way, suite.at_once, secrets_in(os.environ))
+    tester = kind(context, stages, suite.way, suite.at_once, secrets_in(os.environ))
     results: dict[str, CaseResult] = {}
     waiting = iter(cases)
 
@@ -134,12 +184,12 @@ async def _run(
     return [results[case.id] for case in cases]
 
 
-def _without_secrets(result: SuiteResult) -> SuiteResult:
+def _without_secrets(result: SuiteReport) -> SuiteReport:
     """A failure quotes an answer, and an answer can echo a key."""
     data = whole = encoded(result)[1]
     for secret in secrets_in(os.environ):
         data = data.replace(encoded(secret)[1][1:-1], b"[redacted]")
     try:
-        return result if data == whole else msgspec.json.decode(data, type=SuiteResult)
+        return result if data == whole else msgspec.json.decode(data, type=SuiteReport)
     except ValueError:  # the "secret" is a word of the report's own
         return result

@@ -1,0 +1,1 @@
+"""Policy-path coverage: a plugin's decision branches, and those that its cases reached."""

@@ -1,0 +1,1 @@
+"""Runs a plugin's cases as pytest's tests."""
