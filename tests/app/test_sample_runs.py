@@ -86,3 +86,11 @@ def test_the_tools_are_those_that_the_traces_were_offered(shop):
     assert {name: schema["properties"] for name, schema in provider.requests[0].tools.items()} == {
         tool["name"].replace(".", "__"): tool["parameters"]["properties"] for tool in traced
     }
+
+
+def test_its_cases_record_replay_and_go_stale(shop):
+    assert [shop.json("test", *options)["passed"] for options in (["--record"], [])] == [4, 4]
+    assert sorted(line["change"] for line in ledger(shop)) == ["address", "refund"]
+    agent = shop.folder / "agents/support.yaml"
+    agent.write_text(agent.read_text().replace("Look an order up", "Look it up"))
+    assert shop.json("test", code=1)["stale"] == 4

@@ -206,6 +206,7 @@ def test_a_repeat_is_asked_about_when_the_policy_has_come_to_ask(shop, greenroom
         until(lambda: shop.ledger)
     Path("go").touch()
     greenroom("policy", "ask", "shop.held", "--id", "newer")
+    assert "1 job can go on" in greenroom("approval", "list").stderr
     greenroom("job", "resume")
     assert ([one["rule"] for one in shop.pending], shop.ledger) == (["newer"], ["held"])
     assert (shop.answer("approve")["answer"], shop.ledger) == ("let go", ["held"] * 2)

@@ -48,10 +48,13 @@ def list_approvals(
     query = ApprovalQuery(status="all" if answered else "pending", job=job, limit=most)
     with session(plugin, tenant) as run:
         found = run.call(answering.list_approvals, query)
+    commands = Commands(run.context, Selection())
+    if found.due and not run.edge:
+        said = f"{count(found.due, 'job')} can go on, and no process is at it"
+        output.complain("warning", f"{said}; run `{commands.here('job', 'resume')}`")
     if as_json or not found.total:
         output.report(found, as_json, "Nothing waits for a person.")
         return
-    commands = Commands(run.context, Selection())
     for one in found.approvals:
         if one.status is Answer.PENDING:
             output.say(*approval_lines(one, commands), "")

@@ -7,7 +7,6 @@ import time
 from greenroom.app.runs.holders import RENEWAL, new_holder, note_edge
 from greenroom.app.runs.waking import due_jobs, keep_deadlines
 from greenroom.app.tenant import Tenant
-from greenroom.core.errors import GreenroomError
 from greenroom.server.edge import Edge
 from greenroom.store import runs
 
@@ -33,7 +32,7 @@ class Dispatcher(threading.Thread):
             for name in self._edge.tenant_names():
                 try:
                     self._serve(self._edge.tenant(name), time.time_ns())
-                except GreenroomError as error:
+                except Exception as error:  # one tenant's trouble must not stop the others' jobs
                     if self._complaints.get(name) != str(error):
                         _log.warning("the jobs of the tenant %r cannot run: %s", name, error)
                     self._complaints[name] = str(error)

@@ -13,7 +13,7 @@ from greenroom.app.operation import Count, Name, Request, operation
 from greenroom.app.runs.approval_views import ApprovalView, may_read, views_of
 from greenroom.app.runs.settling import audit_approval
 from greenroom.app.runs.values import value_from
-from greenroom.app.runs.waking import carry_on, keep_deadlines
+from greenroom.app.runs.waking import carry_on, due_jobs, keep_deadlines
 from greenroom.core.access import OPERATE, VIEW
 from greenroom.core.approval import Answer, Approval
 from greenroom.core.errors import ConflictError, ForbiddenError, GreenroomError, NotFoundError
@@ -35,6 +35,7 @@ class ApprovalQuery(Request):
 class Approvals(Struct):
     total: int
     approvals: list[ApprovalView]  # the pending oldest first; otherwise the newest first
+    due: int  # jobs that can go on, and may then ask, but that no process runs; at most about 100
 
 
 class CountQuery(Request):
@@ -81,7 +82,8 @@ def list_approvals(context: Context, query: ApprovalQuery) -> Approvals:
             total, found = approvals.find_answerable(connection, _may_answer(context), *part)
         else:
             total, found = approvals.find_approvals(connection, statuses[query.status], *part)
-    return Approvals(total, views_of(context, found, "approval.list"))
+    due = len(due_jobs(context.tenant, context.now(), 100))
+    return Approvals(total, views_of(context, found, "approval.list"), due)
 
 
 @operation("approval.count", VIEW)

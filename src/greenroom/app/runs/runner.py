@@ -96,6 +96,9 @@ class Runner:
         except GreenroomError as error:  # its lease runs out, and it is taken up again
             _log.debug("the job %s stopped: %s", job, error)
             self.failures[job] = error
+        except Exception:  # whoever follows the job must not wait for it for ever
+            _log.exception("the job %s met a fault in Greenroom", job)
+            self.failures[job] = GreenroomError.of("fault", f"the job {job} cannot be stored")
         finally:
             del self._tasks[job]
             if job in self._asked_again:
