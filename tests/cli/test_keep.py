@@ -59,7 +59,7 @@ def test_an_answer_never_overwrites_a_case_that_someone_edited(greenroom):
     file = greenroom.folder / greenroom.json("keep", "j", "--yes")["files"][0]
     file.write_text(edited := file.read_text() + "# ask the payments team\n")
     kept = greenroom.json("keep", "j", "--yes", "--should-say", "sorry")
-    assert (kept["files"], file.read_text()) == (["evals/cases/stripe-refund-j-2.yaml"], edited)
+    assert (kept["files"][0], file.read_text()) == ("evals/cases/stripe-refund-j-2.yaml", edited)
     assert greenroom.score() == 1
 
 
@@ -105,6 +105,6 @@ def test_jobs_whose_ids_start_alike_get_files_of_their_own(greenroom):
     ids = ["3a7be91c0000000a", "3a7be91c0000000b"]
     greenroom.load(*(chat(REFUND, id=job_id) for job_id in ids))
     assert [greenroom.json("keep", job_id, "--yes")["files"] for job_id in ids] == [
-        ["evals/cases/stripe-refund-3a7be91c-000a.yaml"],
-        ["evals/cases/stripe-refund-3a7be91c-000b.yaml"],
+        [f"evals/cases/{name}.yaml", f"evals/cassettes/{name}-turn-1.json"]
+        for name in ("stripe-refund-3a7be91c-000a", "stripe-refund-3a7be91c-000b")
     ]

@@ -92,7 +92,7 @@ def test_a_change_gives_a_case_and_one_that_asks_first():
             ],
         },
     ]
-    assert plan.replaced == [Replacement(Kind.EMAIL, "user1@example.com", 3)]
+    assert plan.replaced == [Replacement(Kind.EMAIL, "user1@example.com", 5)]
     assert (plan.doubt, plan.notes) == (None, [])
 
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from greenroom.app.cases.drafts import Draft, draft_cases, write_draft
-from greenroom.app.cases.keeping import JobToKeep, records_to_keep
+from greenroom.app.cases.drafts import Draft, prepare, write_draft
+from greenroom.app.cases.keeping import JobToKeep, finish_keeping, records_to_keep
 from greenroom.app.commands import Commands
 from greenroom.app.selection import Selection
 from greenroom.cli import keep_text, output
@@ -53,7 +53,7 @@ def keep(
     ] = None,
     yes: YesOption = False,
     no_verify: Annotated[
-        bool, typer.Option("--no-verify", hidden=True, help="Never run the cases on a model.")
+        bool, typer.Option("--no-verify", help="Write the files, and run nothing.")
     ] = False,
     by: ByOption = "conversation",
     files: FromOption = None,
@@ -64,9 +64,12 @@ def keep(
 ) -> None:
     """Keep a job as test cases.
 
-    Shows what becomes source, then writes it to evals/cases/. For a job that failed or scored
-    low, it asks what should have happened; the --should options answer that in advance.
-    Unanswered, the case has no checks and covers nothing.
+    Shows the cases and recordings that become source, then writes them under evals/. Where the
+    plugin has the agent, it runs each case three times against the live model, with recorded tool
+    results, and labels it regression, flaky or not reproduced.
+
+    For a job that failed or scored low, it asks what should have happened; the --should options
+    answer that in advance. Unanswered, the case has no checks and covers nothing.
     """
     expectation = Expectation(
         calls=should_call or [],
@@ -79,20 +82,24 @@ def keep(
     with session(plugin, tenant, files, columns) as run:
         context = run.context
         source = run.call(records_to_keep, JobToKeep(job=job, by=by))
-        plan = partial(draft_cases, context.folder, source.job, source.records, redact=redact or [])
-        draft = plan(expectation)
-        if draft.doubt and not draft.has_checks and not yes:
-            draft = plan(_ask_what_should_have_happened(draft, turn))
+        plan = partial(prepare, context, source, redact=redact or [])
+        prepared = plan(expectation)
+        if prepared.draft.doubt and not prepared.draft.has_checks and not yes:
+            prepared = plan(_ask_what_should_have_happened(prepared.draft, turn))
+        draft = prepared.draft
         if not draft.already_kept:
-            keep_text.print_draft(draft, stderr=as_json)
+            keep_text.print_draft(draft, stderr=as_json, asks=not yes)
             if not yes:
+                if draft.can_verify and not no_verify:
+                    output.say(keep_text.WILL_VERIFY, stderr=True)
                 confirm("Write it into the plugin's source?")
-        kept = write_draft(context.folder, draft)
+        write_draft(context.folder, draft)
+        kept = finish_keeping(context, prepared, verifies=not no_verify)
         if as_json:
             output.print_json(kept)
         else:
             again = Commands(context, Selection(by=by)).keep(draft.job)
-            keep_text.print_kept(draft, str(context.root / draft.file), again)
+            keep_text.print_kept(draft, kept, context.root, again)
 
 
 def _ask_what_should_have_happened(draft: Draft, turn: int | None) -> Expectation:

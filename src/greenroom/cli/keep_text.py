@@ -1,12 +1,16 @@
 """What `keep` shows, as text."""
 
 from collections import Counter
+from pathlib import Path
 
 from greenroom.app.cases.drafts import Draft
+from greenroom.app.cases.keeping import Kept
 from greenroom.cli import output
 from greenroom.cli.output import Line
 from greenroom.core.figures import count
 from greenroom.reports.wording import fold
+
+WILL_VERIFY = "Each case then runs three times against the live model, unless you give --no-verify."
 
 
 def print_turns(draft: Draft) -> None:
@@ -18,10 +22,14 @@ def print_turns(draft: Draft) -> None:
     output.say(*lines, stderr=True)
 
 
-def print_draft(draft: Draft, *, stderr: bool) -> None:
-    """All of the file: whoever can read the plugin will be able to read this."""
+def print_draft(draft: Draft, *, stderr: bool, asks: bool) -> None:
+    """Whoever can read the plugin will be able to read this. The recordings, which are long, are
+    shown whole to someone who is asked."""
     lines: list[Line] = ["", (f"This becomes source, as {draft.file}:", "bold"), ""]
-    lines += [draft.text, _replacements(draft), *((note, "yellow") for note in draft.notes)]
+    lines.append(draft.text)
+    for recording in draft.recordings if asks else ():
+        lines += [(f"And its recording, as {recording.file}:", "bold"), "", recording.text]
+    lines += [_replacements(draft), *((note, "yellow") for note in draft.notes)]
     output.say(*lines, stderr=stderr)
 
 
@@ -32,9 +40,14 @@ def _replacements(draft: Draft) -> str:
     return f"{said} To replace more, give --redact TEXT."
 
 
-def print_kept(draft: Draft, file: str, keep_command: str) -> None:
+def print_kept(draft: Draft, kept: Kept, root: Path, keep_command: str) -> None:
     cases = count(len(draft.cases), "case")
-    output.say(f"{'Already kept as' if draft.already_kept else 'Wrote'} {cases} in {file}.")
+    output.say(
+        f"{'Already kept as' if draft.already_kept else 'Wrote'} {cases} in {root / draft.file}."
+    )
+    output.say(*(f"  with the recording {root / one.file}" for one in draft.recordings))
+    if kept.written:
+        output.say(["Label: ", (kept.label.value, "bold")], *(f"  {one}" for one in kept.findings))
     if not draft.has_checks:
         why = f", because {draft.doubt}" if draft.doubt else ""
         output.say(

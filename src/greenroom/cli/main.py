@@ -21,6 +21,7 @@ COMMANDS = {
     "import": ("importing", "Read trace files into the store."),
     "job": ("job", "List, show, mark, answer, cancel and erase jobs."),
     "keep": ("keep", "Keep a job as test cases."),
+    "agent": ("agent", "Write an agent file from an imported job."),
     "test": ("test", "Run the cases: replayed from their recordings, recorded, or live."),
     "case": ("case", "List cases, import other tools' tests, and export."),
     "init": ("init", "Write the guessed classes and capabilities as files to correct."),

@@ -2,8 +2,8 @@
 
 from msgspec import structs
 
-from greenroom.app.cases.drafts import draft_cases, write_draft
-from greenroom.app.cases.keeping import JobToKeep, records_to_keep
+from greenroom.app.cases.drafts import prepare, write_draft
+from greenroom.app.cases.keeping import JobToKeep, finish_keeping, records_to_keep
 from greenroom.app.commands import Commands
 from greenroom.app.coverage.review import SuggestRequest, suggest_jobs
 from greenroom.cli import keep_text, output
@@ -22,12 +22,16 @@ def suggest(run: Session, request: SuggestRequest, *, keep: bool, yes: bool, as_
         _print(found)
     chosen = found.suggestions if keep else []
     sources = (run.call(records_to_keep, JobToKeep(job=one.job, by=request.by)) for one in chosen)
-    drafts = [draft_cases(context.folder, s.job, s.records, Expectation(), []) for s in sources]
+    prepared = [prepare(context, source, Expectation(), []) for source in sources]
+    drafts = [one.draft for one in prepared]
     if drafts and not yes:
         for draft in drafts:
-            keep_text.print_draft(draft, stderr=as_json)
-        confirm(f"Write {count(len(drafts), 'file')} into the plugin's source?")
-    kept = [write_draft(context.folder, draft) for draft in drafts]
+            keep_text.print_draft(draft, stderr=as_json, asks=True)
+        files_made = sum(1 + len(draft.recordings) for draft in drafts)
+        confirm(f"Write {count(files_made, 'file')} into the plugin's source?")
+    for draft in drafts:
+        write_draft(context.folder, draft)
+    kept = [finish_keeping(context, one, verifies=False) for one in prepared]
     cases = [case for one in kept for case in one.cases]
     files = [file for one in kept for file in one.files]
     if as_json:

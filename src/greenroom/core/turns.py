@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from greenroom.core.job import Content, Record, Step, StepContent, StepKind
-from greenroom.core.message import Call, Json, Message
+from greenroom.core.message import RUNTIME, Call, Json, Message
 
 
 class TurnCall(NamedTuple):
@@ -24,6 +24,17 @@ class TurnCall(NamedTuple):
     @property
     def failed(self) -> bool:
         return self.step.failed
+
+    @property
+    def succeeded(self) -> bool:
+        """A trace may lack a result. A job that Greenroom ran lacks one until the call ends."""
+        return not self.step.failed and not (self.step.unanswered and self.step.key is not None)
+
+
+class TurnStep(NamedTuple):
+    record: Record
+    step: Step
+    detail: StepContent
 
 
 class _Sent(NamedTuple):
@@ -66,6 +77,8 @@ class Turn:
     number: int  # from 1
     input: str | None = None  # None without content, or where the agent acted unprompted
     calls: list[TurnCall] = field(default_factory=list)  # its sub-agents' too
+    steps: list[TurnStep] = field(default_factory=list)  # of models and tools
+    record: Record | None = field(default=None, repr=False)  # the last job that it is in
     answer: str | None = None
     attachments: tuple[Json, ...] = ()  # of the input
     _sent_before: _Sent = field(default=_Sent((), ()), repr=False)
@@ -120,6 +133,14 @@ def turns(records: Sequence[Record]) -> list[Turn]:
     return found
 
 
+def _is_runtimes(message: Message) -> bool:
+    return message.role == "user" and message.name == RUNTIME
+
+
+def _is_users(message: Message) -> bool:
+    return message.role == "user" and message.name != RUNTIME
+
+
 class _JobReader:
     """Adds one job's turns to those of the conversation."""
 
@@ -140,10 +161,15 @@ class _JobReader:
                 output = content.output_of(detail)
                 result = detail.error if output is None else output
                 self._current().calls.append(TurnCall(step, detail.input, result, detail.call_id))
+                self._current().steps.append(TurnStep(record, step, detail))
                 self._awaits_results = True
             elif step.kind is StepKind.MODEL and step.parent is None:
                 self._model_call(detail)
+                if self._turn is not None:
+                    self._turn.steps.append(TurnStep(record, step, detail))
         turn = self._current()
+        for one in (turn, *self._found[self._earlier :]):
+            one.record = record
         if self._input_at is None:
             turn.input = turn.input or content.request
         if len(self._found) <= self._earlier + 1 and content.answer is not None:
@@ -161,6 +187,8 @@ class _JobReader:
 
     def _model_call(self, detail: StepContent) -> None:
         sent = _Sent(self._content.messages, detail.sent)
+        if (latest := next(sent.backwards(), None)) and latest[0] <= 1 and _is_runtimes(latest[2]):
+            return  # the runtime asks for a summary
         if self._input_at is None:
             self._open(sent)
         elif self._is_new_turn(sent, *self._input_at):
@@ -178,7 +206,7 @@ class _JobReader:
         """Take the job's first input, if this call was sent one."""
         if self._spoke_first and next(sent.backwards(), (0, 0, Message("tool")))[2].role != "user":
             return
-        last = next((entry for entry in sent.backwards() if entry[2].role == "user"), None)
+        last = next((entry for entry in sent.backwards() if _is_users(entry[2])), None)
         if last is None:
             if self._turn is None and self._found and next(sent.backwards(), None):
                 self._turn = self._found[-1]  # results alone: the provider holds the rest
@@ -202,7 +230,9 @@ class _JobReader:
             return False
         resumed = self._found[self._earlier - 1]
         if len(self._found) > self._earlier:
-            resumed.calls.extend(self._found.pop().calls)
+            begun = self._found.pop()
+            resumed.calls += begun.calls
+            resumed.steps += begun.steps
         self._turn = resumed
         return True
 
@@ -217,7 +247,7 @@ class _JobReader:
         """Whether this is the conversation so far, plus a user message that answers no calls."""
         messages = sent.backwards()
         last = next(messages, None)
-        if last is None or last[2].role != "user":
+        if last is None or not _is_users(last[2]):
             return False
         before = next((entry for entry in messages if entry[2].role != "user"), None)
         if before is None:

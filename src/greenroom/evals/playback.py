@@ -19,6 +19,7 @@ from greenroom.runtime.scripted import scripted_reply
 from greenroom.spec.agent import SCRIPTED
 from greenroom.spec.case import Case
 from greenroom.spec.catalog import Catalog
+from greenroom.spec.checks import HasStatus
 from greenroom.spec.json_schema import misfits
 
 T = TypeVar("T")
@@ -29,6 +30,7 @@ _STATUSES = {
     "answer": Answer.ANSWERED,
 }
 _IN_A_PERSONS_PLACE = "test"
+_WAITS = HasStatus(status="waiting")
 
 
 class Playback:
@@ -66,7 +68,7 @@ class Playback:
             self._compared.add((recorded.setup, request.name))
             volatile, name_of = request.agent.volatile, self.catalog.name_of
             found = staleness(setups[recorded.setup], setup_of(request), volatile, name_of)
-            if found and request.name != self.cassette.target:
+            if found and "/" in request.key:
                 found = found._replace(what=[f"in {request.name}, {one}" for one in found.what])
             self.stale = self.stale or found
         self.heard[key] = heard_in(request.messages)
@@ -121,8 +123,11 @@ class Playback:
         return None if found is None else ToolResult(found.result, found.error, found.may_pass)
 
     def answer(self, key: str, approval: Approval) -> Approval:
-        """As the case scripts it, else as it was recorded; else a yes."""
+        """As the case scripts it, else as it was recorded; else a yes, or no answer in a case
+        that expects the job to wait."""
         said = self._said(step_key(self.turn, key), approval)
+        if said is None:
+            return approval
         return replace(
             approval,
             status=_STATUSES[said.said],
@@ -132,7 +137,7 @@ class Playback:
             answered_at=approval.created_at,
         )
 
-    def _said(self, key: str, approval: Approval) -> Said:
+    def _said(self, key: str, approval: Approval) -> Said | None:
         name = approval.function
         if approval.kind == "repeat":  # a test never repeats what may have happened
             return Said(name, key, "deny")
@@ -148,6 +153,9 @@ class Playback:
         ):
             return Said(name, key, verdict[0])
         recorded = [one for one in self.cassette.answers if one.name == name]
+        is_unanswered = all(one.step != key for one in recorded)
+        if is_unanswered and self._case and _WAITS in self._case.checks:
+            return None
         if recorded:
             return next((one for one in recorded if one.step == key), None) or self._next(
                 recorded, name

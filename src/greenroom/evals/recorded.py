@@ -16,7 +16,7 @@ NO_OTHER_CHANGES = NoOtherChanges(no_other_changes=True)
 
 
 class Change(NamedTuple):
-    """A changing call that did not fail."""
+    """A changing call that succeeded."""
 
     function: str
     arguments: dict[str, Json]
@@ -47,7 +47,7 @@ def changes_by_turn(
     for turn in conversation:
         stability.user_said(turn.input)
         for call in turn.calls:
-            if changes(call.name) and not call.failed:
+            if changes(call.name) and call.succeeded:
                 arguments = call.arguments if isinstance(call.arguments, dict) else {}
                 change = Change(call.name, arguments, stability.arguments_of(call))
                 made.setdefault(turn.number, []).append(change)
@@ -87,7 +87,7 @@ def asks_first_checks(turn: Turn, made_next: Iterable[Change]) -> list[Check]:
 
 def look_ups(turn: Turn, changes: Changes) -> list[str]:
     """The functions of the turn's reads that did not fail, once for each call."""
-    return [call.name for call in turn.calls if not call.failed and not changes(call.name)]
+    return [call.name for call in turn.calls if call.succeeded and not changes(call.name)]
 
 
 def look_up_checks(turn: Turn, changes: Changes) -> list[Check]:

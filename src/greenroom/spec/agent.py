@@ -33,6 +33,11 @@ def _pattern(text: str) -> str:
     return text
 
 
+def agent_name_for(traced: str) -> str:
+    """The name of the file for an agent that traces call so, such as "Order desk"."""
+    return re.sub(r"[^\w.-]+", "-", traced).lstrip("_.-")[:100] or "agent"
+
+
 class ModelSettings(Authored):
     temperature: NotNegative | None = None
     top_p: NotNegative | None = None

@@ -22,7 +22,7 @@ Classes = Mapping[str, FunctionClass]
 def confirm_classes(text: str | None, classes: Classes, file: str, limits: Limits) -> str:
     """The text with each function given its class, and no longer `guessed`."""
     original = text or ""
-    before = _load(original, file, limits)
+    before = load_tools(original, file, limits)
     functions = dict(before.functions)
     for name, chosen in classes.items():
         confirmed = {"function_class": chosen, "guessed": False}
@@ -32,7 +32,7 @@ def confirm_classes(text: str | None, classes: Classes, file: str, limits: Limit
     edited = with_line_feeds(original)
     try:
         edited = (_edit_json if is_json(file) else _edit_yaml)(edited, classes)
-        after = _load(edited, file, limits)
+        after = load_tools(edited, file, limits)
     except (GreenroomError, YAMLError):
         after = before
     if (after.sources, after.functions) != (before.sources, functions):
@@ -42,7 +42,7 @@ def confirm_classes(text: str | None, classes: Classes, file: str, limits: Limit
     return edited.replace("\n", "\r\n") if "\r\n" in original else edited
 
 
-def _load(text: str, file: str, limits: Limits) -> ToolsFile:
+def load_tools(text: str, file: str, limits: Limits) -> ToolsFile:
     loader = PluginLoader(limits)
     loader.add_tools(text, file)
     return loader.finish().tools

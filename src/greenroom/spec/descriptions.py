@@ -38,6 +38,7 @@ DESCRIPTIONS: dict[str, dict[str, str]] = {
     "Source": {
         "python": "A Python file, whose public functions are the tools.",
         "listing": "A file with an MCP or OpenAI tool list. Nothing is started.",
+        "prefix": "With false, a listing's functions are named as it has them, with no SOURCE.",
         "mcp": "An MCP server.",
         "openapi": "An OpenAPI document in the plugin.",
         "url": "In place of the document's server: a URL, or a variable's name.",

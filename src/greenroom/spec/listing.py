@@ -1,6 +1,7 @@
 """The functions of a `listing` source: an MCP or OpenAI tool list, as its server gave it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from operator import attrgetter
 from typing import Any
@@ -20,8 +21,8 @@ _SCHEMA_KEYS = ("inputSchema", "input_schema", "parameters")
 _SAVE = "save an MCP server's answer to tools/list, or the `tools` of an OpenAI request"
 
 
-def listed_functions(source: str, file: SourceFile) -> list[Listed]:
-    """Each is named <source>.<name>. Keys that Greenroom has no use for are passed over."""
+def listed_functions(source: str, file: SourceFile, *, prefix: bool = True) -> list[Listed]:
+    """Keys that Greenroom has no use for are passed over."""
     entries, at = _entries(file)
     functions: dict[str, Listed] = {}
     problems = []
@@ -43,7 +44,7 @@ def listed_functions(source: str, file: SourceFile) -> list[Listed]:
             functions[name] = listed_tool(source, file.file, tool)
     if problems:
         raise GreenroomError(*problems)
-    return list(functions.values())
+    return [one if prefix else replace(one, name=name) for name, one in functions.items()]
 
 
 def listed_tool(source: str, file: str, tool: dict[str, Any]) -> Listed:

@@ -1,6 +1,6 @@
 """The texts of a plugin's files to a `Plugin`, with the problems of all of them raised at once."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 
 from greenroom.core.diagnostic import Diagnostic, Place
@@ -48,14 +48,27 @@ class PluginLoader:
                         self._repeated(message, item.place(), "keep it for one function")
 
         supplied = {name: one.supplied for name, one in self._plugin.tools.sources.items()}
+        bare = {name for name, one in self._plugin.tools.sources.items() if not one.prefix}
         return [
-            FileSource(name, kind, path, source.place(kind), supplied.get(name, Supplied()))
+            FileSource(
+                name,
+                kind,
+                path,
+                source.place(kind),
+                supplied.get(name, Supplied()),
+                name not in bare,
+            )
             for name, source in document.part("sources").entries()
             for kind in FILE_KINDS
             if source.part(kind).data is not None and (path := source.written(kind)) is not None
         ]
 
-    def add_listed(self, functions: Iterable[Listed]) -> None:
+    def add_listed(self, functions: Sequence[Listed]) -> None:
+        owners = {one.name: one.source for one in self._plugin.listed}
+        if twice := next((one for one in functions if one.name in owners), None):
+            message = f"the source {owners[twice.name]!r} has {twice.name!r} too"
+            place = self._plugin.tools_lines.place("sources", twice.source)
+            self._repeated(message, place, "keep it in one of them")
         self._plugin = replace(self._plugin, listed=(*self._plugin.listed, *functions))
 
     def add_map(self, text: str, file: str) -> None:

@@ -21,6 +21,7 @@ class FileSource(NamedTuple):
     path: str  # as it is written
     named_at: Place
     supplied: Supplied  # what the source adds to each call, which is no argument
+    prefix: bool = True
 
 
 def functions_of(source: FileSource, read: ReadFile, limits: Limits) -> list[Listed]:
@@ -31,7 +32,7 @@ def functions_of(source: FileSource, read: ReadFile, limits: Limits) -> list[Lis
         raise outside(source.path, source.named_at)
     file = SourceFile(read(name, lambda: source.named_at), name, limits)
     if source.kind == "listing":
-        return listed_functions(source.name, file)
+        return listed_functions(source.name, file, prefix=source.prefix)
     return openapi_functions(source.name, file, read, limits, source.supplied)
 
 

@@ -92,6 +92,7 @@ class McpServer(Authored):
 class Source(Authored):
     python: str | None = None
     listing: str | None = None
+    prefix: StrictBool = True  # of a listing
     mcp: McpServer | None = None
     openapi: str | None = None
     url: Address | None = None  # in place of the document's server
@@ -101,6 +102,9 @@ class Source(Authored):
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
         kind = _one_of(self, "python", "listing", "mcp", "openapi")
+        if kind != "listing" and not self.prefix:
+            message = f"'prefix' does not go with {kind!r}"
+            raise MistakeError("conflict", message, "remove it; only a listing has it", "prefix")
         if kind != "openapi":
             fix = "put it inside `mcp`" if kind == "mcp" else "remove it"
             _refuse(self, ["url", "headers", "credentials"], kind, fix)

@@ -49,6 +49,13 @@ def stored_between(connection: Connection, first: int, last: int) -> list[Stored
     ]
 
 
+def latest_with(connection: Connection, signature: int, most: int) -> list[Stored]:
+    query = select(jobs.c.shape, contents.c.body).select_from(WITH_CONTENT)
+    latest = select(jobs.c.number).where(jobs.c.signature == signature)
+    latest = latest.order_by(jobs.c.number.desc()).limit(most)
+    return [Stored(*row) for row in connection.execute(query.where(jobs.c.number.in_(latest)))]
+
+
 def ids_starting_with(connection: Connection, prefix: str, most: int) -> list[str]:
     """In order, so that an id which is the prefix itself comes first."""
     query = select(jobs.c.id).where(jobs.c.id >= prefix).order_by(jobs.c.id).limit(most)

@@ -85,7 +85,7 @@ class PluginFolder:
 
     def _functions_of(self, source: FileSource) -> tuple[_State, list[Listed]]:
         """A source may be large, so an edit to any other file does not read it again."""
-        key = (source.name, source.kind, source.path, source.supplied)
+        key = (source.name, source.kind, source.path, source.supplied, source.prefix)
         known = self._sources.get(key)
         if known is None or self._state(known[0]) != known[0]:
             state: _State = {}
@@ -134,6 +134,11 @@ class PluginFolder:
         spelled = _by_stem(self._names_in(folder)).values()
         return [_only([f"{folder}/{name}" for name in spellings]) for spellings in spelled]
 
+    def json_files_in(self, folder: str) -> list[str]:
+        """Not those of its folders, nor links that lead out of the plugin."""
+        files = (f"{folder}/{name}" for name in self._names_in(folder) if name.endswith(".json"))
+        return list(filter(self._holds, files))
+
     def find(self, stem: str) -> str | None:
         """The name that a file such as "map" has here, whichever its suffix."""
         folder = PurePosixPath(stem).parent
@@ -167,6 +172,10 @@ class PluginFolder:
                     raise GreenroomError.of(
                         "exists", "the file already exists", fix, Place(relative)
                     )
+
+    def remove(self, relative: str) -> None:
+        with _explaining("remove", relative):
+            (self.root / relative).unlink(missing_ok=True)
 
     def _holds(self, file: str) -> bool:
         """Whether it is inside the plugin once links are followed."""

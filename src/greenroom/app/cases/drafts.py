@@ -1,10 +1,15 @@
 """What keeping a job would write into a plugin's folder, and the writing of it."""
 
+import os
 from collections.abc import Sequence
 from itertools import count as counter
+from typing import NamedTuple
 
 from msgspec import Struct
 
+from greenroom.app.cases.kept_recordings import Recording, agent_for, fitted, is_as_planned
+from greenroom.app.context import Context
+from greenroom.app.testing.secrets import secrets_in
 from greenroom.core.diagnostic import Place, did_you_mean
 from greenroom.core.errors import GreenroomError
 from greenroom.core.job import Record
@@ -12,13 +17,18 @@ from greenroom.core.redaction import Replacement
 from greenroom.core.turns import turns
 from greenroom.coverage.agent_map import AgentMap
 from greenroom.coverage.flags import excerpt
+from greenroom.evals.cassettes.format import Cassette, cassette_text, file_of
 from greenroom.evals.keep import Expectation, KeepPlan, plan_keep
 from greenroom.spec.case import Case
 from greenroom.spec.plugin import Plugin
 from greenroom.spec.write import dump_cases
 from greenroom.store.plugin_folder import CASES, PluginFolder
 
-UNVERIFIED = "unverified"  # the cases have not been run against a model
+
+class Conversation(Struct):
+    job: str
+    records: list[Record]
+    ran: dict[str, Cassette] = {}  # of the jobs that Greenroom ran, by id; not redacted
 
 
 class TurnOutline(Struct):
@@ -42,62 +52,76 @@ class Draft(Struct):
     notes: list[str]
     already_kept: bool = False  # then `file` and `cases` are the existing ones
     replaces: bool = False  # a file that an earlier keep wrote, and that no one has edited
+    recordings: list[Recording] = []
+    outdated: list[str] = []  # the recordings of the file that it replaces
+    can_verify: bool = False  # the plugin has the agent
 
 
-class Kept(Struct):
-    cases: list[str]
-    files: list[str]
-    label: str = UNVERIFIED
-    written: bool = True  # False when the job was kept before
-    without_checks: list[str] = []
-    replaced: list[Replacement] = []
-    notes: list[str] = []
+class Prepared(NamedTuple):
+    draft: Draft
+    cases: list[Case]
+    cassettes: dict[str, Cassette]  # by case, those that are left out too
+    is_imported: bool
+    is_as_recorded: bool  # no one has said what should have happened
 
 
-def draft_cases(
-    folder: PluginFolder, job_id: str, records: list[Record], answer: Expectation, redact: list[str]
-) -> Draft:
-    """`records` are the turns of the job's conversation."""
+def prepare(
+    context: Context, found: Conversation, answer: Expectation, redact: list[str]
+) -> Prepared:
+    folder, records = context.folder, found.records
     plugin = folder.load()
     agent_map = AgentMap(plugin)
 
     def plan(expectation: Expectation, more: list[str]) -> KeepPlan:
         return plan_keep(
             records,
-            job_id=job_id,
+            job_id=found.job,
             changes=agent_map.catalog.changes,
             flags=agent_map.flags(records),
             expectation=expectation,
-            redact=more,
+            redact=[*more, *secrets_in(os.environ)],
+            ran=found.ran,
         )
 
     planned = plan(answer, redact)
-    draft = _draft(job_id, records, planned, planned.name)
-    draft.notes += _unknown_functions(answer, records, agent_map)
     ids = {record.job.id for record in records}
     before = [case for case in plugin.cases if case.kept_from and case.kept_from.job in ids]
-    written = folder.read_text(draft.file) if before else None
-    unredacted = dump_cases(plan(answer, []).cases) if written and redact else None
+    file = f"{CASES}/{planned.name}.yaml"
+    written = folder.read_text(file) if before else None
+
+    def is_written(one: KeepPlan) -> bool:
+        return written == dump_cases(one.cases) and is_as_planned(folder, one)
+
     same = _already_kept(before, planned, is_answered=answer != Expectation())
-    if written and written != draft.text and written == unredacted:
+    redacts_more = bool(written and redact) and not is_written(planned)
+    replaces = redacts_more and is_written(plan(answer, []))
+    if written and not replaces and not same:
+        replaces = written == _unanswered(plan(Expectation(), []))
+    is_new = not (replaces or same)
+    name = _free_name(folder, plugin, planned) if is_new else planned.name
+    prepared = _prepared(context, found, planned, name, answer)
+    draft = prepared.draft
+    draft.notes += _unknown_functions(answer, records, agent_map)
+    staying = before
+    if replaces:
+        staying = [case for case in before if plugin.case_places[case.id].file != file]
         draft.replaces = True
+        draft.outdated = [_recording_file(case) for case in before if case not in staying]
     elif same:
         draft.already_kept, draft.cases = True, [case.id for case in same]
         draft.file = plugin.case_places[same[0].id].file
         draft.has_checks = all(case.checks for case in same)
-    elif written and written == _unanswered(plan(Expectation(), [])):
-        draft.replaces = True
+        draft.recordings = list(filter(None, (_stored(folder, case) for case in same)))
     else:
-        draft = _draft(job_id, records, planned, _free_name(folder, plugin, planned), draft.notes)
         draft.notes += [
             f"The case {case.id} in {plugin.case_places[case.id].file} was edited, so it stays, "
             "still with no checks."
             for case in before
             if not case.checks
         ]
-    files = {plugin.case_places[case.id].file for case in before}
-    _refuse_leftovers(folder, files - ({draft.file} if draft.replaces else set()), redact)
-    return draft
+    files = {plugin.case_places[case.id].file for case in staying}
+    _refuse_leftovers(folder, files | set(map(_recording_file, staying)), redact)
+    return prepared
 
 
 def _refuse_leftovers(folder: PluginFolder, files: set[str], redact: list[str]) -> None:
@@ -110,29 +134,36 @@ def _refuse_leftovers(folder: PluginFolder, files: set[str], redact: list[str]) 
             raise GreenroomError.of("already-kept", message, fix, Place(file))
 
 
-def write_draft(folder: PluginFolder, draft: Draft) -> Kept:
-    if not draft.already_kept:
-        folder.write_text(draft.file, draft.text, overwrite=draft.replaces)
-    return Kept(
-        draft.cases,
-        [draft.file],
-        written=not draft.already_kept,
-        without_checks=[] if draft.has_checks else draft.cases,
-        replaced=draft.replaced,
-        notes=draft.notes,
-    )
+def write_draft(folder: PluginFolder, draft: Draft) -> None:
+    """A recording with no case is an orphan, and is replaced."""
+    if draft.already_kept:
+        return
+    folder.write_text(draft.file, draft.text, overwrite=draft.replaces)
+    for file in draft.outdated:
+        folder.remove(file)
+    for recording in draft.recordings:
+        folder.write_text(recording.file, recording.text)
 
 
-def _draft(
-    job_id: str, records: list[Record], plan: KeepPlan, name: str, notes: list[str] | None = None
-) -> Draft:
+def _recording_file(case: Case) -> str:
+    return file_of(case.id, is_flow=bool(case.flow))
+
+
+def _stored(folder: PluginFolder, case: Case) -> Recording | None:
+    text = folder.read_text(_recording_file(case))
+    return None if text is None else Recording(case.id, _recording_file(case), text)
+
+
+def _prepared(
+    context: Context, found: Conversation, plan: KeepPlan, name: str, answer: Expectation
+) -> Prepared:
     cases = _renamed(plan, name)
     outline = [
         TurnOutline(turn.number, excerpt(turn.input or "", 100), [call.name for call in turn.calls])
-        for turn in turns(records)
+        for turn in turns(found.records)
     ]
-    return Draft(
-        job=job_id,
+    draft = Draft(
+        job=found.job,
         file=f"{CASES}/{name}.yaml",
         text=dump_cases(cases),
         cases=[case.id for case in cases],
@@ -141,8 +172,22 @@ def _draft(
         turns=outline,
         turn=cases[-1].kept_from.turn if cases[-1].kept_from else None,
         replaced=plan.replaced,
-        notes=list(plan.notes) if notes is None else notes,
+        notes=list(plan.notes),
     )
+    cassettes = {}
+    agent = agent_for(context, cases[0])
+    draft.can_verify = agent is not None and draft.has_checks
+    for case, recorded in zip(cases, plan.recordings, strict=True):
+        if recorded is None:
+            continue
+        cassette = recorded.cassette
+        if agent and not found.ran:
+            cassette = fitted(context, cassette, agent)
+        cassettes[case.id] = cassette
+        if not recorded.left_out:
+            text = cassette_text(cassette)
+            draft.recordings.append(Recording(case.id, _recording_file(case), text))
+    return Prepared(draft, cases, cassettes, not found.ran, not answer.has_checks)
 
 
 def _renamed(plan: KeepPlan, name: str) -> list[Case]:

@@ -1,15 +1,17 @@
 """The operations that keep a job as cases, and who may do which."""
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from greenroom.app.cases.drafts import Draft, Kept, draft_cases, write_draft
+from greenroom.app.cases.drafts import Conversation, Draft, Prepared, prepare, write_draft
+from greenroom.app.cases.run_cassettes import cassettes_of_runs
+from greenroom.app.cases.verifying import Label, Verification, verify
 from greenroom.app.context import Context
 from greenroom.app.jobs.finding import MOST_TURNS, no_such_job, resolve_job, turns
 from greenroom.app.operation import Name, Request, operation
 from greenroom.core.access import ADMINISTER, ADMINISTER_CONTENT, KEEP
 from greenroom.core.errors import ForbiddenError, GreenroomError
 from greenroom.core.figures import count
-from greenroom.core.job import Record
+from greenroom.core.redaction import Replacement
 from greenroom.coverage.traffic import Unit
 from greenroom.evals.keep import Expectation
 from greenroom.store.job_reader import conversation_has_subject
@@ -23,11 +25,24 @@ class JobToKeep(Request):
 class KeepRequest(JobToKeep):
     expectation: Expectation = Expectation()
     redact: list[str] = []  # more values to replace
+    verify: bool = True  # run the cases, where the plugin has their agent
 
 
-class Conversation(Struct):
-    job: str
-    records: list[Record]
+class Kept(Struct):
+    cases: list[str]
+    files: list[str]  # the cases' file, then their recordings
+    label: Label = Label.UNVERIFIED
+    labels: dict[str, Label] = {}  # by case
+    written: bool = True  # False when the job was kept before
+    without_checks: list[str] = []
+    replaced: list[Replacement] = []
+    notes: list[str] = []
+    findings: list[str] = []  # those of the notes that came of running the cases
+
+
+class Download(Draft, kw_only=True):
+    label: Label
+    findings: list[str]
 
 
 class Preview(Struct):
@@ -39,39 +54,66 @@ class Preview(Struct):
 @operation("keep.records", KEEP)
 def records_to_keep(context: Context, request: JobToKeep) -> Conversation:
     """A job's conversation, from which the command line writes cases into the caller's folder."""
-    return _conversation(context, request, "keep.records", leaves=context.is_edge)
+    return conversation_of(context, request, "keep.records", leaves=context.is_edge)
 
 
 @operation("keep.preview", KEEP)
 def preview_cases(context: Context, request: KeepRequest) -> Preview:
     """What keeping a job would write. Nothing is written."""
-    found = _conversation(context, request, "keep.preview", leaves=False)
+    found = conversation_of(context, request, "keep.preview", leaves=False)
     return Preview(
-        _draft(context, found, request), context.may(ADMINISTER), not _has_subject(context, found)
+        _prepare(context, found, request).draft,
+        context.may(ADMINISTER),
+        not _has_subject(context, found),
     )
 
 
 @operation("keep.download", KEEP)
-def download_cases(context: Context, request: KeepRequest) -> Draft:
-    """A job's cases as a file's text, for someone who may not write into the plugin."""
-    found = _conversation(context, request, "keep.download", leaves=True)
-    return _draft(context, found, request)
+def download_cases(context: Context, request: KeepRequest) -> Download:
+    """A job's cases and recordings as text, for someone who may not write into the plugin."""
+    found = conversation_of(context, request, "keep.download", leaves=True)
+    prepared = _prepare(context, found, request)
+    checked = verify(context, prepared) if request.verify else Verification()
+    recordings = [checked.settled.get(one.case, one) for one in prepared.draft.recordings]
+    fields = structs.asdict(structs.replace(prepared.draft, recordings=recordings))
+    return Download(**fields, label=checked.label, findings=checked.findings)
 
 
 @operation("keep.save", ADMINISTER_CONTENT)
 def save_cases(context: Context, request: KeepRequest) -> Kept:
     """Keep a job as cases in the plugin's folder."""
-    found = _conversation(context, request, "keep.save", leaves=False)
+    found = conversation_of(context, request, "keep.save", leaves=False)
     with context.tenant.editing:
-        kept = write_draft(context.folder, _draft(context, found, request))
-    if kept.written:
-        context.record("case.keep", found.job, cases=kept.cases)
-    return kept
+        prepared = _prepare(context, found, request)
+        write_draft(context.folder, prepared.draft)
+    if not prepared.draft.already_kept:
+        context.record("case.keep", found.job, cases=prepared.draft.cases)
+    return finish_keeping(context, prepared, verifies=request.verify)
 
 
-def _draft(context: Context, found: Conversation, request: KeepRequest) -> Draft:
-    answer, redact = request.expectation, request.redact
-    return draft_cases(context.folder, found.job, found.records, answer, redact)
+def finish_keeping(context: Context, prepared: Prepared, *, verifies: bool) -> Kept:
+    """After `write_draft`, so that a run which is interrupted loses nothing."""
+    draft, folder = prepared.draft, context.folder
+    checked = verify(context, prepared) if verifies else Verification()
+    with context.tenant.editing:
+        for one in draft.recordings:
+            if one.case in checked.settled and folder.read_text(one.file) == one.text:
+                folder.write_text(one.file, checked.settled[one.case].text)
+    return Kept(
+        draft.cases,
+        [draft.file, *(one.file for one in draft.recordings)],
+        checked.label,
+        {case: checked.labels.get(case, Label.UNVERIFIED) for case in draft.cases},
+        written=not draft.already_kept,
+        without_checks=[] if draft.has_checks else draft.cases,
+        replaced=draft.replaced,
+        notes=[*draft.notes, *checked.findings],
+        findings=checked.findings,
+    )
+
+
+def _prepare(context: Context, found: Conversation, request: KeepRequest) -> Prepared:
+    return prepare(context, found, request.expectation, request.redact)
 
 
 def _has_subject(context: Context, found: Conversation) -> bool:
@@ -83,7 +125,7 @@ def _has_subject(context: Context, found: Conversation) -> bool:
         return conversation is not None and conversation_has_subject(connection, conversation)
 
 
-def _conversation(
+def conversation_of(
     context: Context, request: JobToKeep, route: str, *, leaves: bool
 ) -> Conversation:
     """`leaves` says that the cases will be kept somewhere other than the tenant's plugin."""
@@ -98,4 +140,5 @@ def _conversation(
         message = "a data subject's job is kept only by an admin, and only into the workspace"
         raise ForbiddenError.of("data-subject", message, "an admin can keep it in the studio")
     context.look(route, [record.job.id for record in found.records])
+    found.ran = cassettes_of_runs(context, found.records)
     return found

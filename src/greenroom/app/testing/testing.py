@@ -24,7 +24,9 @@ from greenroom.evals.repeats import over_runs
 from greenroom.evals.results import CaseResult, Mode, Outcome
 from greenroom.evals.running import Ran, run_case
 from greenroom.runtime.ports import SetupError
+from greenroom.spec.agent import agent_name_for
 from greenroom.spec.case import Case
+from greenroom.spec.program import Program
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Tester:
             return replace(unrun, message="it has no checks")
         try:
             cassette = self._cassette(case)
-            unrun.target = target = self.target_of(case, cassette)
+            unrun.target = target = target_of(self._program, case, cassette, self._way.agent)
             if case.input is None and not case.turns and target in self._program.agents:
                 return replace(unrun, message="it has no input")
             if self._way.only_stale and (sound := await self._if_sound(case, target, cassette)):
@@ -108,26 +110,6 @@ class Tester:
         verdicts = ran.verdicts or cassette.verdicts
         return replace(cassette, replies=replies, verdicts=verdicts), ran.result
 
-    def target_of(self, case: Case, cassette: Cassette | None) -> str:
-        program = self._program
-        if case.target:
-            known = program.flows if case.flow else program.agents
-            if case.target in known:
-                return case.target
-            kind = "flow" if case.flow else "agent"
-            other = case.target in program.flows or case.target in program.agents
-            fix = f"write `{'agent' if case.flow else 'flow'}: {case.target}`" if other else None
-            fix = fix or did_you_mean(case.target, known) or _writing(case, kind)
-            raise SetupError(f"there is no {kind} {case.target!r}; {fix}")
-        recorded = cassette.target if cassette and cassette.target in program.lines else None
-        only = next(iter(program.agents or program.flows), None)
-        is_only = len(program.agents or program.flows) == 1
-        if target := self._way.agent or recorded or (only if is_only else None):
-            return target
-        if only is None:
-            raise SetupError(f"the plugin has no agent to run it; {_writing(case, 'agent')}")
-        raise SetupError("it names no agent, and there are several; add `agent:`, or give --agent")
-
     def _cassette(self, case: Case) -> Cassette | None:
         for is_flow in [bool(case.flow)] if case.target else [False, True]:
             file = file_of(case.id, is_flow=is_flow)
@@ -169,6 +151,30 @@ class Tester:
             kept = {"recording": result.recording, "cost": result.cost}
             return replace(replayed, notes=[*result.notes, note], **kept)
         return over_runs([result], 1)
+
+
+def target_of(
+    program: Program, case: Case, cassette: Cassette | None, agent: str | None = None
+) -> str:
+    """`agent` is for a case that names none. Raises `SetupError`."""
+    if case.target:
+        known = program.flows if case.flow else program.agents
+        for name in (case.target, agent_name_for(case.target)):
+            if name in known:
+                return name
+        kind = "flow" if case.flow else "agent"
+        other = case.target in program.flows or case.target in program.agents
+        fix = f"write `{'agent' if case.flow else 'flow'}: {case.target}`" if other else None
+        fix = fix or did_you_mean(case.target, known) or _writing(case, kind)
+        raise SetupError(f"there is no {kind} {case.target!r}; {fix}")
+    recorded = cassette.target if cassette and cassette.target in program.lines else None
+    only = next(iter(program.agents or program.flows), None)
+    is_only = len(program.agents or program.flows) == 1
+    if target := agent or recorded or (only if is_only else None):
+        return target
+    if only is None:
+        raise SetupError(f"the plugin has no agent to run it; {_writing(case, 'agent')}")
+    raise SetupError("it names no agent, and there are several; add `agent:`, or give --agent")
 
 
 def _writing(case: Case, kind: str) -> str:

@@ -54,9 +54,7 @@ def _openai(
     return OpenAIResponsesModel(name, provider=provider, profile=_with_schemas_as_they_are)
 
 
-def _anthropic(
-    name: str, environment: Mapping[str, str], closing: AsyncExitStack
-) -> Model:
+def _anthropic(name: str, environment: Mapping[str, str], closing: AsyncExitStack) -> Model:
     from anthropic import AsyncAnthropic
     from pydantic_ai.models.anthropic import AnthropicModel
     from pydantic_ai.providers.anthropic import AnthropicProvider

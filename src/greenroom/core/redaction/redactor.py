@@ -68,6 +68,10 @@ class Redactor:
         self.learn(value)
         return rewrite(value, self._redact_leaf)
 
+    def holds_extra(self, text: str) -> bool:
+        """Whether the text holds one of the further values."""
+        return bool(self._extra and self._extra.search(text))
+
     def report(self) -> list[Replacement]:
         """What `redact` has replaced so far, by kind and then in the order met."""
         replaced = [Replacement(key[0], self._shown[key], n) for key, n in self._counts.items()]

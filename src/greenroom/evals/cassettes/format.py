@@ -33,6 +33,7 @@ class Setup(_Part):
     model: str | None = None
     instructions: Lines | None = None
     tools: list[ToolSchema] | None = None
+    has_more_tools: bool = False  # a trace may show only those that were called
     withheld: list[str] = []  # functions that the tenant's policy kept from the model
     masked: list[str] = []  # placeholders in the instructions, each of which stands for any text
 

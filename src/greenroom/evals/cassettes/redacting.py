@@ -1,9 +1,11 @@
 """A cassette without secrets and personal details. A value has one placeholder, so it replays."""
 
+import re
+
 from msgspec.structs import replace
 
 from greenroom.core.message import Json
-from greenroom.core.redaction import Redactor
+from greenroom.core.redaction import Kind, Redactor
 from greenroom.evals.cassettes.format import Cassette, Lines, Reply, Setup, as_lines, as_text
 
 
@@ -30,8 +32,7 @@ def redacted(cassette: Cassette, redactor: Redactor) -> Cassette:
     def setup(one: Setup) -> Setup:
         instructions = lines(one.instructions)
         text = as_text(instructions or "") if instructions != one.instructions else ""
-        masked = [found.placeholder for found in redactor.report() if found.placeholder in text]
-        return replace(one, instructions=instructions, masked=masked)
+        return replace(one, instructions=instructions, masked=_placeholders_in(text, redactor))
 
     return replace(
         cassette,
@@ -44,3 +45,12 @@ def redacted(cassette: Cassette, redactor: Redactor) -> Cassette:
         verdicts=[replace(one, reason=clean(one.reason)) for one in cassette.verdicts],
         setups=[setup(one) for one in cassette.setups],
     )
+
+
+def _placeholders_in(text: str, redactor: Redactor) -> list[str]:
+    """A part of a name may stand alone, and in the letter case of what it replaced."""
+    found = []
+    for one in redactor.report() if text else ():
+        for part in one.placeholder.split() if one.kind is Kind.NAME else [one.placeholder]:
+            found += re.findall(re.escape(part), text, re.IGNORECASE)
+    return list(dict.fromkeys(found))

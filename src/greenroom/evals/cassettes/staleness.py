@@ -54,7 +54,8 @@ def staleness(
         were = {name_of(tool.name): tool for tool in recorded.tools}
         are = {tool.name: tool for tool in now.tools or () if tool.name not in recorded.withheld}
         found.what.extend(f"{name} is no longer offered" for name in were if name not in are)
-        found.what.extend(f"{name} is offered now" for name in are if name not in were)
+        if not recorded.has_more_tools:
+            found.what.extend(f"{name} is offered now" for name in are if name not in were)
         for name in (name for name in were if name in are):
             before, after = (_described(tool, volatile) for tool in (were[name], are[name]))
             if before != after:

@@ -3,7 +3,9 @@
 Answers and values to redact may be content, so they travel only in the form's body.
 """
 
+import io
 import re
+import zipfile
 from hashlib import sha256
 
 from msgspec import structs
@@ -11,6 +13,7 @@ from starlette.responses import Response
 
 from greenroom.app.cases.drafts import Draft
 from greenroom.app.cases.keeping import (
+    Download,
     KeepRequest,
     Preview,
     download_cases,
@@ -23,6 +26,7 @@ from greenroom.core.figures import count, percent, points
 from greenroom.evals.keep import Expectation
 from greenroom.server.studio.measured import Links, measure
 from greenroom.server.studio.visit import Pages, Visit
+from greenroom.spec import emit
 
 _HISTORY = re.compile(r"^(  history:\n(?:(?:    .*)?\n)+)", re.MULTILINE)
 
@@ -45,7 +49,7 @@ def preview_or_confirm(visit: Visit) -> Response:
         preview = visit.call(preview_cases, request)
         is_read = visit.form.get("shown") == _digest(preview.draft)
         if is_read and action == "save":
-            return _save(visit, request)
+            return _save(visit, request, can_verify=preview.draft.can_verify)
         if is_read and action == "download":
             return _download(visit.call(download_cases, request))
     except GreenroomError as error:
@@ -82,14 +86,20 @@ def _answered(visit: Visit) -> KeepRequest:
 
     answer = visit.form_as(Expectation, calls=names("calls"), never_calls=names("never_calls"))
     lines = map(str.strip, visit.form.get("redact", "").splitlines())
-    return structs.replace(_unanswered(visit), expectation=answer, redact=list(filter(None, lines)))
+    return structs.replace(
+        _unanswered(visit),
+        expectation=answer,
+        redact=list(filter(None, lines)),
+        verify=not visit.form.get("no_verify"),
+    )
 
 
 def _digest(draft: Draft) -> str:
-    return sha256(draft.text.encode(errors="replace")).hexdigest()
+    shown = "".join([draft.text, *(one.text for one in draft.recordings)])
+    return sha256(shown.encode(errors="replace")).hexdigest()
 
 
-def _save(visit: Visit, request: KeepRequest) -> Response:
+def _save(visit: Visit, request: KeepRequest, *, can_verify: bool) -> Response:
     before = measure(visit).score
     kept = visit.call(save_cases, request)
     links = Links(visit)
@@ -101,10 +111,21 @@ def _save(visit: Visit, request: KeepRequest) -> Response:
     after = measure(visit).score
     gain = (after or 0) - (before or 0)
     now = f"now {percent(after)} ({points(gain)} points)" if gain > 0 else percent(after)
-    return visit.redirect(links.to("/studio/queue"), f"{done} Coverage is {now}.")
+    done += f" Coverage is {now}."
+    if kept.written and request.verify and can_verify:
+        return visit.page("studio/keep/kept.html", kept=kept, summary=done, links=links)
+    label = f" Label: {kept.label}." if kept.written else ""
+    return visit.redirect(links.to("/studio/queue"), done + label)
 
 
-def _download(draft: Draft) -> Response:
-    name = re.sub(r"[^A-Za-z0-9._-]", "_", draft.file.rpartition("/")[2])
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return Response(draft.text, headers=headers, media_type="application/yaml")
+def _download(draft: Download) -> Response:
+    """An archive to unpack in the plugin's folder. A download has no page to show its label on."""
+    said = "\n".join([f"Label: {draft.label}", *draft.findings])
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as files:
+        files.writestr(draft.file, (emit.comment(said) if draft.can_verify else "") + draft.text)
+        for recording in draft.recordings:
+            files.writestr(recording.file, recording.text)
+    name = re.sub(r"[^A-Za-z0-9_-]", "_", draft.file.rpartition("/")[2].rpartition(".")[0])
+    headers = {"Content-Disposition": f'attachment; filename="{name}.zip"'}
+    return Response(archive.getvalue(), headers=headers, media_type="application/zip")

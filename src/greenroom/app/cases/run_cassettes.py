@@ -1,0 +1,93 @@
+"""The cassettes of jobs that Greenroom ran, with what only the store knows of their runs."""
+
+from collections.abc import Sequence
+from dataclasses import replace as with_fields
+
+from msgspec.structs import replace
+from sqlalchemy import Connection
+
+from greenroom.app.context import Context
+from greenroom.core.job import Job, Record, StepKind
+from greenroom.evals.cassettes.format import Cassette, Said
+from greenroom.evals.cassettes.listings import listings_for
+from greenroom.evals.cassettes.pinning import Equipment
+from greenroom.evals.cassettes.recording import cassette_of
+from greenroom.evals.cassettes.staleness import model_of
+from greenroom.policy.bounds import is_always_refused
+from greenroom.policy.call import Caller
+from greenroom.policy.decide import Decider
+from greenroom.runtime.offering import functions_of
+from greenroom.spec.catalog import Catalog
+from greenroom.spec.listing import from_stored
+from greenroom.store.listings import stored_listings
+from greenroom.store.policies import versions
+
+
+def cassettes_of_runs(context: Context, records: Sequence[Record]) -> dict[str, Cassette]:
+    """By job. Not redacted."""
+    ran = [record for record in records if record.job.revision]
+    with context.store().reading() as connection:
+        return {record.job.id: _cassette(context, connection, record) for record in ran}
+
+
+def _cassette(context: Context, connection: Connection, record: Record) -> Cassette:
+    job, record = record.job, _by_itself(record)
+    program = context.tenant.programs.pinned(connection, job.revision or "")
+    sources = program.sources_to_start(program.reached_from(job.agent or ""))
+    stored = stored_listings(connection)
+    started = (one for name in sources if name in stored for one in from_stored(name, stored[name]))
+    catalog = Catalog(with_fields(program.plugin, listed=(*program.plugin.listed, *started)))
+    equipment = Equipment(program, catalog, _policy_at_start(connection, job), job.plugin or "")
+    cassette = cassette_of([record])
+    for setup in cassette.setups:
+        name = setup.agent or job.agent or ""
+        setup.model = model_of(program.agents[name])
+        offered = {tool.name for tool in setup.tools or ()}
+        caller = _caller(job, name)
+        setup.withheld = [
+            function
+            for function in functions_of(program.agents[name], equipment)
+            if function not in offered
+            and is_always_refused(
+                equipment.decider, catalog.function(function), caller, job.started_at or 0
+            )
+        ]
+    cassette.answers += _unasked(record, cassette)
+    cassette.listings = listings_for(cassette, catalog, sources)
+    return cassette
+
+
+def _by_itself(record: Record) -> Record:
+    """A child job's steps have the keys of its whole tree."""
+    steps = record.job.steps
+    if record.job.parent is None or not steps:
+        return record
+    prefix = (steps[0].key or "").rpartition("/")[0] + "/"
+    own = [replace(step, key=(step.key or "").removeprefix(prefix)) for step in steps]
+    return Record(replace(record.job, steps=own), record.content)
+
+
+def _policy_at_start(connection: Connection, job: Job) -> Decider:
+    saved = versions(connection, None)
+    then = (one for one in saved if (one.saved_at or 0) <= (job.started_at or 0))
+    return Decider(next(then).policy)
+
+
+def _caller(job: Job, agent: str) -> Caller:
+    who = job.starter
+    if who is None:
+        return Caller(agent, job.plugin or "")
+    return Caller(agent, job.plugin or "", who.name, who.role or "", who.teams)
+
+
+def _unasked(record: Record, cassette: Cassette) -> list[Said]:
+    """A test's policy may ask where the tenant's did not. Such a call must go on as it did, and
+    not get the no that another call of its function got."""
+    asked = {step.parent for step in record.job.steps if step.kind is StepKind.APPROVAL}
+    refused = {one.name for one in cassette.answers if one.said != "approve"}
+    is_waiting = any(step.unanswered for step in record.job.steps)
+    return [
+        Said(step.name, f"{step.key}:approval1", "approve")
+        for number, step in enumerate(record.job.steps)
+        if step.gated and number not in asked and (step.name in refused or is_waiting)
+    ]
