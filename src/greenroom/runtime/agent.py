@@ -36,7 +36,7 @@ class Talking(Protocol):
 
 
 async def run_agent(agent: Agent, given: Json, history: Sequence[Message], job: Talking) -> Json:
-    instructions = _instructions(agent)
+    instructions = instructions_of(agent)
     request = Message("user", as_text(given))
     messages = [*instructions, *history, request]
     size = continuing.size_of(messages)
@@ -69,7 +69,7 @@ async def run_agent(agent: Agent, given: Json, history: Sequence[Message], job: 
     raise LoopRuleError("turns", f"it had no answer after {agent.loop.turns} turns")
 
 
-def _instructions(agent: Agent) -> list[Message]:
+def instructions_of(agent: Agent) -> list[Message]:
     parts = [agent.instructions] if agent.instructions.strip() else []
     if agent.output is not None:
         schema = json.dumps(agent.output, ensure_ascii=False)
