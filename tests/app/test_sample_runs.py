@@ -90,7 +90,7 @@ def test_the_tools_are_those_that_the_traces_were_offered(shop):
 
 def test_its_cases_record_replay_and_go_stale(shop):
     assert [shop.json("test", *options)["passed"] for options in (["--record"], [])] == [4, 4]
-    assert sorted(line["change"] for line in ledger(shop)) == ["address", "refund"]
+    assert sorted(line["change"] for line in ledger(shop)) == ["new address", "refund"]
     agent = shop.folder / "agents/support.yaml"
     agent.write_text(agent.read_text().replace("Look an order up", "Look it up"))
     assert shop.json("test", code=1)["stale"] == 4
