@@ -136,7 +136,7 @@ def test_a_new_case_stays_in_the_folder_and_a_bad_one_writes_nothing(greenroom, 
     for request, words in [
         ({"id": ".."}, "cannot be an id"),
         ({"id": "a", "checks": [{"call": "f"}]}, "check 1: unknown check 'call'"),
-        ({"id": "a", "checks": [{"calls": " "}]}, "check 1 (Calls) is empty"),
+        ({"id": "a", "checks": [{"calls": " "}]}, "check 1: 'Calls' is empty"),
         ({"id": "a", "checks": [{"calls": "f", "with": [1]}]}, "check 1: "),
         ({"id": "a", "input": json.loads("[" * 400 + "]" * 400)}, "nested more than 200 deep"),
         ({"id": "a", "file": "map.yaml"}, "unknown field `file`"),

@@ -1,6 +1,8 @@
 import asyncio
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import msgspec
 import pytest
@@ -27,6 +29,7 @@ from greenroom.runtime.ports import SourceError, ToolResult
 from greenroom.spec.case import Case
 from greenroom.spec.case_edit import cases_in
 from greenroom.spec.catalog import Catalog
+from greenroom.spec.checks import CHECK_KINDS, keys_of
 from greenroom.spec.job_expression import CALL, JOB
 from greenroom.spec.load import PluginLoader
 from greenroom.spec.write import dump_cases
@@ -265,7 +268,6 @@ def test_a_job_that_did_not_complete_fails_unless_a_check_expects_it():
     [
         {"cel": "job.calls[3].failed"},
         {"cel": "job.answer"},
-        {"schema": {"$ref": "#/$defs/gone"}},
         {"rubric": "Polite"},
     ],
 )
@@ -409,3 +411,10 @@ Case.model_validate({"id": "a", "checks": [{"calls": "f"}, {"equals": 1}]})
 print(sorted({"re2", "jsonschema", "greenroom.cel"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+
+
+def test_the_manual_names_every_key_and_field():
+    manual = (Path(__file__).parents[2] / "docs/checks.md").read_text()
+    keys = [key for kind in CHECK_KINDS.values() for key in keys_of(kind)]
+    keys += [name for name, _ in JOB.fields + CALL.fields]
+    assert [key for key in keys if not re.search(f"`{key}[`:]", manual)] == []

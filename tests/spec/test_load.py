@@ -110,7 +110,8 @@ def test_every_mistake_in_cases_is_reported_at_once():
         "f:21: the case id 'a' is already used at f:1; rename or remove one of them",
         "f:22: 'id' is missing; add `id:`",
         "f:23: what starts here must be keys with values, but is 'just text'; "
-        "the keys here are id, description, agent, flow, history, input, turns, from, checks",
+        "the keys here are id, description, agent, flow, history, input, turns, "
+        "tools, approvals, answers, from, checks",
     ]
 
 

@@ -5,12 +5,15 @@ from hypothesis import strategies as st
 
 from greenroom.core.function import Function, FunctionClass
 from greenroom.core.limits import Limits
+from greenroom.evals.foreign import own
 from greenroom.spec.case import Case
+from greenroom.spec.case_edit import cases_in
 from greenroom.spec.load import PluginLoader
 from greenroom.spec.map import CapabilitySpec, Failures, MapFile, MoneyField, is_money_path
 from greenroom.spec.starter import map_starter, tools_starter
 from greenroom.spec.tools import FunctionSpec, ToolsFile
 from greenroom.spec.write import dump_cases
+from tests.evals.foreign.samples import cases_of, converted
 
 AWKWARD = [
     *["no", "y", "1e3", "0o7", "1_000", "12:30", "2026-01-31", "null", "~", "<<", "=", "007"],
@@ -136,3 +139,15 @@ def test_suggested_money_counts_only_once_it_is_uncommented(name, field):
     assert load("map", text).map == MapFile(capabilities=[capability], failures=failures)
     confirmed = load("map", text.replace("\n    # money:", "\n    money:")).map
     assert confirmed.capabilities == [capability.model_copy(update={"money": money})]
+
+
+def test_what_a_case_scripts_is_written_and_exported():
+    scripted = {
+        "tools": {"orders.*": [{"result": None}, {"with": {"id": 1}, "error": "gone"}]},
+        "approvals": {"refund": ["deny", "approve"]},
+        "answers": {"*": [None, {"size": 2}]},
+    }
+    case = Case.model_validate({"id": "a", **scripted})
+    assert cases_in(dump_cases([case]), "a.yaml") == (case,)
+    for text, file in ((own.csv_of([case]), "t.csv"), (own.jsonl_of([case]), "t.jsonl")):
+        assert cases_of(converted(text, file)) == [{"id": "a", **scripted, "checks": []}]

@@ -1,8 +1,12 @@
 """The list of cases and the rubric editor, in a real browser."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
+from greenroom.app.cases.check_kinds import KINDS
+from greenroom.spec.case_edit import as_written, cases_in
 from tests.support import chat
 
 FILE = "evals/cases/refunds.yaml"
@@ -139,3 +143,112 @@ def test_without_content_nothing_quoted_is_shown_or_lost(greenroom, tokens, page
         .replace(last, "    - no_other_changes: true\n")
         .replace("    # it looks", last + "    # it looks")
     )
+
+
+SCRIPTED = """\
+- id: scripted
+  input: Refund it
+  from: {job: job-1}
+  tools:
+    get_order: [{result: null}, {with: {id: SECRET}, error: SECRET}]
+  approvals: {refund: deny}
+  answers: {"*": SECRET}
+  checks:
+"""
+EVERY_KIND = [
+    ("Calls", {"Function": "refund", "At most": "2", "With": "id: SECRET", "Ignored": "a, b[].c"}),
+    ("Calls in order", {"Function": "refund"}),
+    ("Never calls", {"Function": "cancel_*", "With": "all: true"}),
+    ("Only calls", {"Function": "get_*"}),
+    ("No other changes", {}),
+    ("Policy decides", {"By rule": "big"}),
+    ("Answer contains", {"Text": "SECRET"}),
+    ("Answer lacks", {"Text": "SECRET"}),
+    ("Answer equals", {"Text": '{"SECRET": 1}'}),
+    ("Answer matches", {"Pattern": "SECRET("}),
+    ("Answer schema", {"JSON Schema": "const: SECRET"}),
+    ("Status", {}),
+    ("Error contains", {"Text": "SECRET"}),
+    ("Max turns", {"Model calls": "4"}),
+    ("Max tokens", {"Tokens": "900"}),
+    ("Max cost", {"Dollars": "0.05"}),
+    ("Max time", {"Seconds": "2.5"}),
+    ("CEL", {"Condition": "job.txet != 'SECRET'"}),
+    ("Python", {"File and function": "checks.py:polite"}),
+    ("Model judges", {"Rubric": "Says SECRET", "Judge": "scripted"}),
+]
+
+
+def test_every_kind_of_check_is_offered_with_its_mistakes_at_the_field(greenroom, tokens, page):
+    file = "evals/cases/scripted.yaml"
+    greenroom.write(file, SCRIPTED + "    - contains: x\n")
+    page.goto("/studio/case/scripted")
+    page.get_by_role("button", name="Remove check").click()
+    fields = page.locator(".case-check").last.locator("[data-kind]")
+    for kind, texts in EVERY_KIND:
+        page.get_by_role("button", name="Add a check").click()
+        page.locator(".case-check select[name$='.kind']").last.select_option(label=kind)
+        if kind == "Calls":
+            fields.get_by_text("More options").click()
+        for label, text in texts.items():
+            fields.get_by_role("textbox", name=label).or_(
+                fields.get_by_role("combobox", name=label)
+            ).first.fill(text)
+    page.get_by_label("At least").fill("3")
+    page.get_by_label("Ignore letter case").last.check()
+    page.get_by_role("button", name="Save").click()
+
+    wrong = page.locator("[aria-invalid]")
+    expect(wrong).to_have_count(3)
+    mends = [
+        ("is more than", "1"),
+        ("is no pattern", "SECRET"),
+        ("olumn 5", "job.text != 'SECRET'"),
+    ]
+    for control, (said, mended) in zip(wrong.all(), mends, strict=True):
+        expect(control).to_have_accessible_description(re.compile(said))
+        control.fill(mended)
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator(".notice.done")).to_contain_text("Saved.")
+    assert written(greenroom, file).startswith(SCRIPTED)
+    (case,) = cases_in(written(greenroom, file), file)
+    assert [as_written(check) for check in case.checks] == [
+        {
+            "calls": "refund",
+            "with": {"id": "SECRET"},
+            "at_least": 1,
+            "at_most": 2,
+            "ignore": ["a", "b[].c"],
+        },
+        {"calls_in_order": ["refund"]},
+        {"never_calls": "cancel_*", "with": {"all": True}},
+        {"only_calls": ["get_*"]},
+        {"no_other_changes": True},
+        {"decision": "allow", "rule": "big"},
+        {"contains": "SECRET"},
+        {"not_contains": "SECRET", "ignore_case": True},
+        {"equals": {"SECRET": 1}},
+        {"pattern": "SECRET"},
+        {"schema": {"const": "SECRET"}},
+        {"status": "completed"},
+        {"error": "SECRET"},
+        {"max_turns": 4},
+        {"max_tokens": 900},
+        {"max_cost": 0.05},
+        {"max_seconds": 2.5},
+        {"cel": "job.text != 'SECRET'"},
+        {"python": "checks.py:polite"},
+        {"rubric": "Says SECRET", "model": "scripted"},
+    ]
+    assert len(case.checks) == len(KINDS)
+
+    for name in ("viewer", "admin"):
+        page.context.clear_cookies()
+        page.request.post("/signin", form={"token": tokens[name]})
+        page.goto("/studio/case/scripted")
+        expect(page.locator(".case-check")).to_have_count(len(KINDS))
+        download = page.request.get("/studio/cases/export.csv").text()
+        assert "max_turns" in download
+        assert "SECRET" not in page.content() + download
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator(".notice.done")).to_have_text("Nothing had changed.")

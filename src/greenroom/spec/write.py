@@ -8,7 +8,7 @@ from greenroom.spec.base import Authored
 from greenroom.spec.case import Case
 
 _KEY_ORDER = ("id", "description", "agent", "flow", "from", "history", "input", "turns")
-_STAGED = ("tools", "approvals", "answers")
+STAGED = ("tools", "approvals", "answers")
 
 
 def dump_cases(cases: Sequence[Case], comment: str = "") -> str:
@@ -26,9 +26,12 @@ def _as_data(case: Case) -> dict[str, Any]:
         if case.kept_from.path is not None:
             given["from"]["path"] = emit.Inline(case.kept_from.path)
     data = {key: given[key] for key in _KEY_ORDER if key in given}
-    if staged := {key for key in _STAGED if key in given}:
-        data |= case.model_dump(include=staged)
-    return {**data, "checks": [_given(check) for check in case.checks]}
+    return {**data, **staged_in(case), "checks": [_given(check) for check in case.checks]}
+
+
+def staged_in(case: Case) -> dict[str, Any]:
+    """Its `tools`, `approvals` and `answers`, where it has them."""
+    return case.model_dump(include={key for key in STAGED if getattr(case, key)})
 
 
 def _given(model: Authored) -> dict[str, Any]:

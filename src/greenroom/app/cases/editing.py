@@ -5,8 +5,10 @@ from contextlib import suppress
 from typing import Annotated, Any
 
 from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec.structs import replace
 
 from greenroom.app.cases.check_kinds import KINDS, CheckData, kind_of, quoting_keys
+from greenroom.app.cases.check_mistakes import ChecksError, FieldMistake, each_check
 from greenroom.app.cases.reading import (
     CaseId,
     case_named,
@@ -29,6 +31,7 @@ from greenroom.spec.case_merge import EDITABLE, merge_case
 from greenroom.spec.checks import Check
 from greenroom.spec.compose import too_deep
 from greenroom.spec.patch import fingerprint
+from greenroom.spec.read import read_document
 from greenroom.store.plugin_folder import CASES
 
 # The codes of the diagnostics that follow a conflict's first: a unified diff, and a version.
@@ -78,7 +81,7 @@ def add_case(context: Context, request: NewCase) -> Saved:
     if request.id != request.id.strip() or not (request.id.isprintable() and request.id.strip(".")):
         fix = "use a short name, such as refund-damaged"
         raise GreenroomError.of("bad-id", f"{request.id!r} cannot be an id", fix)
-    checks = [_check(context, number, data) for number, data in enumerate(request.checks, 1)]
+    checks = each_check(request.checks, lambda number, data: _check(context, number, data))
     fields = {key: getattr(request, key) for key in EDITABLE}
     case = _validated(context, {"id": request.id, **fields}).model_copy(update={"checks": checks})
     with context.tenant.editing:
@@ -202,11 +205,13 @@ def _wanted(
     if withheld and base is None and any(quoting_keys(as_written(one)) for one in now.checks):
         message = "the version that you opened is gone, and with it the values that you cannot see"
         raise ConflictError.of("changed", message, "open the case again")
-    checks = [
-        _check(context, number, one.check, None if was is None else start.checks[was], withheld)
-        for number, (one, was) in enumerate(zip(request.checks, origins, strict=True), 1)
-    ]
-    return case.model_copy(update={"checks": checks}), origins
+
+    def read(number: int, one: EditedCheck) -> Check:
+        was = origins[number - 1]
+        old = None if was is None else start.checks[was]
+        return _check(context, number, one.check, old, withheld)
+
+    return case.model_copy(update={"checks": each_check(request.checks, read)}), origins
 
 
 def _check(
@@ -222,21 +227,46 @@ def _check(
             data = data | hidden
         if fingerprint(data) == fingerprint(written):
             return old
-    kind = kind_of(data)
-    if kind and (data[kind] in (None, []) or (type(data[kind]) is str and not data[kind].strip())):
-        message = f"check {number} ({KINDS[kind].label}) is empty"
-        raise GreenroomError.of("bad-check", message, "fill it in, or remove it")
-    return _validated(context, {"id": "-", "checks": [data]}, f"check {number}: ").checks[0]
-
-
-def _validated(context: Context, data: dict[str, Any], where: str = "") -> Case:
-    """By the rules of a file, and with their messages."""
+    kind = kind_of(data) or ""
+    if kind and _is_empty(kind, data[kind]):
+        message, fix = f"{KINDS[kind].label!r} is empty", "fill it in, or remove it"
+        raise ChecksError.at(
+            [FieldMistake(number, kind, Diagnostic("bad-check", message, fix=fix))]
+        )
+    text = _as_file(context, {"id": "-", "checks": [data]})
     try:
-        return cases_in(emit.block(data), "the case", context.limits)[0]
+        return cases_in(text, "the case", context.limits)[0].checks[0]
+    except GreenroomError as error:
+        check = read_document(text, "", context.limits, []).part("checks").part(0)
+        starts = {key: check.place(key).line or 0 for key in data}
+
+        def key_at(place: Place | None) -> str:
+            line = (place and place.line) or 0
+            return next((key for key in reversed(starts) if starts[key] <= line), kind)
+
+        raise ChecksError.at(
+            FieldMistake(number, key_at(one.place), replace(one, place=None))
+            for one in error.diagnostics
+        ) from None
+
+
+def _is_empty(kind: str, value: Any) -> bool:
+    if isinstance(value, str):
+        return not value.strip()
+    return value in (None, []) and kind not in ("equals", "only_calls")
+
+
+def _validated(context: Context, data: dict[str, Any]) -> Case:
+    """By the rules of a file, and with their messages."""
+    text = _as_file(context, data)
+    try:
+        return cases_in(text, "the case", context.limits)[0]
+    except GreenroomError as error:
+        raise GreenroomError(*(replace(one, place=None) for one in error.diagnostics)) from None
+
+
+def _as_file(context: Context, data: dict[str, Any]) -> str:
+    try:
+        return emit.block(data)
     except RecursionError:
         raise too_deep(Place("the case"), context.limits) from None
-    except GreenroomError as error:
-        found = (
-            Diagnostic(one.code, where + one.message, None, one.fix) for one in error.diagnostics
-        )
-        raise GreenroomError(*found) from None

@@ -1,6 +1,7 @@
 """The operations that read cases.
 
-A kept case quotes production, so its conversation and the values in its checks are content.
+A kept case quotes production, so its conversation, what it scripts and the values in its checks
+are content.
 """
 
 from collections.abc import Iterable
@@ -22,8 +23,9 @@ from greenroom.coverage.report import FunctionRow, WeakCase
 from greenroom.evals.foreign import own
 from greenroom.spec.case import Case
 from greenroom.spec.case_edit import as_written
-from greenroom.spec.checks import NeverCalls
+from greenroom.spec.checks import Check, NeverCalls, keys_of
 from greenroom.spec.plugin import Plugin
+from greenroom.spec.write import STAGED, staged_in
 
 Standing: TypeAlias = Literal["ok", "weak", "no_checks"]
 
@@ -91,10 +93,11 @@ class CoveredPath(Struct):
 class CaseView(Struct):
     case: CaseLine
     version: str  # of its file; an edit carries it
-    withheld: bool  # then `history`, `input` and `turns` are empty
+    withheld: bool  # then `history`, `input`, `turns` and `scripted` are empty
     history: list[dict[str, Json]]
     input: Json
     turns: list[Json]
+    scripted: dict[str, Json]  # its `tools`, `approvals` and `answers`, where it has them
     checks: list[CheckView]
     origin: Origin | None
     weakness: WeakCase | None
@@ -186,6 +189,7 @@ def show_case(context: Context, request: CaseId) -> CaseView:
         history=[] if withheld else case.history,
         input=None if withheld else case.input,
         turns=[] if withheld else case.turns,
+        scripted={} if withheld else staged_in(case),
         checks=[_check_view(as_written(check), withheld=withheld) for check in case.checks],
         origin=_origin(case, measured),
         weakness=survey.weak.get(case.id),
@@ -282,12 +286,18 @@ def _check_view(check: CheckData, *, withheld: bool) -> CheckView:
 
 
 def _masked(case: Case) -> Case:
-    checks = [as_written(check) for check in case.checks]
-    for check in checks:
-        for key in quoting_keys(check):
-            check[key] = _WITHHELD if isinstance(check[key], str) else {_WITHHELD: _WITHHELD}
+    checks = [_masked_check(check) for check in case.checks]
     masks = {"history": [], "turns": [], "input": _WITHHELD, "checks": checks}
-    return Case.model_validate(as_written(case) | masks)
+    return case.model_copy(update=masks | {key: {} for key in STAGED})
+
+
+def _masked_check(check: Check) -> Check:
+    written, attributes = as_written(check), keys_of(type(check))
+    masks = {
+        attributes[key]: {_WITHHELD: _WITHHELD} if isinstance(written[key], dict) else _WITHHELD
+        for key in quoting_keys(written)
+    }
+    return check.model_copy(update=masks)
 
 
 def _suggested(case: Case, measured: Measured) -> list[CheckData]:

@@ -12,17 +12,18 @@ import msgspec
 from starlette.datastructures import ImmutableMultiDict
 
 from greenroom.app.cases.check_kinds import KINDS, CheckData, Field, kind_of
+from greenroom.app.cases.check_mistakes import ChecksError, FieldMistake, each_check
 from greenroom.app.cases.editing import EditedCheck
 from greenroom.app.cases.reading import CaseView, CheckView
 from greenroom.core.diagnostic import Diagnostic
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
+from greenroom.evals.checks.values import NOT_JSON, parsed
 from greenroom.reports.templating import environment
 from greenroom.spec import emit
 from greenroom.spec.read import read_document, with_line_feeds
 
 Form = ImmutableMultiDict[str, str]
-_FIELDS = [one for kind in KINDS.values() for one in kind.fields]
 
 
 @dataclass
@@ -35,20 +36,24 @@ class Row:
 
     @classmethod
     def new(cls, check: CheckData) -> "Row":
-        texts = {one.key: _shown(one, check[one.key]) for one in _FIELDS if one.key in check}
-        return cls(kind_of(check) or "", texts)
+        kind = kind_of(check) or ""
+        return cls(kind, _texts_of(kind, check))
+
+    @classmethod
+    def blank(cls, kind: str) -> "Row":
+        return cls.new({kind: True}) if KINDS[kind].fields[0].holds == "flag" else cls(kind, {})
 
     @classmethod
     def of(cls, view: CheckView, number: int) -> "Row":
-        texts = cls.new(view.check).texts
+        texts = _texts_of(view.kind, view.check)
         return cls(view.kind, texts, str(number), view.withheld, json.dumps(view.check))
 
     @classmethod
     def posted(cls, form: Form, key: str) -> "Row":
-        texts = {one.key: form.getlist(f"{key}.{one.key}") for one in _FIELDS}
         kind, was, original = (form.get(f"{key}.{n}", "") for n in ("kind", "was", "original"))
         if kind not in KINDS or not (was == "" or (was.isdecimal() and len(was) < 9)):
             raise _not_ours()
+        texts = {one.key: form.getlist(f"{key}.{one.key}") for one in KINDS[kind].fields}
         return cls(kind, texts, was, form.getlist(f"{key}.withheld"), original)
 
     def text(self, key: str) -> str:
@@ -64,7 +69,11 @@ class Row:
             if one.key in original and typed == _as_returned(_shown(one, original[one.key])):
                 check[one.key] = original[one.key]
             elif not position or "".join(typed).strip():
-                check[one.key] = _parsed(one, typed, f"check {number}", limits)
+                try:
+                    check[one.key] = _parsed(one, typed, limits)
+                except GreenroomError as error:
+                    mistake = FieldMistake(number, one.key, error.diagnostics[0])
+                    raise ChecksError.at([mistake]) from None
         return EditedCheck(check, int(self.was) if self.was else None)
 
 
@@ -121,7 +130,11 @@ class CaseForm:
         return changes
 
     def checks(self, limits: Limits) -> list[EditedCheck]:
-        return [row.edited(number, limits) for number, row in enumerate(self.rows, 1)]
+        return each_check(self.rows, lambda number, row: row.edited(number, limits))
+
+
+def _texts_of(kind: str, check: CheckData) -> dict[str, list[str]]:
+    return {one.key: _shown(one, check[one.key]) for one in KINDS[kind].fields if one.key in check}
 
 
 def _shown(one: Field, value: Any) -> list[str]:
@@ -129,18 +142,26 @@ def _shown(one: Field, value: Any) -> list[str]:
         return [str(name) for name in value]
     if one.holds == "flag":
         return ["true"] if value else []
+    if one.holds == "names":
+        return [", ".join(value)]
+    if one.holds == "value" and not (isinstance(value, str) and parsed(value) is NOT_JSON):
+        return [json.dumps(value, ensure_ascii=False)]
     return [_as_yaml(value) if one.holds == "mapping" else str(value)]
 
 
-def _parsed(one: Field, typed: list[str], where: str, limits: Limits) -> Any:
+def _parsed(one: Field, typed: list[str], limits: Limits) -> Any:
     text = "".join(typed)
     if one.holds == "functions":
         return [name.strip() for name in typed if name.strip()]
     if one.holds == "flag":
         return bool(typed)
-    if one.holds in ("mapping", "count"):
-        return _data(text, f"{where}, `{one.key}`", limits)
-    return text if one.holds == "text" else text.strip()
+    if one.holds == "names":
+        return [name.strip() for name in text.split(",") if name.strip()]
+    if one.holds == "value" and (value := parsed(text)) is not NOT_JSON:
+        return value
+    if one.holds in ("mapping", "count", "amount"):
+        return _data(text, f"`{one.key}`", limits)
+    return text if one.holds in ("text", "code", "value") else text.strip()
 
 
 def _as_yaml(value: Any) -> str:

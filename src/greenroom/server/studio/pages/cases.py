@@ -3,6 +3,7 @@
 from starlette.responses import Response
 
 from greenroom.app.cases.check_kinds import KINDS
+from greenroom.app.cases.check_mistakes import ChecksError
 from greenroom.app.cases.editing import (
     DIFFERENCE,
     VERSION,
@@ -131,7 +132,8 @@ def _editor(
         kinds=KINDS,
         said=said,
         piece=piece,
-        blank=Row.new({"calls": "", "no_other_changes": True}),
+        blanks=[Row.blank(kind) for kind in KINDS],
+        mistakes=error.mistakes if isinstance(error, ChecksError) else (),
         suggested=[Row.new(check) for check in view.suggested] if view else [],
         difference=conflict.get(DIFFERENCE),
         newer=conflict.get(VERSION),

@@ -3,7 +3,9 @@
 const form = document.getElementById("case-form");
 const checks = document.getElementById("case-checks");
 const status = document.getElementById("case-status");
+const blanks = document.getElementById("case-kinds").content;
 const offeredBy = new WeakMap();
+const setAside = new WeakMap(); // by row, the fields of the kinds that it had before
 let added = 0;
 let unsaved = "unsaved" in form.dataset;
 
@@ -14,15 +16,21 @@ function changed(what = "") {
 }
 
 const placeOf = (row) => [...checks.children].indexOf(row) + 1;
-const fieldsOf = (row) => row.querySelector("[data-kind]:not([hidden])");
+const fieldsOf = (row) => row.querySelector("[data-kind]");
+
+function copyFor(key, original) {
+  const copy = original.cloneNode(true);
+  for (const control of copy.querySelectorAll("[name]")) {
+    if (control.name === "row") control.value = key;
+    else control.name = control.name.replace("new", key);
+  }
+  return copy;
+}
 
 function add(button) {
-  const row = button.querySelector("template").content.firstElementChild.cloneNode(true);
   const key = `new${++added}`;
-  for (const control of row.querySelectorAll("[name]")) {
-    if (control.name === "row") control.value = key;
-    else control.name = control.name.replace(row.dataset.key, key);
-  }
+  const row = copyFor(key, button.querySelector("template").content.firstElementChild);
+  row.dataset.key = key;
   checks.append(row);
   row.querySelector("select").focus();
   if ("once" in button.dataset) {
@@ -50,9 +58,13 @@ function remove(row) {
 }
 
 function showKind(row) {
-  const named = fieldsOf(row).querySelector("input[list]")?.value;
+  const old = fieldsOf(row);
   const kind = row.querySelector("select").value;
-  for (const fields of row.querySelectorAll("[data-kind]")) fields.hidden = fields.dataset.kind !== kind;
+  if (old.dataset.kind === kind) return;
+  const named = old.querySelector("input[list]")?.value;
+  const earlier = { ...setAside.get(row), [old.dataset.kind]: old };
+  setAside.set(row, earlier);
+  old.replaceWith(earlier[kind] ?? copyFor(row.dataset.key, blanks.querySelector(`[data-kind="${kind}"]`)));
   const input = fieldsOf(row).querySelector("input[list]");
   if (named && input && !input.value) {
     input.value = named;
@@ -77,7 +89,7 @@ form.addEventListener("click", ({ target }) => {
 });
 
 form.addEventListener("input", ({ target }) => {
-  if (target.matches("select")) showKind(target.closest(".case-check"));
+  if (target.matches('[name$=".kind"]')) showKind(target.closest(".case-check"));
   else extend(target);
   changed();
 });
@@ -94,3 +106,4 @@ form.addEventListener("submit", () => (unsaved = false));
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 // A browser may bring back a chosen kind when it returns to the page.
 addEventListener("pageshow", () => [...checks.children].forEach(showKind));
+form.querySelector("[aria-invalid]")?.focus();
