@@ -84,7 +84,7 @@ def test_another_file_or_case_of_the_same_name_is_left_alone(greenroom):
 
 def test_what_was_not_carried_over_is_listed_and_is_no_failure(greenroom):
     text = greenroom("case", "import", greenroom.write("shop.yaml", PROMPTFOO)).stdout
-    assert 'Dropped: it needs a model as judge\n  llm-rubric: "Is polite"  shop-refund\n' in text
+    assert 'Dropped: no check does this\n  similar: "Sorry"  shop-refund\n' in text
     assert "covering nothing yet: shop-2, shop-3" in text
 
 

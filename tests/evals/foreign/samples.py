@@ -30,6 +30,7 @@ tests:
         assert:
           - {type: contains-all, value: [refunded, 42]}
           - {type: llm-rubric, value: Is polite}
+          - {type: similar, value: Sorry}
   - vars: {query: [Hi, Hello]}
     options: {disableDefaultAsserts: true}
 """

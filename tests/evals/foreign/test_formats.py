@@ -15,6 +15,7 @@ from tests.evals.foreign.samples import (
 )
 
 A, B, ONLY = {"calls": "a"}, {"calls": "b"}, {"no_other_changes": True}
+ONCE = {"times": 1, "exact": True}
 OLD_ADK = [{"query": "Go", "expected_tool_use": [{"tool_name": "a", "tool_input": {"x": 1}}] * 2}]
 
 
@@ -28,7 +29,11 @@ def test_adk_gives_a_case_for_each_turn_with_the_earlier_ones_as_history():
             "id": "t-refund-turn-1",
             "input": "Where is A-1?",
             "from": {"path": path, "turn": 1},
-            "checks": [{"calls": "lookup", "with": {"orderId": "A-1"}, "times": 1}, ONLY],
+            "checks": [
+                {"calls": "lookup", "with": {"orderId": "A-1"}, **ONCE},
+                {"only_calls": ["lookup"]},
+                ONLY,
+            ],
         },
         {
             "id": "t-refund-turn-2",
@@ -41,23 +46,29 @@ def test_adk_gives_a_case_for_each_turn_with_the_earlier_ones_as_history():
             "input": "Refund it",
             "from": {"path": path, "turn": 2},
             "checks": [
-                {"calls": "refund", "times": 1},
-                {"calls": "send_mail", "times": 1},
+                {"calls": "refund", **ONCE},
+                {"calls": "send_mail", **ONCE},
+                {"only_calls": ["refund", "send_mail"]},
                 ONLY,
                 {"calls_in_order": ["refund", "send_mail"]},
             ],
         },
     ]
     assert differences(result) == [
-        ("tool_uses", "looser"),
+        ("tool_uses", "changed"),
         ("final_response", "dropped"),
-        ("tool_uses", "looser"),
+        ("tool_uses", "changed"),
     ]
 
 
 @pytest.mark.parametrize("data", [OLD_ADK, [OLD_ADK], [{"name": "1", "data": OLD_ADK}]])
 def test_older_adk_files(data):
-    checks = [A | {"with": {"x": 1}, "times": 2}, ONLY, {"calls_in_order": ["a", "a"]}]
+    checks = [
+        A | {"with": {"x": 1}, "times": 2, "exact": True},
+        {"only_calls": ["a"]},
+        ONLY,
+        {"calls_in_order": ["a", "a"]},
+    ]
     assert cases_of(converted(data)) == [{"id": "t-1", "input": "Go", "checks": checks}]
 
 
@@ -102,13 +113,16 @@ def test_tau2_keeps_only_the_agents_actions(data):
             "description": "Roaming",
             "history": [{"role": "user", "content": "Hi"}],
             "input": "No data\n\nLine 1",
-            "checks": [{"calls": "enable", "with": {"line": 1}}, {"contains": "enabled"}],
+            "checks": [
+                {"calls": "enable", "with": {"line": 1}},
+                {"contains": "enabled", "ignore_case": True},
+                {"rubric": "Is polite"},
+            ],
         }
     ]
     assert differences(result) == [
         ("actions", "dropped"),
         ("communicate_info", "stricter"),
-        ("nl_assertions", "dropped"),
     ]
 
 
@@ -117,21 +131,74 @@ def test_a_pydantic_evals_dataset():
     checks = [
         {"calls": "lookup", "times": 2},
         {"calls": "refund", "times": 1},
-        ONLY,
+        {"only_calls": ["lookup", "refund"]},
         {"calls": "refund", "with": {"id": "A-1"}},
         {"calls": "notify"},
         {"contains": "refunded"},
+        {"rubric": "Is polite"},
     ]
     assert cases_of(result) == [
         {"id": "t-refund", "input": {"question": "Refund A-1"}, "checks": checks}
     ]
     assert differences(result) == [
-        ("ToolCorrectness", "looser"),
+        ("ToolCorrectness", "stricter"),
         ("ArgumentCorrectness", "looser"),
         ("HasMatchingSpan", "dropped"),
-        ("LLMJudge", "dropped"),
         ("expected_output", "dropped"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("evaluator", "checks"),
+    [
+        ("EqualsExpected", [{"equals": {"n": 1}}]),
+        ({"Equals": 4}, [{"equals": 4}]),
+        ({"MaxDuration": 2}, [{"max_seconds": 2}]),
+        ({"MaxDuration": {"seconds": "PT1M"}}, [{"max_seconds": 60}]),
+        ({"MaxModelRequests": 3}, [{"max_turns": 3}]),
+        ({"MaxModelRequests": "few"}, []),
+        ({"MaxToolCalls": 2}, [{"cel": "size(job.calls) <= 2"}]),
+        (
+            {
+                "LLMJudge": {
+                    "rubric": "Right",
+                    "model": "openai:o3",
+                    "include_expected_output": True,
+                }
+            },
+            [{"rubric": 'Right\nThe expected answer: {"n": 1}', "model": "openai:o3"}],
+        ),
+    ],
+)
+def test_a_pydantic_evaluator(evaluator, checks):
+    case = {"inputs": "Go", "expected_output": {"n": 1}, "evaluators": [evaluator]}
+    assert cases_of(converted({"cases": [case]}))[0]["checks"] == checks
+
+
+def test_adk_rubrics_and_a_judged_response():
+    rubric = {"rubricId": "kind", "rubricContent": {"textProperty": "Is kind"}}
+    criteria = {"final_response_match_v2": 0.8, "rubric_based_quality": {"rubrics": [rubric]}}
+    result = converted(
+        [{"query": "Hi", "reference": "Hello"}], beside={"test_config.json": {"criteria": criteria}}
+    )
+    assert cases_of(result)[0]["checks"] == [
+        {"only_calls": []},
+        {"rubric": "The answer says the same as this one: Hello"},
+        {"rubric": "Is kind"},
+    ]
+    assert differences(result) == [("tool_uses", "stricter")]
+
+
+def test_a_tables_columns_on_the_answer():
+    rows = "input,should not say,regex,rubric,expected,forbidden\nGo,sorry,(,Is kind,Done,a(x=1)\n"
+    result = converted(rows, "t.csv", columns={"equals": "expected"})
+    assert cases_of(result)[0]["checks"] == [
+        {"never_calls": "a", "with": {"x": 1}},
+        {"not_contains": "sorry"},
+        {"equals": "Done"},
+        {"rubric": "Is kind"},
+    ]
+    assert differences(result) == [("pattern", "dropped")]
 
 
 def test_a_table():
@@ -143,9 +210,9 @@ def test_a_table():
             {"contains": "refunded"},
         ],
         [{"calls": "lookup", "with": {"id": "A-1"}}],
-        [ONLY],
+        [{"only_calls": []}],
     ]
-    assert differences(result) == [("tools", "looser")]
+    assert differences(result) == []
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from greenroom.core.errors import BadRecordError
 from greenroom.core.message import Call, Json, Message
 from greenroom.core.turns import text_of
-from greenroom.evals.foreign.draft import Draft, Expected, Item, attempt
+from greenroom.evals.foreign.draft import FAILED_CALLS, Draft, Expected, Item, attempt
 from greenroom.evals.foreign.source import Source
 from greenroom.evals.foreign.values import (
     any_has,
@@ -157,7 +157,12 @@ def _expect(draft: Draft, turn: _Turn, criteria: dict[str, Json]) -> None:
     given = criteria.get(_TRAJECTORY)
     rule = _object(given, _TRAJECTORY) if isinstance(given, dict) else {"threshold": given}
     match_type = _match_type(rule.get("match_type"))
-    calls = [Expected(c.name, None if rule.get("ignore_args") else c.arguments) for c in turn.calls]
+    calls = [
+        Expected(call.name)
+        if rule.get("ignore_args")
+        else Expected(call.name, call.arguments, True)
+        for call in turn.calls
+    ]
     if match_type == "ANY_ORDER":
         draft.calls_at_least(calls)
     elif match_type == "IN_ORDER":
@@ -167,18 +172,21 @@ def _expect(draft: Draft, turn: _Turn, criteria: dict[str, Json]) -> None:
         draft.calls_only(calls)
     if match_type != "ANY_ORDER" and len(calls) > 1:
         draft.calls_in_order(call.name for call in calls)
-    allowed = ["other reads"] * (match_type == "EXACT")
-    allowed += ["arguments that it does not name"] * bool(calls and not rule.get("ignore_args"))
-    if allowed:
-        draft.differs("tool_uses", "looser", f"the case also allows {' and '.join(allowed)}")
+    if match_type == "EXACT" and calls:
+        reason = f"{FAILED_CALLS}, and a listed read may recur with other arguments"
+        draft.differs("tool_uses", "changed", reason)
     if draft.checks and rule.get("threshold", 1) != 1:
         draft.differs("tool_uses", "stricter", "test_config.json lets a turn's calls differ")
-    if turn.answer:
+    if turn.answer and "final_response_match_v2" in criteria:
+        draft.rubric(f"The answer says the same as this one: {turn.answer}", "final_response")
+    elif turn.answer:
         reason = "it is compared by similarity, which no check does"
         draft.drop(f"final_response: {brief(turn.answer)}", reason)
     if turn.has_attachments:
         draft.drop("user_content", "only the text of an input is carried over")
-    _drop_rubrics(draft, turn.rubrics)
+    for given in filter(_has_rubrics, criteria.values()):
+        _rubrics(draft, records(given["rubrics"]))
+    _rubrics(draft, turn.rubrics)
 
 
 def _match_type(given: Json) -> str:
@@ -197,13 +205,17 @@ def _list_the_rest(draft: Draft, case: dict[str, Json], criteria: dict[str, Json
         draft.drop("session_input", "a case does not set up a session")
     if state := case.get("final_session_state"):
         draft.drop(f"final_session_state: {brief(state)}")
-    _drop_rubrics(draft, records(case.get("rubrics")))
-    for name in criteria:
-        if name not in (_TRAJECTORY, *_ON_THE_RESPONSE):
+    _rubrics(draft, records(case.get("rubrics")))
+    for name, given in criteria.items():
+        if name not in (_TRAJECTORY, *_ON_THE_RESPONSE) and not _has_rubrics(given):
             draft.drop(name)
 
 
-def _drop_rubrics(draft: Draft, rubrics: list[Json]) -> None:
-    for rubric in rubrics:
-        name = _object(rubric, "a rubric").get("rubric_id")
-        draft.drop(f"rubrics: {brief(name)}", "it needs a model as judge")
+def _rubrics(draft: Draft, rubrics: list[Json]) -> None:
+    for rubric in (_object(one, "a rubric") for one in rubrics):
+        text = _object(rubric.get("rubric_content"), "`rubric_content`").get("text_property")
+        draft.rubric(text, f"rubrics: {brief(rubric.get('rubric_id'))}")
+
+
+def _has_rubrics(criterion: Json) -> bool:
+    return isinstance(criterion, dict) and "rubrics" in criterion

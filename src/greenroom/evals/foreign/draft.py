@@ -5,18 +5,20 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
-from greenroom.core.codec import digest
+from pydantic import ValidationError
+
+from greenroom.core.codec import digest, whole_characters
 from greenroom.core.errors import BadRecordError, GreenroomError
 from greenroom.core.message import Json
 from greenroom.evals.foreign.source import Skipped, Source
+from greenroom.spec.checks import as_its_kind
 from greenroom.traces.calls import PSEUDO_TOOLS
 
 # What became of an assertion. `changed` is stricter in one way and looser in another.
 Outcome: TypeAlias = Literal["dropped", "looser", "stricter", "changed"]
 
 NO_SUCH_CHECK = "no check does this"
-READS_ALLOWED = "it allows no other call; `no_other_changes` allows reads and failed calls"
-OTHER_ARGUMENTS_ALLOWED = "it allows no other arguments; `with` ignores those it does not name"
+FAILED_CALLS = "the counts of `calls` leave out calls that failed"
 
 
 class Difference(NamedTuple):
@@ -28,6 +30,15 @@ class Difference(NamedTuple):
 class Expected(NamedTuple):
     name: str
     arguments: dict[str, Json] | None = None
+    is_exact: bool = False  # it has no other arguments
+
+
+def require_valid(check: dict[str, Json]) -> None:
+    """Raises BadRecordError with the reason, such as a pattern that RE2 does not have."""
+    try:
+        as_its_kind(whole_characters(check))
+    except ValidationError as failure:
+        raise BadRecordError(failure.errors()[0]["msg"].removeprefix("Value error, ")) from None
 
 
 @dataclass
@@ -45,11 +56,23 @@ class Draft:
     def drop(self, assertion: str, reason: str = NO_SUCH_CHECK) -> None:
         self.differs(assertion, "dropped", reason)
 
-    def calls(self, call: Expected, times: int | None = None) -> None:
+    def add(self, check: dict[str, Json]) -> None:
+        """Raises as `require_valid` does."""
+        require_valid(check)
+        self.checks.append(check)
+
+    def add_or_drop(self, check: dict[str, Json], assertion: str) -> None:
+        try:
+            self.add(check)
+        except BadRecordError as error:
+            self.drop(assertion, str(error))
+
+    def calls(self, call: Expected, times: int | None = None, **more: Json) -> None:
         if call.name in PSEUDO_TOOLS:
             self.drop(call.name, "a framework's pseudo-tool is on no path")
             return
         given = {"calls": call.name, "with": call.arguments or None, "times": times}
+        given |= {"exact": call.is_exact or None, **more}
         self.checks.append({key: value for key, value in given.items() if value is not None})
 
     def calls_in_order(self, names: Iterable[str]) -> None:
@@ -70,7 +93,7 @@ class Draft:
                 self.calls_in_order([name] * times)
 
     def calls_only(self, calls: Sequence[Expected]) -> None:
-        """Each call exactly as often as it is listed, and no other change."""
+        """Each call exactly as often as it is listed, and no other function."""
         counted = _counted(calls)
         keys: dict[str, set[frozenset[str]]] = {}
         for call, _ in counted:
@@ -78,22 +101,29 @@ class Draft:
         for call, times in counted:
             # A check with fewer arguments would count its neighbour's call too.
             named = frozenset(call.arguments or ())
-            self.calls(call, None if any(named < other for other in keys[call.name]) else times)
-        self.no_other_changes()
+            is_vague = not call.is_exact and any(named < other for other in keys[call.name])
+            self.calls(call, None if is_vague else times)
+        self.only_calls(call.name for call in calls)
+        if any(call.arguments or call.is_exact for call in calls):
+            self.no_other_changes()
 
-    def never_calls(self, name: str) -> None:
-        self.checks.append({"never_calls": name})
+    def only_calls(self, names: Iterable[str]) -> None:
+        real = [name for name in dict.fromkeys(names) if name not in PSEUDO_TOOLS]
+        self.checks.append({"only_calls": real})
+
+    def never_calls(self, name: str, arguments: dict[str, Json] | None = None) -> None:
+        self.checks.append({"never_calls": name} | ({"with": arguments} if arguments else {}))
 
     def no_other_changes(self) -> None:
         self.checks.append({"no_other_changes": True})
 
-    def contains(self, text: str) -> None:
-        self.checks.append({"contains": text})
+    def contains(self, text: str, *, ignore_case: bool = False, is_negated: bool = False) -> None:
+        check: dict[str, Json] = {"not_contains" if is_negated else "contains": text}
+        has_letters = text.lower() != text.upper()
+        self.add(check | ({"ignore_case": True} if ignore_case and has_letters else {}))
 
-    def contains_in_any_case(self, text: str, assertion: str) -> None:
-        self.contains(text)
-        if text.lower() != text.upper():
-            self.differs(assertion, "stricter", "it ignores letter case, and `contains` does not")
+    def rubric(self, text: Json, assertion: str, model: str | None = None) -> None:
+        self.add_or_drop({"rubric": text} | ({"model": model} if model else {}), assertion)
 
 
 class Note(NamedTuple):

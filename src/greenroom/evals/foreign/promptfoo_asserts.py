@@ -1,19 +1,18 @@
 """promptfoo's assertions as checks."""
 
-import csv
 import re
 from collections.abc import Callable
 from fnmatch import fnmatchcase
-from typing import NamedTuple
 
 from greenroom.core.errors import BadRecordError
 from greenroom.core.message import Json
-from greenroom.evals.foreign.draft import (
-    NO_SUCH_CHECK,
-    OTHER_ARGUMENTS_ALLOWED,
-    READS_ALLOWED,
-    Draft,
-    Expected,
+from greenroom.evals.foreign.draft import FAILED_CALLS, NO_SUCH_CHECK, Draft, Expected
+from greenroom.evals.foreign.promptfoo_answers import (
+    LIMITS,
+    ON_THE_ANSWER,
+    Assertion,
+    Carrier,
+    listed,
 )
 from greenroom.evals.foreign.values import brief, function_name, mapping, records, scalar_text
 
@@ -24,19 +23,12 @@ _NAMES_SOME_CALL = re.compile(
     rf"(?:return +)?output\.some\(\(?\w+\)? *=> *\w+(?:\.function\??)?\.name{_IS_NAME}\);?"
 )
 _ANY_POSITION = "it asks for the first call; `calls` accepts any"
+_PLAIN_KEY = re.compile(r"[\w-]+")
 _MOST_REPEATS = 100
 _WHY_NOT = {
     r"is-valid-.*-call": "it holds calls to their schemas, and names no function",
     r"python|ruby|javascript": "it is code, which is never run",
-    r".*rubric|model-graded-.*|g-eval|factuality|.*goal-success": "it needs a model as judge",
 }
-
-
-class _Assertion(NamedTuple):
-    kind: str  # without `not-`
-    value: Json
-    threshold: Json
-    label: str
 
 
 def label_of(assertion: dict[str, Json]) -> str:
@@ -56,53 +48,24 @@ def carry(
     if kind not in _CARRIERS:
         reasons = (why for kinds, why in _WHY_NOT.items() if re.fullmatch(kinds, plain_kind))
         raise BadRecordError(next(reasons, NO_SUCH_CHECK))
-    one = _Assertion(plain_kind, filled(assertion.get("value")), assertion.get("threshold"), label)
+    value, threshold = filled(assertion.get("value")), assertion.get("threshold")
+    one = Assertion(plain_kind, value, threshold, label, is_negated=kind != plain_kind)
     own = assertion.get("transform")
     if kind == "equals" and re.fullmatch(_FIRST_CALL, str(own or transform).strip()):
         draft.calls(Expected(function_name(one.value)))
         draft.differs(label, "looser", _ANY_POSITION)
         return
-    is_on_text = _CARRIERS[kind] in (_contains, _is_text)
+    is_on_text = kind in ON_THE_ANSWER
     if is_on_text and own:
         raise BadRecordError("it judges what its `transform` returns, and no code is run")
     _CARRIERS[kind](draft, one)
     if is_on_text and transform:
         draft.differs(label, "changed", "the check reads the answer, without the `transform`")
+    if assertion.get("provider") or assertion.get("rubricPrompt"):
+        draft.differs(label, "changed", "its own judge and prompt are left out; see `model`")
 
 
-def _text(value: Json) -> str:
-    if text := scalar_text(value):
-        return text
-    raise BadRecordError("its value is not text")
-
-
-def _listed(value: Json) -> list[Json]:
-    if not isinstance(value, str):
-        return records(value)
-    try:
-        items = next(csv.reader([value.replace('\\"', '""')], skipinitialspace=True), [])
-    except csv.Error:
-        items = value.split(",")
-    return [item.strip() for item in items if item.strip()]
-
-
-def _contains(draft: Draft, one: _Assertion) -> None:
-    values = _listed(one.value) if one.kind.endswith(("-all", "-any")) else [one.value]
-    if one.kind.endswith("-any") and len(values) > 1:
-        raise BadRecordError("no check accepts one of several texts")
-    for text in [_text(value) for value in values or [None]]:
-        if one.kind.startswith("i"):
-            draft.contains_in_any_case(text, one.label)
-        else:
-            draft.contains(text)
-
-
-def _is_text(draft: Draft, one: _Assertion) -> None:
-    draft.contains(_text(one.value))
-    draft.differs(one.label, "looser", "the answer need only contain the text")
-
-
-def _javascript(draft: Draft, one: _Assertion) -> None:
+def _javascript(draft: Draft, one: Assertion) -> None:
     code = str(one.value).strip()
     first = _NAMES_FIRST_CALL.fullmatch(code)
     found = first or _NAMES_SOME_CALL.fullmatch(code)
@@ -113,31 +76,31 @@ def _javascript(draft: Draft, one: _Assertion) -> None:
         draft.differs(one.label, "looser", _ANY_POSITION)
 
 
-def _tool_call_f1(draft: Draft, one: _Assertion) -> None:
-    for name in [function_name(name) for name in _listed(one.value) or [None]]:
+def _tool_call_f1(draft: Draft, one: Assertion) -> None:
+    names = [function_name(name) for name in listed(one.value) or [None]]
+    for name in names:
         draft.calls(Expected(name))
     if one.threshold in (None, 1):
-        draft.no_other_changes()
-        draft.differs(one.label, "looser", READS_ALLOWED)
+        draft.only_calls(names)
     else:
         reason = "its threshold gives partial credit; the case needs each call, and allows others"
         draft.differs(one.label, "changed", reason)
 
 
-def _named(matcher: Json) -> str:
+def _named(matcher: Json, *, takes_stars: bool = False) -> str:
     is_object = isinstance(matcher, dict)
     name = function_name(matcher.get("pattern") or matcher.get("name") if is_object else matcher)
-    if "*" in name or "?" in name:
+    if ("*" in name and not takes_stars) or "?" in name:
         raise BadRecordError("it holds a pattern, and a check names one function")
     return name
 
 
-def _each_named(draft: Draft, one: _Assertion) -> list[str]:
+def _each_named(draft: Draft, one: Assertion) -> list[str]:
     """The names in a list. A pattern among them costs only itself."""
     names = []
     for matcher in records(one.value) or [None]:
         try:
-            names.append(_named(matcher))
+            names.append(_named(matcher, takes_stars=one.is_negated))
         except BadRecordError as error:
             draft.drop(f"{brief(matcher)} in {one.label}", str(error))
     return names
@@ -150,7 +113,7 @@ def _bounds(matcher: dict[str, Json], usual_least: int) -> tuple[int, int | None
     return least, most
 
 
-def _tool_used(draft: Draft, one: _Assertion) -> None:
+def _tool_used(draft: Draft, one: Assertion) -> None:
     if isinstance(one.value, dict):
         _counted(draft, one, *_bounds(one.value, 1))
     else:
@@ -158,51 +121,50 @@ def _tool_used(draft: Draft, one: _Assertion) -> None:
             draft.calls(Expected(name))
 
 
-def _step_count(draft: Draft, one: _Assertion) -> None:
+def _step_count(draft: Draft, one: Assertion) -> None:
     matcher = mapping(one.value, "its value")
     if records(matcher.get("type")) != ["tool"] or not matcher.keys() & {"name", "pattern"}:
         raise BadRecordError("no check counts steps, but for one function's calls")
     _counted(draft, one, *_bounds(matcher, 0))
 
 
-def _counted(draft: Draft, one: _Assertion, least: int, most: int | None) -> None:
+def _counted(draft: Draft, one: Assertion, least: int, most: int | None) -> None:
     name = _named(one.value)
     if most == 0:
         draft.never_calls(name)
         if least > 0:
             draft.differs(one.label, "looser", "with `min` above `max` it could never pass")
-    elif not 0 < least <= _MOST_REPEATS:
+    elif least < 0 or (least > most if most is not None else not 0 < least <= _MOST_REPEATS):
         raise BadRecordError("no check sets such a bound on the number of calls")
-    elif least == most:
-        draft.calls(Expected(name), least)
-        draft.differs(one.label, "changed", "`times` does not count calls that failed")
-    else:
+    elif most is None:
         draft.calls_in_order([name] * least)
-        if most is not None:
-            draft.differs(one.label, "looser", "no check sets an upper bound on calls")
+    else:
+        bounds = {"times": least} if least == most else {"at_least": least, "at_most": most}
+        draft.calls(Expected(name), **bounds)
+        draft.differs(one.label, "changed", FAILED_CALLS)
 
 
-def _tool_not_used(draft: Draft, one: _Assertion) -> None:
+def _tool_not_used(draft: Draft, one: Assertion) -> None:
     if isinstance(one.value, dict) and _bounds(one.value, 1) != (1, None):
         raise BadRecordError("no check forbids a certain number of calls")
     for name in _each_named(draft, one):
         draft.never_calls(name)
 
 
-def _tool_sequence(draft: Draft, one: _Assertion) -> None:
+def _tool_sequence(draft: Draft, one: Assertion) -> None:
     given = one.value if isinstance(one.value, dict) else {"steps": one.value}
     names = _each_named(draft, one._replace(value=given.get("steps")))
     if given.get("mode") == "exact":
         if len(names) == len(records(given.get("steps"))) > 0:
             draft.calls_only([Expected(name) for name in names])
-            draft.differs(one.label, "changed", f"{READS_ALLOWED}; `times` needs calls to succeed")
+            draft.differs(one.label, "changed", FAILED_CALLS)
             names = names if len(names) > 1 else []
         elif names:
             draft.differs(one.label, "looser", "the case allows other calls")
     draft.calls_in_order(names)
 
 
-def _tool_args_match(draft: Draft, one: _Assertion) -> None:
+def _tool_args_match(draft: Draft, one: Assertion) -> None:
     given = mapping(one.value, "its value")
     name, ignored = _named(given), [str(key) for key in records(given.get("ignore"))]
     arguments = mapping(given.get("args", given.get("arguments")), "`args`")
@@ -211,26 +173,28 @@ def _tool_args_match(draft: Draft, one: _Assertion) -> None:
         for key, value in arguments.items()
         if not any(fnmatchcase(key, pattern) for pattern in ignored)
     }
-    draft.calls(Expected(name, arguments))
-    if given.get("mode") == "exact":
-        draft.differs(one.label, "looser", OTHER_ARGUMENTS_ALLOWED)
-    elif any(map(_holds_object, arguments.values())):
-        draft.differs(one.label, "stricter", "`with` compares an object inside an argument whole")
+    is_exact = given.get("mode") == "exact"
+    if one.is_negated:
+        draft.never_calls(name, arguments)
+        if is_exact:
+            draft.differs(one.label, "stricter", "`never_calls` also forbids further arguments")
+    elif is_exact and not given.get("defaults") and all(map(_PLAIN_KEY.fullmatch, ignored)):
+        draft.calls(Expected(name, arguments, is_exact=True), ignore=ignored or None)
+    else:
+        draft.calls(Expected(name, arguments))
+        if is_exact:
+            draft.differs(one.label, "looser", "the case allows arguments that it does not name")
 
 
-def _holds_object(value: Json) -> bool:
-    return isinstance(value, dict) or (isinstance(value, list) and any(map(_holds_object, value)))
-
-
-_CARRIERS: dict[str, Callable[[Draft, _Assertion], None]] = {
-    **{f"{i}contains{end}": _contains for i in ("", "i") for end in ("", "-all", "-any")},
-    "equals": _is_text,
-    "starts-with": _is_text,
+_CARRIERS: dict[str, Carrier] = {
+    **ON_THE_ANSWER,
+    **LIMITS,
     "javascript": _javascript,
     "tool-call-f1": _tool_call_f1,
     "trajectory:tool-used": _tool_used,
     "not-trajectory:tool-used": _tool_not_used,
     "trajectory:tool-sequence": _tool_sequence,
     "trajectory:tool-args-match": _tool_args_match,
+    "not-trajectory:tool-args-match": _tool_args_match,
     "trajectory:step-count": _step_count,
 }

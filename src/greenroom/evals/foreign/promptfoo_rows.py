@@ -8,7 +8,9 @@ from greenroom.core.tables.table import Row, Table
 
 KNOWN = ("__expected", "__expected1", "__expected2", "__description")
 
-_EXPECTED = re.compile(r"(?P<type>[a-z0-9-]+(?::(?:tool|step|goal)-[a-z-]+)?)(?:\([\d.]+\))?")
+_EXPECTED = re.compile(
+    r"(?P<type>[a-z0-9-]+(?::(?:tool|step|goal)-[a-z-]+)?)(?:\((?P<threshold>[\d.]+)\))?"
+)
 # Any other start of a cell is part of a text that the output must equal.
 _TYPES = re.compile(
     r"""(not-)?(i?contains(-\w+)?|is-[a-z-]+|context-\w+|model-graded-\w+|trajectory:.+|trace-.+
@@ -39,8 +41,7 @@ def as_test(table: Table, row: Row) -> dict[str, Json]:
     assertions = [_assertion(cell) for cell in expected if cell]
     for name, cell in special.items():
         if (config := _THRESHOLD.fullmatch(name)) and 0 < int(config[1] or 1) <= len(assertions):
-            is_whole = re.fullmatch(r"1([.,]0*)?", cell)
-            assertions[int(config[1] or 1) - 1]["threshold"] = 1 if is_whole else cell
+            assertions[int(config[1] or 1) - 1]["threshold"] = _number(cell)
     return {
         "description": special.get("__description"),
         "vars": {name: cell for name, cell in cells.items() if not name.startswith("__")},
@@ -55,5 +56,10 @@ def _assertion(cell: str) -> dict[str, Json]:
     if start and cell[start.end() : start.end() + 1] in ("", ":"):
         kind = _SHORT_NAMES.get(start["type"], start["type"])
         if _TYPES.fullmatch(kind):
-            return {"type": kind, "value": cell[start.end() + 1 :].strip() or None}
+            value, threshold = cell[start.end() + 1 :].strip() or None, start["threshold"]
+            return {"type": kind, "value": value, "threshold": threshold and _number(threshold)}
     return {"type": "equals", "value": cell}
+
+
+def _number(cell: str) -> float | str:
+    return float(cell.replace(",", ".")) if re.fullmatch(r"\d+([.,]\d*)?|\.\d+", cell) else cell

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterator
+from datetime import timedelta
+
+from pydantic import TypeAdapter, ValidationError
 
 from greenroom.core.errors import BadRecordError
 from greenroom.core.message import Json
+from greenroom.core.turns import text_of
 from greenroom.evals.foreign.draft import (
-    OTHER_ARGUMENTS_ALLOWED,
-    READS_ALLOWED,
+    FAILED_CALLS,
     Draft,
     Expected,
     Item,
@@ -47,7 +50,7 @@ def _case(value: Json, shared: list[Json]) -> Draft:
         raise BadRecordError("it has no `inputs`")
     draft = Draft(scalar_text(case.get("name")), {"input": case["inputs"]})
     evaluators = [*records(case.get("evaluators")), *shared]
-    expected = case.get("expected_output")
+    expected, is_compared = case.get("expected_output"), False
     for spec in evaluators:
         if not (isinstance(spec, str) or (isinstance(spec, dict) and len(spec) == 1)):
             raise BadRecordError(f"an evaluator is one name with its arguments, not {brief(spec)}")
@@ -56,13 +59,17 @@ def _case(value: Json, shared: list[Json]) -> Draft:
         if name == "EqualsExpected":
             if expected is not None:
                 _equals(draft, {"value": expected}, f"{name}: {brief(expected)}")
-            expected = None
+            is_compared = True
         elif name in _EVALUATORS:
             first, carry = _EVALUATORS[name]
-            carry(draft, given if isinstance(given, dict) else {first: given}, label)
+            named = given if isinstance(given, dict) else {first: given}
+            if name == "LLMJudge" and named.get("include_expected_output") and expected is not None:
+                rubric = f"{named.get('rubric')}\nThe expected answer: {text_of(expected)}"
+                named, is_compared = named | {"rubric": rubric}, True
+            carry(draft, named, label)
         else:
             draft.drop(label)
-    if expected is not None:
+    if expected is not None and not is_compared:
         draft.drop(f"expected_output: {brief(expected)}", "no `EqualsExpected` compares it")
     return draft
 
@@ -72,18 +79,32 @@ def _contains(draft: Draft, given: dict[str, Json], label: str) -> None:
     text = scalar_text(value) if isinstance(value, str) or given.get("as_strings") else None
     if not text:
         draft.drop(label, "it looks inside a structured output, and `contains` reads text")
-    elif given.get("case_sensitive", True) is True:
-        draft.contains(text)
     else:
-        draft.contains_in_any_case(text, label)
+        draft.contains(text, ignore_case=given.get("case_sensitive", True) is not True)
 
 
 def _equals(draft: Draft, given: dict[str, Json], label: str) -> None:
-    if isinstance(text := given.get("value"), str) and text:
-        draft.contains(text)
-        draft.differs(label, "looser", "the answer need only contain the text")
+    draft.add_or_drop({"equals": given.get("value", given)}, label)
+
+
+def _llm_judge(draft: Draft, given: dict[str, Json], label: str) -> None:
+    if given.get("assertion") is False:
+        draft.drop(label, "it only gives a score, and a check passes or fails")
     else:
-        draft.drop(label)
+        draft.rubric(given.get("rubric"), label, scalar_text(given.get("model")))
+
+
+def _max_duration(draft: Draft, given: dict[str, Json], label: str) -> None:
+    try:
+        length = TypeAdapter(timedelta).validate_python(given.get("seconds"))
+    except ValidationError:
+        draft.drop(label, "`seconds` is no length of time")
+    else:
+        draft.add_or_drop({"max_seconds": length.total_seconds()}, label)
+
+
+def _max_model_requests(draft: Draft, given: dict[str, Json], label: str) -> None:
+    draft.add_or_drop({"max_turns": given.get("max_requests")}, label)
 
 
 def _names(given: dict[str, Json], key: str) -> list[Expected]:
@@ -113,24 +134,25 @@ def _trajectory_match(draft: Draft, given: dict[str, Json], label: str) -> None:
 
 def _only(draft: Draft, calls: list[Expected], given: dict[str, Json], label: str) -> None:
     draft.calls_only(calls)
-    draft.differs(label, "looser", READS_ALLOWED)
-    if calls and given.get("include_failed"):
-        draft.differs(label, "changed", "`times` does not count calls that failed")
+    if not given.get("include_failed"):
+        draft.differs(label, "stricter", "it overlooks failed calls, and `only_calls` does not")
+    elif calls:
+        draft.differs(label, "changed", FAILED_CALLS)
 
 
 def _argument_correctness(draft: Draft, given: dict[str, Json], label: str) -> None:
     arguments = mapping(given.get("expected_arguments"), "`expected_arguments`")
-    draft.calls(Expected(function_name(given.get("tool_name")), arguments))
+    is_exact = given.get("match_mode") == "exact"
+    draft.calls(Expected(function_name(given.get("tool_name")), arguments, is_exact))
     draft.differs(label, "looser", "it looks at one call of the function; `calls` accepts any")
-    if given.get("match_mode") == "exact":
-        draft.differs(label, "looser", OTHER_ARGUMENTS_ALLOWED)
 
 
 def _max_tool_calls(draft: Draft, given: dict[str, Json], label: str) -> None:
-    if given.get("max_calls") == 0:
-        _only(draft, [], given, label)
-    else:
-        draft.drop(label)
+    if type(most := given.get("max_calls")) is not int:
+        draft.drop(label, "`max_calls` is no whole number")
+        return
+    counted = "job.calls" if given.get("include_failed", True) else "job.calls.filter(c, !c.failed)"
+    draft.add_or_drop({"cel": f"size({counted}) <= {most}"}, label)
 
 
 def _has_matching_span(draft: Draft, given: dict[str, Json], label: str) -> None:
@@ -167,6 +189,9 @@ _NAMING = ("name_equals", "name_contains", "logfire.msg", "gen_ai.operation.name
 _EVALUATORS: dict[str, tuple[str, Callable[[Draft, dict[str, Json], str], None]]] = {
     "Contains": ("value", _contains),
     "Equals": ("value", _equals),
+    "LLMJudge": ("rubric", _llm_judge),
+    "MaxDuration": ("seconds", _max_duration),
+    "MaxModelRequests": ("max_requests", _max_model_requests),
     "ToolCorrectness": ("expected_tools", _tool_correctness),
     "TrajectoryMatch": ("expected_trajectory", _trajectory_match),
     "ArgumentCorrectness": ("tool_name", _argument_correctness),

@@ -9,7 +9,7 @@ from greenroom.core.message import Json
 from greenroom.core.tables.columns import Synonyms, find_columns, header_key, listed
 from greenroom.core.tables.table import Row, Table
 from greenroom.core.turns import text_of
-from greenroom.evals.foreign.draft import READS_ALLOWED, Draft, Item, Note, attempt
+from greenroom.evals.foreign.draft import Draft, Item, Note, attempt
 from greenroom.evals.foreign.source import Source, where_in
 from greenroom.evals.foreign.tool_cells import arguments_in, calls_in, means_none, value_in
 from greenroom.evals.foreign.values import brief, mapping, records
@@ -56,12 +56,16 @@ ROLES: Synonyms = {
         """contains should_contain must_contain answer_contains output_contains response_contains
         expected_contains should_say expected_text"""
     ),
+    "not_contains": _names("not_contains should_not_contain must_not_contain should_not_say"),
+    "equals": _names("equals exact_answer exact_output"),
+    "pattern": _names("regex expected_pattern answer_pattern"),
+    "rubric": _names("rubric llm_rubric grading_criteria expected_behavior expected_behaviour"),
     "answer": _names(
         """expected_output expected_answer expected_response expected_result reference_answer
         ground_truth reference answer expected"""
     ),
 }
-_EXPECTATIONS = frozenset({"tools", "forbidden", "contains", "answer"})
+_EXPECTATIONS = frozenset(ROLES) - {"id", "description", "agent", "input", "arguments"}
 _TOOL_KEYS = frozenset(map(header_key, ROLES["tools"]))
 _NUMBERED = re.compile(r"(\D+)\d+")
 
@@ -156,18 +160,24 @@ def _row(row: Row, columns: dict[str, int], tool_columns: list[int]) -> Draft:
         draft, [cell for at in tool_columns if (cell := row.cell(at))], cells["arguments"]
     )
     for call in calls_in(cells["forbidden"])[0]:
-        if call.arguments:
-            draft.drop(f"forbidden: {call.name}", "no check forbids only certain arguments")
-        else:
-            draft.never_calls(call.name)
-    if cells["contains"]:
-        texts = value_in(cells["contains"])
-        for text in texts if isinstance(texts, list) else [cells["contains"]]:
-            draft.contains(text_of(text))
-    if cells["answer"]:
-        reason = "no check compares whole answers; `--column contains=HEADER` looks for the text"
-        draft.drop(f"expected answer: {brief(cells['answer'])}", reason)
+        draft.never_calls(call.name, call.arguments)
+    _expect_answer(draft, cells)
     return draft
+
+
+def _expect_answer(draft: Draft, cells: dict[str, str]) -> None:
+    for role in ("contains", "not_contains", "equals", "pattern", "rubric"):
+        if cell := cells[role]:
+            texts = value_in(cell) if role.endswith("contains") else None
+            for text in texts if isinstance(texts, list) else [cell]:
+                draft.add_or_drop({role: text_of(text)}, f"{role}: {brief(text)}")
+    if cells["answer"] and cells["answer"] not in (
+        cells["equals"],
+        cells["contains"],
+        cells["rubric"],
+    ):
+        reason = "it does not say how to compare; give `--column equals=HEADER`, or `contains=`"
+        draft.drop(f"expected answer: {brief(cells['answer'])}", reason)
 
 
 def _expect_calls(draft: Draft, cells: list[str], arguments: str) -> None:
@@ -186,8 +196,7 @@ def _expect_calls(draft: Draft, cells: list[str], arguments: str) -> None:
     else:
         draft.calls_at_least(calls)
     if cells and not calls:
-        draft.no_other_changes()
-        draft.differs(f"tools: {brief(cells[0])}", "looser", READS_ALLOWED)
+        draft.only_calls([])
     for name in (call.name for call in calls if " " in call.name):
         reason = "it was read as one function's name; put commas between several"
         draft.differs(f"tools: {brief(name)}", "changed", reason)

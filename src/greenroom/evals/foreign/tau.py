@@ -64,8 +64,8 @@ def expect_same_database(draft: Draft, actions: Sequence[Expected]) -> None:
 def expect_said(draft: Draft, texts: Json, key: str) -> None:
     for value in records(texts):
         if text := scalar_text(value):
-            draft.contains(text)
-            reason = "the benchmark looks in every reply, and ignores letter case and commas"
+            draft.contains(text, ignore_case=True)
+            reason = "the benchmark looks in every reply, and ignores commas"
             draft.differs(f"{key}: {brief(value)}", "stricter", reason)
         else:
             draft.drop(f"{key}: {brief(value)}", "it is not text")

@@ -45,7 +45,7 @@ def _task(value: Json) -> Draft:
         _actions(draft, criteria)
     expect_said(draft, criteria.get("communicate_info"), "communicate_info")
     for claim in records(criteria.get("nl_assertions")):
-        draft.drop(f"nl_assertions: {brief(claim)}", "it needs a model as judge")
+        draft.rubric(claim, f"nl_assertions: {brief(claim)}")
     for claim in records(criteria.get("env_assertions")):
         name = brief(mapping(claim, "an assertion").get("func_name"))
         draft.drop(f"env_assertions: {name}", "it needs the benchmark's environment")
