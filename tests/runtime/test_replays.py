@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 
+from tests.connectors import mcp_server
 from tests.runtime.shop import refund, uses
 from tests.support import chat, jsonl
 
@@ -64,6 +65,22 @@ def test_a_replay_reaches_no_provider_tool_or_person_and_costs_nothing(recorded,
     assert {shown["cost"], *(s["cost"] for s in shown["steps"] if s["kind"] == "model")} == {0}
     assert job["id"] in [one["target"] for one in audited(greenroom, "run.replay")]
     assert audited(greenroom, "tool.call") == audited(greenroom, "approval.ask") == []
+
+
+def test_an_mcp_server_is_started_only_for_live_tools(shop, greenroom):
+    def use_server(*command):
+        greenroom.write(
+            "tools.yaml", json.dumps({"sources": {"shop": {"mcp": {"command": command}}}})
+        )
+
+    use_server(*mcp_server.COMMAND)
+    shop.agent(tools=["shop.lookup"])
+    record(shop, uses(LOOKUP), "Found.")
+    use_server("no-such-program")
+    job = replay(shop)
+    assert (job["answer"], job["replay"]["stale"]) == ("Found.", [])
+    refused = greenroom("run", "support", "--replay", FILE, "--live-tools", code=2)
+    assert "no-such-program" in refused.stderr
 
 
 def test_loop_rules_see_the_recorded_cost(recorded):

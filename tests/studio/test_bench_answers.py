@@ -46,6 +46,9 @@ def test_picking_a_recording_fills_the_form_in_and_replays_it(recorded, page):
     page.get_by_label("Input", exact=True).fill("refund A-8")
     page.get_by_role("button", name="Run").click()
     expect(page.locator(".bench-replayed")).to_contain_text("turn1 was sent other messages")
+    page.reload()
+    expect(page.get_by_label("Recorded model answers")).to_be_checked()
+    expect(picker).to_have_value(FILE)
     assert recorded.refunds == []
     assert "Show 2 replays" in recorded.read("/studio/jobs")
     assert "· Replay" in recorded.read("/studio/jobs?replays=true")

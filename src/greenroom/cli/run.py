@@ -75,7 +75,8 @@ def run(
             raise GreenroomError.of("usage", message)
         started = running.call(start_run, request)
         draft = "the draft, as no revision is installed" if started.is_draft else started.revision
-        output.say((f"Job {started.id} runs {name} from {draft}.", "dim"), stderr=True)
+        verb = "runs" if replay is None else "replays"
+        output.say((f"Job {started.id} {verb} {name} from {draft}.", "dim"), stderr=True)
         progress = follow(running, started.id, waits=not no_wait)
     finish(progress, as_json, Commands(running.context, Selection()), revision=started.revision)
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from msgspec import structs
 from sqlalchemy import Connection
+from sqlalchemy.exc import SQLAlchemyError
 
 from greenroom.app.runs.expiring import REPLAY_DAYS
 from greenroom.app.runs.worlds import Worlds
@@ -98,6 +99,8 @@ class Replay:
             self._cassette = read_cassette(body.decode(), "its recording")
         except (GreenroomError, ValueError) as error:
             raise NoRecordingError(str(error), is_gone=False) from None
+        except SQLAlchemyError:
+            raise NoRecordingError("the store cannot give its recording", is_gone=False) from None
         self._noted = about
 
     @asynccontextmanager
