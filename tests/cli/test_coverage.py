@@ -154,11 +154,14 @@ def test_weak_cases_are_listed_with_the_reason(greenroom):
         {"from": kept, "checks": [{"contains": "Done"}]},
         {"checks": [{"never_calls": "stripe.refund"}]},
         {"checks": [{"contains": ""}, {"calls": "stripe.refund"}]},
+        {"checks": [{"only_calls": "*"}, {"pattern": ".*"}, {"calls": "a", "at_least": 0}]},
+        {"checks": [{"max_turns": 3}]},
     )
     assert {case["id"]: case["reason"] for case in greenroom.json("coverage")["weak_cases"]} == {
         "case-0": "its checks cannot fail: `contains` is blank",
         "case-1": "its checks cannot fail: no trace or tools.yaml has a function stripe.refnd",
         "case-2": "it covers a path that calls stripe.refund, which no check names",
+        "case-5": "its checks cannot fail: `only_calls` allows every function",
     }
 
 
