@@ -41,6 +41,9 @@ class Status(StrEnum):
     CANCELLED = "cancelled"
 
 
+_UNDER_WAY = (Status.RUNNING, Status.WAITING)
+
+
 class StepKind(StrEnum):
     WAIT = "wait"
     MODEL = "model"
@@ -111,7 +114,7 @@ class Job(Struct, omit_defaults=True, gc=False):
     @property
     def is_traffic(self) -> bool:
         """A child's calls are on its parent's path, and a job run here counts once it ends."""
-        is_under_way = self.origin is Origin.LIVE and self.ended_at is None
+        is_under_way = self.origin is Origin.LIVE and self.status in _UNDER_WAY
         return self.origin.is_traffic and self.parent is None and not is_under_way
 
     @property
