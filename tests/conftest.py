@@ -46,3 +46,11 @@ def greenroom(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def airline(shared):
     return shared / "data/traces/tau-bench/gpt-4o-airline.json"
+
+
+@pytest.fixture
+def no_keys(monkeypatch):
+    """Whatever the developer has set, no real provider is within reach."""
+    for name in list(os.environ):
+        if name.startswith(("OPENAI_", "ANTHROPIC_")):
+            monkeypatch.delenv(name)

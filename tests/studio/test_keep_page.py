@@ -1,4 +1,6 @@
+import io
 import re
+import zipfile
 
 from playwright.sync_api import expect
 
@@ -26,10 +28,12 @@ def test_what_is_kept_is_the_redacted_text_that_was_shown(greenroom, edge, page)
     expect(page.locator("main")).to_contain_text("nothing is kept yet")
     assert (page.url, kept(greenroom)) == (f"{edge.url}/studio/keep/refund-0", [])
     shown = "".join(text.locator("span").all_text_contents())
-    assert "Heron" not in shown
+    recording = page.locator(".keep-recording").text_content()
+    assert "Heron" not in shown + recording
 
     press(page, "Enter")
     assert (page.url, kept(greenroom)) == (f"{edge.url}/studio/queue", [shown])
+    assert [f.read_text() for f in greenroom.folder.glob("evals/cassettes/*")] == [recording]
     assert greenroom.score() > before
     expect(page.get_by_role("status")).to_contain_text(f"now {percent(greenroom.score())}")
     page.goto("/studio/keep/refund-0")
@@ -84,9 +88,21 @@ def test_who_may_save_and_who_may_download(greenroom, tokens, edge):
 
     download = confirm("keeper", "refund-0", "download")
     draft = edge.call("keep.preview", tokens["keeper"], job="refund-0")["draft"]
-    name = draft["file"].removeprefix("evals/cases/")
+    name = draft["file"].removeprefix("evals/cases/").replace(".yaml", ".zip")
     assert download.headers["content-disposition"] == f'attachment; filename="{name}"'
-    assert (download.text, kept(greenroom)) == (draft["text"], [])
+    archive = zipfile.ZipFile(io.BytesIO(download.content))
+    files = {name: archive.read(name).decode() for name in archive.namelist()}
+    assert files == {one["file"]: one["text"] for one in (draft, *draft["recordings"])}
+    assert (len(files), kept(greenroom)) == (2, [])
 
     assert confirm("chief", "hers", "save").status_code == 303
     assert len(kept(greenroom)) == 1
+
+
+def test_cases_that_were_run_show_their_label(greenroom, workshop, edge, page):
+    job = greenroom.json("run", "clerk", "A-1")["id"]
+    page.goto(f"/studio/keep/{job}")
+    expect(page.locator("main")).to_contain_text("three times against the live model")
+    press(page, "Enter")
+    expect(page.locator("h1")).to_have_text("Kept: regression")
+    expect(page.locator("main")).to_contain_text("3 of 3 live runs did as the job did")

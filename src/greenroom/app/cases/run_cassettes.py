@@ -20,24 +20,27 @@ from greenroom.runtime.offering import functions_of
 from greenroom.spec.catalog import Catalog
 from greenroom.spec.listing import from_stored
 from greenroom.store.listings import stored_listings
-from greenroom.store.policies import versions
+from greenroom.store.policies import Version, versions
 
 
 def cassettes_of_runs(context: Context, records: Sequence[Record]) -> dict[str, Cassette]:
     """By job. Not redacted."""
     ran = [record for record in records if record.job.revision]
     with context.store().reading() as connection:
-        return {record.job.id: _cassette(context, connection, record) for record in ran}
+        policies = versions(connection, None) if ran else []
+        return {record.job.id: _cassette(context, connection, record, policies) for record in ran}
 
 
-def _cassette(context: Context, connection: Connection, record: Record) -> Cassette:
+def _cassette(
+    context: Context, connection: Connection, record: Record, policies: Sequence[Version]
+) -> Cassette:
     job, record = record.job, _by_itself(record)
     program = context.tenant.programs.pinned(connection, job.revision or "")
     sources = program.sources_to_start(program.reached_from(job.agent or ""))
     stored = stored_listings(connection)
     started = (one for name in sources if name in stored for one in from_stored(name, stored[name]))
     catalog = Catalog(with_fields(program.plugin, listed=(*program.plugin.listed, *started)))
-    equipment = Equipment(program, catalog, _policy_at_start(connection, job), job.plugin or "")
+    equipment = Equipment(program, catalog, _policy_at_start(policies, job), job.plugin or "")
     cassette = cassette_of([record])
     for setup in cassette.setups:
         name = setup.agent or job.agent or ""
@@ -67,9 +70,8 @@ def _by_itself(record: Record) -> Record:
     return Record(replace(record.job, steps=own), record.content)
 
 
-def _policy_at_start(connection: Connection, job: Job) -> Decider:
-    saved = versions(connection, None)
-    then = (one for one in saved if (one.saved_at or 0) <= (job.started_at or 0))
+def _policy_at_start(newest_first: Sequence[Version], job: Job) -> Decider:
+    then = (one for one in newest_first if (one.saved_at or 0) <= (job.started_at or 0))
     return Decider(next(then).policy)
 
 
@@ -83,8 +85,9 @@ def _caller(job: Job, agent: str) -> Caller:
 def _unasked(record: Record, cassette: Cassette) -> list[Said]:
     """A test's policy may ask where the tenant's did not. Such a call must go on as it did, and
     not get the no that another call of its function got."""
-    asked = {step.parent for step in record.job.steps if step.kind is StepKind.APPROVAL}
-    refused = {one.name for one in cassette.answers if one.said != "approve"}
+    people = (StepKind.APPROVAL, StepKind.QUESTION)
+    asked = {step.parent for step in record.job.steps if step.kind in people}
+    refused = {one.name for one in cassette.answers if one.said in ("deny", "expire")}
     is_waiting = any(step.unanswered for step in record.job.steps)
     return [
         Said(step.name, f"{step.key}:approval1", "approve")

@@ -61,7 +61,7 @@ def scripted_people(cassette: Cassette, record: Record) -> dict[str, Json]:
     approvals, answers = {}, {}
     for name, replies in by_name.items():
         verdicts = [one.said for one in replies]
-        if len(replies) < max(asked[name], made[name]):
+        if len(replies) != asked[name] or asked[name] < made[name]:
             continue
         if name in questions and set(verdicts) == {"answer"}:
             answers[name] = [one.answer for one in replies]
