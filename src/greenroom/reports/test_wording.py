@@ -110,7 +110,7 @@ def paths_basis(coverage: PathCoverage) -> str:
     if not coverage.total:
         return "the plugin has no condition, approval, loop rule, hook, error handler or test rule"
     branches = f"{coverage.reached:,} of {count(coverage.total, 'branch', 'branches')}"
-    left_out = f"; {coverage.left_out:,} more left out, as stale or not run to the end"
+    left_out = f"; {coverage.left_out:,} more left out, as stale, errored or not measured"
     basis = f"{branches}, by {count(coverage.cases, 'case')}{left_out * bool(coverage.left_out)}"
     return f"partial, as only some cases ran: {basis}" if coverage.partial else basis
 

@@ -1,7 +1,5 @@
 """Which cases count for `verified`."""
 
-from contextlib import suppress
-
 from greenroom.app.tenant import Tenant
 from greenroom.core.errors import GreenroomError
 from greenroom.evals.results import Outcome
@@ -40,7 +38,6 @@ class Verifier:
         holding = []
         for case in cases:
             target, basis = passed[case.id].target or "", passed[case.id].basis
-            with suppress(GreenroomError):  # its recording cannot be read
-                if target in program.lines and basis == bases.of(case, known[1][case.id], target):
-                    holding.append(case.id)
+            if target in program.lines and basis == bases.of(case, known[1][case.id], target):
+                holding.append(case.id)
         return holding

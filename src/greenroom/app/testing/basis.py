@@ -1,10 +1,12 @@
 """Digests of what a case's test rests on. Files are read, and no code of the plugin's runs."""
 
+import hashlib
 import posixpath
 from collections.abc import Iterable
 from functools import cache
+from pathlib import Path
 
-from greenroom.core.codec import digest
+from greenroom.core.codec import digest, encoded
 from greenroom.core.errors import GreenroomError
 from greenroom.evals.cassettes.format import file_of
 from greenroom.spec.case import Case
@@ -19,12 +21,13 @@ _LENGTH = 32
 
 def case_digest(case: Case) -> str:
     """Of what it says: its comments, its layout and the other cases of its file do not count."""
-    return _digest(case.model_dump(mode="json", exclude_unset=True, warnings=False))
+    # In the order written, as the first pattern under `tools` that fits is the one used.
+    return _of_bytes(encoded(case.model_dump(mode="json", exclude_unset=True))[1])
 
 
 class Bases:
     """All but the recordings is read at once, so that an edit during a run is not taken as
-    tested. Raises `GreenroomError` for a file that cannot be read."""
+    tested."""
 
     def __init__(self, folder: PluginFolder, program: Program, cases: Iterable[Case]) -> None:
         self._folder, self._program = folder, program
@@ -40,8 +43,11 @@ class Bases:
         return Basis(digested, recording, self._policy, self._files(target, _check_files(case)))
 
     def _of_file(self, file: str) -> str | None:
-        text = self._folder.read_text(file)
-        return None if text is None else _digest(text)
+        path = Path(self._folder.root, file)
+        try:
+            return _of_bytes(path.read_bytes()) if path.is_file() else None
+        except OSError as error:
+            return error.strerror
 
     def _of_code(self, file: str) -> str | None:
         try:
@@ -70,6 +76,10 @@ class Bases:
 
 def _check_files(case: Case) -> tuple[str, ...]:
     return tuple(check.file for check in case.checks if isinstance(check, Python))
+
+
+def _of_bytes(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:_LENGTH]
 
 
 def _digest(value: object) -> str:
