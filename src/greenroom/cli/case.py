@@ -162,6 +162,7 @@ def _case_lines(view: CaseView) -> list[output.Line]:
         "history": view.history,
         "input": "[withheld]" if view.withheld else view.input,
         "turns": view.turns,
+        **view.scripted,
     }
     written = {key: value for key, value in given.items() if value not in (None, [])}
     written["checks"] = [

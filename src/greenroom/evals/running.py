@@ -199,6 +199,9 @@ def _conclude(result: CaseResult, playback: Playback) -> None:
         result.outcome = Outcome.ERRORED
     elif Outcome.PASSED not in outcomes:
         result.outcome, result.message = Outcome.NOT_MEASURED, "none of its checks was measured"
+    if result.outcome is Outcome.PASSED:
+        unmeasured = (one for one in result.checks if one.outcome is Outcome.NOT_MEASURED)
+        result.notes += [f"Not measured: {one.check}: {one.message}" for one in unmeasured]
     result.runs = int(result.outcome in (Outcome.PASSED, Outcome.FAILED))
     result.needs_recording = bool(playback.falls_short or playback.stale)
     result.passes = int(result.outcome is Outcome.PASSED)

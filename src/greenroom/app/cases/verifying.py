@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from greenroom.app.cases.drafts import Prepared
 from greenroom.app.cases.kept_recordings import Recording
 from greenroom.app.context import Context
+from greenroom.app.testing.blocking import to_its_end
 from greenroom.app.testing.secrets import secrets_in
 from greenroom.app.testing.stages import Stages
 from greenroom.app.testing.testing import Tester, Way, target_of
@@ -57,7 +58,7 @@ def verify(context: Context, prepared: Prepared) -> Verification:
     try:
         program = context.tenant.programs.draft()
         target = target_of(program, prepared.cases[0], None)
-        asyncio.run(_Verifier(context, prepared, program, target, found).run())
+        to_its_end(_Verifier(context, prepared, program, target, found).run())
     except (GreenroomError, SetupError) as error:
         found.findings.append(f"The cases were not run: {error}.")
     redactor = Redactor(secrets_in(os.environ))  # a finding may quote a live answer

@@ -13,6 +13,7 @@ from greenroom.app.commands import Commands
 from greenroom.app.context import Context
 from greenroom.app.selection import Selection
 from greenroom.app.testing.basis import Bases, case_digest
+from greenroom.app.testing.blocking import to_its_end
 from greenroom.app.testing.secrets import secrets_in
 from greenroom.app.testing.stages import Stages
 from greenroom.app.testing.testing import Tester, Way
@@ -89,7 +90,7 @@ def run_suite(
             is_partial = len(cases) < len(plugin.cases)
             results, coverage = _run_covered(context, suite, program, cases, on_result, is_partial)
         else:
-            results = asyncio.run(_run(context, suite, program, cases, on_result))
+            results = to_its_end(_run(context, suite, program, cases, on_result))
     notes = _remember(context, plugin, bases, zip(cases, results, strict=True))
     commands = Commands(context, Selection())
     due = {result.id for result in results if result.needs_recording}
@@ -146,7 +147,7 @@ def _run_covered(
     from greenroom.app.testing.branches import BranchTester, branches_of, measure_paths
 
     branches = branches_of(context, program)
-    results = asyncio.run(_run(context, suite, program, cases, on_result, BranchTester))
+    results = to_its_end(_run(context, suite, program, cases, on_result, BranchTester))
     return results, measure_paths(branches, results, suite.least_paths, partial=is_partial)
 
 

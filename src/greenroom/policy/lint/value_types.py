@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from enum import Flag, auto
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from greenroom.core.message import Json
 from greenroom.policy.lint.facts import ArgumentPath
+from greenroom.spec.openapi.references import unescaped
 
 _DEEPEST = 60
 _NUMERAL = re.compile(r"[+-]?\.?[0-9]")
@@ -85,7 +85,7 @@ class _Walk:
 
     def _referred(self, reference: str) -> Json:
         """Only a pointer into the same schema is followed."""
-        start, *steps = unquote(reference).split("/")
+        start, *steps = unescaped(reference).split("/")
         value = self._root if start == "#" else None
         for step in steps:
             if isinstance(value, list):

@@ -131,7 +131,7 @@ class References:
                         waiting.append((part, (*path, key), not holds_names and key in _NAME_MAPS))
 
     def _look_up(self, reference: Spot) -> Spot | None:
-        address, _, fragment = map(_unescaped, reference.value.partition("#"))
+        address, _, fragment = map(unescaped, reference.value.partition("#"))
         file = self._open(address, reference) if address else reference.file
         if fragment and not fragment.startswith("/"):
             return self._anchors.get((file.file, fragment))
@@ -163,7 +163,7 @@ def _is_aside(key: str) -> bool:
     return key in _LITERALS or key.startswith("x-")
 
 
-def _unescaped(text: str) -> str:
+def unescaped(text: str) -> str:
     return _PERCENT_ESCAPES.sub(
         lambda found: bytes.fromhex(found[0].replace("%", "")).decode(errors="replace"), text
     )
