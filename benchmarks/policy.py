@@ -4,6 +4,7 @@ import json
 import random
 import time
 from collections.abc import Callable, Iterator
+from itertools import cycle
 from pathlib import Path
 
 import cedarpy
@@ -72,9 +73,9 @@ def deciding(_folder: Path) -> Iterator[Figure]:
 
 
 def _with_calls(count: int, calls_file: Path) -> Iterator[dict]:
-    """The demo's jobs, until they hold so many calls. Each call is also a line of the file."""
+    """The demo's jobs, over and over until they hold so many calls."""
     with calls_file.open("w") as out:
-        for record in inputs.short_chats(count):
+        for number, record in enumerate(cycle(inputs.short_chats(10_000))):
             made = [
                 call for message in record["messages"] for call in message.get("tool_calls") or ()
             ]
@@ -83,7 +84,7 @@ def _with_calls(count: int, calls_file: Path) -> Iterator[dict]:
                 out.write(
                     f'{{"function": "{function["name"]}", "args": {function["arguments"]}}}\n'
                 )
-            yield record
+            yield record | {"id": f"job-{number}"}
             if (count := count - len(made)) <= 0:
                 return
 

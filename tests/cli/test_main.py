@@ -27,7 +27,7 @@ def test_each_step_that_the_demo_offers_runs_and_running_it_again_keeps_the_work
     assert "synthetic" in shown
     before = greenroom.score("--plugin", "greenroom-demo")
     offered = re.findall(r"greenroom \w.*--plugin greenroom-demo", shown.partition("try next")[2])
-    assert len(offered) == 3
+    assert len(offered) == 6
     for command in offered:
         greenroom.run_printed(command, input="y\n")
     assert greenroom.json("demo")["score"] > before

@@ -94,7 +94,7 @@ def with_instructions(text, **more):
         ),
         (
             with_instructions("Be kind. Never refund twice.", tools=["shop.l*", "shop.r*"]),
-            "shop.note is no longer offered",
+            "shop.mail and 4 more are no longer offered",
         ),
         (
             lambda shop: shop.greenroom.write("shop.py", CODE.replace("Finds an", "Seeks an")),
@@ -389,7 +389,7 @@ def test_a_replay_does_not_start_an_mcp_server(shop, greenroom):
     use_server("no-such-program")
     assert replayed(greenroom)["outcome"] == "passed"
     shop.agent(tools=["shop.lookup", "shop.t*"])
-    assert "shop.tag is offered now" in replayed(greenroom, code=1)["message"]
+    assert "shop.tag, shop.text are offered now" in replayed(greenroom, code=1)["message"]
 
 
 def test_testing_needs_an_admin_and_is_audited(shop, greenroom, tokens, monkeypatch):

@@ -25,6 +25,7 @@ NUMERIC = "args['for'] > 1"  # errors on the secret, and must not quote it
 
 # Written out apart from the table of operations, with a request that reaches each one's data.
 API = {
+    "agent.traced": (KEEPERS, JOB),
     "approval.approve": (OPERATORS, {"id": "none"}),
     "approval.count": (EVERYONE, {"answerable": True}),
     "approval.deny": (OPERATORS, {"id": "none"}),

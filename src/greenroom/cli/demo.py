@@ -64,7 +64,7 @@ def _print_next_steps(commands: Commands, example: str | None, draft: str) -> No
         "Backtest a refund limit": commands.here(
             "policy", "backtest", "--policy", draft, "--against", "ungated"
         ),
-        "Record its cases, for `test` to replay": commands.here("test", "--record"),
+        "Record what is missing, and test": commands.here("test", "--record", "--stale"),
         "Run its agent (a scripted model)": commands.here("run", "support", _BROKEN, "--no-wait"),
         "Then measure your own agent": "greenroom coverage YOUR-TRACES.jsonl",
     }

@@ -151,13 +151,12 @@ class PluginFolder:
         with _explaining("read", relative):
             if not os.path.lexists(path):
                 return None
-            if not stat.S_ISREG(path.stat().st_mode):  # reading a pipe would never end
+            found = path.stat()
+            if not stat.S_ISREG(found.st_mode):  # reading a pipe would never end
                 raise OSError(errno.EINVAL, "it is not an ordinary file")
-            with path.open("rb") as file:
-                data = file.read(self._limits.authored_bytes + 1)
-        if len(data) > self._limits.authored_bytes:
-            raise too_large(Place(relative), self._limits)
-        return decode(data)
+            if found.st_size > self._limits.authored_bytes:
+                raise too_large(Place(relative), self._limits)
+            return decode(path.read_bytes())
 
     def write_text(self, relative: str, text: str, *, overwrite: bool = True) -> None:
         """Write UTF-8, whole or not at all. An existing file keeps its mode, and a link stays."""

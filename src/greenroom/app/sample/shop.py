@@ -31,6 +31,7 @@ def _tool(name: str, description: str, **types: str) -> dict[str, Any]:
         "type": "object",
         "properties": {argument: {"type": kind} for argument, kind in types.items()},
         "required": list(types),
+        "additionalProperties": False,
     }
     return {
         "type": "function",

@@ -15,6 +15,7 @@ from greenroom.spec.agent import SCRIPTED, Agent
 
 _VOLATILE = "\ufffc"
 _MOST_LINES = 12
+_MOST_TOOLS = 3
 _SENTENCE_END = re.compile(r"(?<=[.!?]) +|\n+")
 _DATED = re.compile(r"-(?:20[0-9]{2}-?[0-9]{2}-?[0-9]{2}|[0-9]{4})")
 
@@ -53,15 +54,34 @@ def staleness(
     if recorded.tools is not None and recorded.tools != now.tools:
         were = {name_of(tool.name): tool for tool in recorded.tools}
         are = {tool.name: tool for tool in now.tools or () if tool.name not in recorded.withheld}
-        found.what.extend(f"{name} is no longer offered" for name in were if name not in are)
-        if not recorded.has_more_tools:
-            found.what.extend(f"{name} is offered now" for name in are if name not in were)
-        for name in (name for name in were if name in are):
-            before, after = (_described(tool, volatile) for tool in (were[name], are[name]))
-            if before != after:
-                found.what.append(f"the description or schema of {name} differs")
-                found.diff.extend(_changed(before, after))
+        if recorded.has_more_tools:
+            are = {name: tool for name, tool in are.items() if name in were}
+        _compare_tools(were, are, volatile, found)
     return found if found.what else None
+
+
+def _compare_tools(
+    were: dict[str, ToolSchema],
+    are: dict[str, ToolSchema],
+    volatile: Sequence[str],
+    found: Staleness,
+) -> None:
+    both = [name for name in were if name in are]
+    texts = {
+        name: (_described(were[name], volatile), _described(are[name], volatile)) for name in both
+    }
+    changed = [name for name, (before, after) in texts.items() if before != after]
+    sayings = {
+        "{} {} no longer offered": [name for name in were if name not in are],
+        "{} {} offered now": [name for name in are if name not in were],
+        "{} {} described otherwise": changed,
+    }
+    for saying, names in sayings.items():
+        more = f" and {len(names) - _MOST_TOOLS:,} more" if len(names) > _MOST_TOOLS else ""
+        listed, verb = ", ".join(names[:_MOST_TOOLS]) + more, "is" if len(names) == 1 else "are"
+        found.what.extend([saying.format(listed, verb)] if names else [])
+    for name in changed[:_MOST_TOOLS]:
+        found.diff.extend([f"  {name}", *_changed(*texts[name])])
 
 
 def _is_same_model(recorded: str, now: str) -> bool:
