@@ -13,6 +13,7 @@ from greenroom.core.decision import Action
 from greenroom.policy.bounds import is_always_refused
 from greenroom.policy.call import NoArgumentsError, ToolCall
 from greenroom.policy.decide import Decider
+from greenroom.policy.past import may_differ
 from greenroom.traces.times import time_of
 from tests.policy import generated
 
@@ -147,3 +148,17 @@ def test_what_is_said_without_arguments_holds_for_any():
             assert decider.decide(blind, situation.state(catalog), now).decision is decided
             seen["blind"] += 1
     assert min(seen["always refused"], seen["blind"]) > 20
+
+
+def test_a_function_that_a_backtest_passes_over_is_decided_alike_by_both_policies():
+    rng, seen = random.Random(11), Counter()
+    for _ in range(300):
+        old, catalog = generated.policy(rng, most_rules=3), generated.catalog(rng)
+        sides = [Decider(one.enforced()) for one in (old, generated.changed(rng, old))]
+        differs = may_differ(*sides, catalog)
+        for _ in range(20):
+            # A real job is tainted, and its values untrusted, only by the catalog's functions.
+            situation = replace(generated.situation(rng), tainted=False, origins={})
+            decisions = {generated.decide(side, catalog, situation).decision for side in sides}
+            seen[differs(situation.function), len(decisions)] += 1
+    assert (seen[False, 2], seen[False, 1] > 1000, seen[True, 2] > 20) == (0, True, True)

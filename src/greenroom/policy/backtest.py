@@ -48,12 +48,14 @@ class Backtest:
         baseline: Decider | None,
         recorded_under: Callable[[int], Decider | None],
         money_of: Callable[[Step, ToolCall], float | None],
+        may_differ: Callable[[str], bool],
         now: int,
     ) -> None:
         """`baseline` decides the calls that have no recorded decision; None allows them all."""
         self._candidate, self._baseline, self._recorded_under = candidate, baseline, recorded_under
         self._money_of, self._now = money_of, now
-        self.jobs = self.calls = self.untimed = 0  # of those that were decided again
+        self._may_differ = may_differ
+        self.untimed_left_out = 0
         self.self_checked = 0
         self.left_out: Counter[Why] = Counter()
         self.examples: dict[Why, str] = {}
@@ -65,13 +67,14 @@ class Backtest:
         for turns in conversations:
             conversation = Conversation(catalog, plugin)
             for past in turns:
-                self._add(past, conversation, (past.job.started_at or since) >= since)
+                at = past.job.started_at or past.job.ended_at or since
+                self._add(past, conversation, at >= since)
 
     def _add(self, past: PastJob, conversation: Conversation, is_counted: bool) -> None:
         job, state = past.job, conversation.state
         why = Why.UNFINISHED if job.status in (Status.RUNNING, Status.WAITING) else None
         first: Changed | None = None
-        is_recorded, decided = False, 0
+        is_recorded = False
         for number, (index, step, call) in enumerate(conversation.calls(past)):
             if why or not is_counted or (job.starter and not step.gated):
                 continue
@@ -80,8 +83,7 @@ class Backtest:
                 if step.gated:
                     is_recorded = True
                     why = self._self_check(step, call, state, at)
-                if first is None:
-                    decided += 1
+                if first is None and (step.gated or self._may_differ(step.name)):
                     was = self._before(step, call, state, at)
                     now = self._candidate.decide(call, state, at)
                     if was.decision is not now.decision:
@@ -94,11 +96,8 @@ class Backtest:
         if why:
             self.left_out[why] += 1
             self.examples.setdefault(why, job.id)
-            return
-        self.jobs += 1
-        self.calls += decided
-        self.untimed += job.started_at is None
-        if first:
+            self.untimed_left_out += job.started_at is None and job.ended_at is None
+        elif first:
             self.changed.append(first)
 
     def _before(self, step: Step, call: ToolCall, state: JobState, at: int) -> Decision:

@@ -12,7 +12,8 @@ from greenroom.core.message import Json
 from greenroom.core.names import matches
 from greenroom.policy.call import Caller, ToolCall
 from greenroom.policy.decide import Decider
-from greenroom.policy.rules import ORIGIN_DEFAULT
+from greenroom.policy.plan import Compiled
+from greenroom.policy.rules import ORIGIN_DEFAULT, TAINT_DEFAULT
 from greenroom.policy.state import JobState
 from greenroom.spec.catalog import Catalog
 
@@ -63,6 +64,38 @@ def depth_for(deciders: Iterable[Decider], catalog: Catalog) -> Callable[[str], 
         return needed
 
     return depth
+
+
+def may_differ(old: Decider, new: Decider, catalog: Catalog) -> Callable[[str], bool]:
+    """For each function's name, False when both policies decide all its calls alike: they say the
+    same of it, or what they say depends on nothing but the function."""
+    can_be_tainted = any(spec.untrusted for spec in catalog.specs.values())
+
+    def about(decider: Decider, function: Function) -> list[Compiled]:
+        # A stand-in for a built-in rule bears on the functions that it does not match, too.
+        fitting = (
+            one
+            for one in decider.rules
+            if matches(one.rule.match, function.name) or one.rule.preset == TAINT_DEFAULT
+        )
+        return [one for one in fitting if can_be_tainted or not one.is_built_in]
+
+    def is_fixed(one: Compiled) -> bool:
+        is_narrowed = one.rule.callers or one.rule.plugin or one.ends is not None
+        return one.is_plain and not is_narrowed and one.reads <= {"tool"}
+
+    @cache
+    def differs(name: str) -> bool:
+        function = catalog.function(name)
+        were, are = about(old, function), about(new, function)
+        if all(map(is_fixed, were + are)):
+            call = ToolCall(function, {})
+            return len({side.decide(call, JobState(), 0).decision for side in (old, new)}) > 1
+        sides = ((were, old.policy), (are, new.policy))
+        said = [([r.rule.content for r in rules], p.defaults, p.levels) for rules, p in sides]
+        return said[0] != said[1]
+
+    return differs
 
 
 class Conversation:

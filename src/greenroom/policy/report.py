@@ -49,7 +49,6 @@ class Report(Struct, kw_only=True):
     left_out: int
     left_out_reasons: list[LeftOut]
     untimed: int
-    calls: int  # that were decided, up to each job's first change
     changed_jobs: int
     stricter: int
     looser: int

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Table, and_, bindparam, false,
 from greenroom.core.job import Origin, Status
 from greenroom.policy.past import Arguments, Depth, PastJob
 from greenroom.store.job_reader import WITH_CONTENT, decode_content, decode_job
-from greenroom.store.schema import contents, conversations, jobs, runs, traffic
+from greenroom.store.schema import contents, conversations, jobs, revisions, runs, traffic
 
 _decode_arguments = msgspec.json.Decoder(Arguments).decode
 
@@ -67,8 +67,9 @@ def past_conversations(
     is_read = or_(_among(conversations.c.signature, deep), is_own)
     query = (
         select(conversations.c.job, conversations.c.signature, jobs.c.shape, contents.c.body)
-        .join(traffic, traffic.c.conversation == conversations.c.job)
-        .join(jobs, jobs.c.number == traffic.c.job)
+        # Outer joins keep this order, which needs no sorting. Each has its row.
+        .outerjoin(traffic, traffic.c.conversation == conversations.c.job)
+        .outerjoin(jobs, jobs.c.number == traffic.c.job)
         .outerjoin(contents, and_(is_read, contents.c.job == traffic.c.job))
         .where(_among(conversations.c.signature, depths), _since(conversations, since))
         .order_by(conversations.c.job)
@@ -87,6 +88,19 @@ def past_conversations(
     under_way = under_way.where(_under_way(since), _among(jobs.c.signature, depths))
     for shape, body in connection.execute(under_way):
         yield [PastJob(decode_job(shape), decode_content(body))]
+
+
+def signatures_run_here(connection: Connection) -> set[int]:
+    """Of the jobs that Greenroom ran, and of their conversations."""
+    if connection.scalar(select(revisions.c.digest).limit(1)) is None:  # none ever ran
+        return set()
+    query = (
+        select(jobs.c.signature, conversations.c.signature)
+        .outerjoin(traffic, traffic.c.job == jobs.c.number)
+        .outerjoin(conversations, conversations.c.job == traffic.c.conversation)
+        .where(jobs.c.origin == Origin.LIVE.value)
+    )
+    return {number for row in connection.execute(query.distinct()) for number in row if number}
 
 
 def latest_with_arguments(

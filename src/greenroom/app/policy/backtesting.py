@@ -25,9 +25,9 @@ from greenroom.policy.backtest import Backtest
 from greenroom.policy.call import ToolCall
 from greenroom.policy.decide import Decider
 from greenroom.policy.editing import promoted
-from greenroom.policy.past import Depth, depth_for
+from greenroom.policy.past import Depth, depth_for, may_differ
 from greenroom.policy.report import WHY_LEFT_OUT, LeftOut, Report, totals
-from greenroom.policy.rules import Rule
+from greenroom.policy.rules import UNGATED, Rule
 from greenroom.policy.writing import policy_text
 from greenroom.store import backtests, policies
 
@@ -95,11 +95,12 @@ def start_backtest(context: Context, request: Start) -> Report:
             found = policies.version_of(connection, version)
             return Decider(found.policy.enforced()) if found else None
 
-        backtest = Backtest(candidate, baseline, recorded_under, money.of, now)
+        differs = may_differ(baseline or Decider(UNGATED), candidate, catalog)
+        backtest = Backtest(candidate, baseline, recorded_under, money.of, differs, now)
         window = Window(context, connection, since or 0, request.agent)
-        conversations = window.conversations(depth_of, own_in_full=True)
+        conversations = window.conversations(depth_of, calling=differs, own_in_full=True)
         backtest.add(conversations, catalog, context.folder.name_of(plugin), since or 0)
-    report = _report(context, request, backtest, present.number, since)
+    report = _report(context, request, backtest, window, present.number, since)
     is_same = tried.enforced() == present.policy.enforced()
     if is_same and baseline and not report.self_checked and report.jobs:
         report.notes.append(
@@ -137,7 +138,12 @@ class _Money:
 
 
 def _report(
-    context: Context, request: Start, backtest: Backtest, version: int, since: int | None
+    context: Context,
+    request: Start,
+    backtest: Backtest,
+    window: Window,
+    version: int,
+    since: int | None,
 ) -> Report:
     changed = backtest.changed
     tried = request.label or (request.draft.file if request.draft else "the present policy")
@@ -154,14 +160,13 @@ def _report(
         since=None if since is None else timestamp(since // SECOND * SECOND),
         self_check=backtest.self_check,
         self_checked=backtest.self_checked,
-        jobs=backtest.jobs,
+        jobs=window.jobs - backtest.left_out.total(),
         left_out=backtest.left_out.total(),
         left_out_reasons=[
             LeftOut(why, WHY_LEFT_OUT[why], jobs, backtest.examples[why])
             for why, jobs in backtest.left_out.most_common()
         ],
-        untimed=backtest.untimed,
-        calls=backtest.calls,
+        untimed=window.untimed - backtest.untimed_left_out,
         changed_jobs=len(changed),
         stricter=stricter,
         looser=len(changed) - stricter,

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 from greenroom.app.context import Context
 from greenroom.core.diagnostic import did_you_mean
 from greenroom.core.errors import NotFoundError
+from greenroom.coverage.traffic import UNFINISHED
 from greenroom.policy.past import Depth, PastJob
 from greenroom.store import past_jobs
 
@@ -24,6 +25,7 @@ class Window:
             raise NotFoundError.of("no-agent", f"no job is of the agent {agent!r}", fix)
         counts = past_jobs.count_jobs(connection, since)
         counted = [one for number, one in counts.items() if number in self._signatures]
+        self._sizes = {number: one.jobs for number, one in counts.items()}
         self.jobs = sum(one.jobs for one in counted)
         self.untimed = self.jobs - sum(one.timed for one in counted)
         self.earliest = min(filter(None, (one.earliest for one in counted)), default=None)
@@ -33,20 +35,25 @@ class Window:
         self,
         depth_of: Callable[[str], Depth],
         *,
-        calling: Callable[[str], bool] | None = None,
+        calling: Callable[[str], bool],
         own_in_full: bool = False,
     ) -> Iterator[list[PastJob]]:
-        """`calling` passes over the conversations that call no such function."""
+        """`calling` passes over the conversations that call no such function; with
+        `own_in_full`, not those that Greenroom ran or that are unfinished."""
+        own = past_jobs.signatures_run_here(self._connection) if own_in_full else set()
         depths = {
             number: max(map(depth_of, one.functions), default=Depth.SHAPE)
             for number, one in self._signatures.items()
-            if calling is None or any(map(calling, one.functions))
+            if any(map(calling, one.functions))
+            or (own_in_full and (number in own or UNFINISHED in one.marks))
         }
         self.has_read_content = any(depths.values())
         found = past_jobs.past_conversations(
             self._connection, depths, self._since, own_in_full=own_in_full
         )
-        with self._context.progress.stage("Deciding", None if calling else self.jobs) as advance:
+        with self._context.progress.stage(
+            "Deciding", sum(self._sizes.get(n, 0) for n in depths)
+        ) as advance:
             unreported = 0
             for turns in found:
                 yield turns
