@@ -9,7 +9,7 @@ import pytest
 
 from tests.connectors import mcp_server
 from tests.provider import KEY, Status
-from tests.runtime.shop import CODE, refund, uses
+from tests.runtime.shop import CODE, TOOLS, refund, uses
 
 LOOKUP = ("lookup", {"order": "A-1"})
 REFUNDS = {"calls": "shop.refund", "with": {"amount": 50}, "times": 1}
@@ -409,3 +409,58 @@ def test_cases_are_chosen_by_id_pattern_or_file(shop, greenroom):
     ]
     assert chosen == [["case-1"], ["case-0", "case-1"], ["other"]]
     assert "did you mean 'other'" in greenroom("test", "othr", code=2).stderr
+
+
+def test_a_call_that_was_denied_fails_the_case_once_it_gets_through(shop, greenroom):
+    unchanged = {"checks": [{"no_other_changes": True}], "approvals": {"shop.refund": "deny"}}
+    record(shop, uses(refund()), "I may not.", **unchanged)
+    assert replayed(greenroom)["notes"] == []
+    greenroom.write("tools.yaml", TOOLS.replace("{class: destructive}", "{class: write}"))
+    assert replayed(greenroom, code=1)["outcome"] == "failed"
+
+
+def test_a_hook_that_fails_is_an_error(shop, greenroom):
+    greenroom.write("hooks.py", "def check(call): pass")
+    shop.agent(hooks={"before": ["hooks.py:check"]})
+    record(shop)
+    greenroom.write("hooks.py", "import nowhere\ndef check(call): pass")
+    assert "nowhere" in replayed(greenroom, code=2)["message"]
+
+
+def test_what_is_no_longer_done_is_named_and_is_stale_when_strict(shop, greenroom):
+    shop.flow({"approval": "May I?"}, refund())
+    record(shop, flow="flow", input={})
+    shop.flow({"value": 1}, refund())
+    assert replayed(greenroom)["notes"] == ["Recorded, and no longer done: asking about s0."]
+    assert replayed(greenroom, "--strict", code=1)["outcome"] == "stale"
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        {"checks": [{"never_calls": "shop.refnd"}]},
+        {"checks": [{"never_calls": "shop.refund", "with": {"amout": 50}}]},
+        {"approvals": {"shop.refnd": "deny"}},
+    ],
+)
+def test_a_misspelt_name_that_could_never_apply_is_an_error(shop, greenroom, slip):
+    record(shop, checks=[REFUNDS, {"never_calls": "shippo.create_label"}])
+    greenroom.cases({"input": "Refund me", "checks": [REFUNDS], **slip})
+    assert "did you mean" in replayed(greenroom, code=2)["message"]
+
+
+def test_a_changed_setting_is_stale(shop, greenroom):
+    record(shop)
+    shop.agent(settings={"max_tokens": 1, "retries": 0})
+    assert '{"max_tokens": 1}' in replayed(greenroom, code=1)["message"]
+
+
+def test_a_live_failure_quotes_no_password_and_no_customer(shop, greenroom, monkeypatch):
+    monkeypatch.setenv("PGPASSWORD", "correcthorse")
+    failed = record(shop, "Ask ann@corp.test for correcthorse", checks=[{"equals": "No."}], code=1)
+    said = str(failed) + CASSETTE.read_text()
+    assert ("Ask user1@" in str(failed), "corp.test" in said, "correcthorse" in said) == (
+        True,
+        False,
+        False,
+    )

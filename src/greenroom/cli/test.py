@@ -64,6 +64,9 @@ def run_tests(
     budget: Annotated[
         float | None, typer.Option(metavar="DOLLARS", min=0, help="Call no model past this cost.")
     ] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="A replay that differs from its recording is stale.")
+    ] = False,
     allow_stale: Annotated[
         bool, typer.Option("--allow-stale", help="Exit with 0 for a stale case whose checks hold.")
     ] = False,
@@ -88,7 +91,7 @@ def run_tests(
     """
     mode: Mode = "record" if record else "live" if live else "replay"
     tools = TOOLS_BY_MODE[mode] if live_tools is None else "all" if live_tools else "none"
-    way = Way(mode, tools, repeat, min_pass_rate / 100, allow_stale, only_stale, agent)
+    way = Way(mode, tools, repeat, min_pass_rate / 100, allow_stale, only_stale, agent, strict)
     printed = [junit, markdown].count(STANDARD_OUTPUT)
     with session(plugin, tenant) as run:
         if printed + as_json > 1 or (junit and junit == markdown):

@@ -51,7 +51,9 @@ class Playback:
         self.heard: dict[str, str] = {}
         self.notes: list[str] = []
         self.stale: Staleness | None = None
-        self.falls_short = False
+        self.falls_short = self.has_drifted = self.is_staged = False
+        self.attempted: set[str] = set()  # the steps of changing calls that a trial did not run
+        self._asked: set[str] = set()
         self.overrun: str | None = None  # the job went past the end of the recording
         self.lacks: str | None = None  # what the case cannot be run without
         self.unmeasured: str | None = None
@@ -71,9 +73,9 @@ class Playback:
             if found and "/" in request.key:
                 found = found._replace(what=[f"in {request.name}, {one}" for one in found.what])
             self.stale = self.stale or found
-        self.heard[key] = heard_in(request.messages)
+        self.heard[key] = heard_in(request.messages, is_first=request.key == "turn1")
         if recorded.heard not in (None, self.heard[key]):
-            self.notes.append(f"The model's call {key} was sent other messages than were recorded.")
+            self.differs(f"The model's call {key} was sent other messages than were recorded.")
         if recorded.error is not None:
             raise ModelError(recorded.error)
         calls = (
@@ -83,6 +85,32 @@ class Playback:
         text = None if recorded.text is None else as_text(recorded.text)
         message = Message("assistant", text, tuple(calls))
         return ModelReply(message, recorded.input_tokens, recorded.output_tokens, recorded.cost)
+
+    def differs(self, note: str) -> None:
+        self.has_drifted = True
+        self.notes.append(note)
+
+    @property
+    def unused_results(self) -> list[Result]:
+        return [result for results in self._unused.values() for result in results]
+
+    def name_the_unused(self) -> None:
+        """After a replay: what the recorded job did, and this one did not."""
+        cassette = self.cassette
+        skipped = [
+            f"the model's call {r.step}" for r in cassette.replies if r.step not in self.heard
+        ]
+        skipped += [
+            f"asking about {one.name}" for one in cassette.answers if one.step not in self._asked
+        ]
+        skipped += [
+            f"the call of {one.function}"
+            for one in self.unused_results
+            if one.ran and not self.is_staged
+        ]
+        if skipped:
+            more = f", and {len(skipped) - 3:,} more" if len(skipped) > 3 else ""
+            self.differs(f"Recorded, and no longer done: {', '.join(skipped[:3])}{more}.")
 
     def ran_out(self, what: str) -> str:
         self.falls_short = True
@@ -97,6 +125,7 @@ class Playback:
             if matches(self.catalog.name_of(pattern), function):
                 fitting = [one for one in results if fits(one.arguments or {}, args)]
                 if fitting:
+                    self.is_staged = True
                     chosen = self._next(fitting, (pattern, *map(id, fitting)))
                     return ToolResult(chosen.result, chosen.error, may_pass=True)
         return None
@@ -119,13 +148,16 @@ class Playback:
             if same:
                 self._last[same] = found
             if not alike:
-                self.notes.append(f"{function} ({key}) has other arguments than were recorded.")
+                self.differs(f"{function} ({key}) has other arguments than were recorded.")
+            if not found.ran and found.error is None:
+                self.notes.append(f"{function} never ran for the recording: its result is made up.")
         return None if found is None else ToolResult(found.result, found.error, found.may_pass)
 
     def answer(self, key: str, approval: Approval) -> Approval:
         """As the case scripts it, else as it was recorded; else a yes, or no answer in a case
         that expects the job to wait."""
-        said = self._said(step_key(self.turn, key), approval)
+        self._asked.add(key := step_key(self.turn, key))
+        said = self._said(key, approval)
         if said is None:
             return approval
         return replace(

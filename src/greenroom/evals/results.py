@@ -38,6 +38,7 @@ class CaseResult(Struct, kw_only=True):
     checks: list[CheckResult] = []
     path: list[str] = []
     notes: list[str] = []  # such as the calls that differ from the recording
+    differs: bool = False  # its replay went otherwise than the recorded job, as `notes` say
     runs: int = 0  # that passed or failed
     passes: int = 0
     pass_rate: float | None = None

@@ -10,9 +10,10 @@ from greenroom.core.codec import digest
 from greenroom.core.job import Origin, Record, Status
 from greenroom.core.limits import Limits
 from greenroom.core.message import Json, Message
-from greenroom.evals.cassettes.format import Cassette, Judged
+from greenroom.evals.cassettes.format import Cassette, Judged, Result
 from greenroom.evals.cassettes.recording import value_in
 from greenroom.evals.checks import Observed, judge
+from greenroom.evals.misspellings import misspellings
 from greenroom.evals.playback import Playback
 from greenroom.evals.results import CaseResult, Outcome
 from greenroom.evals.rubrics import Rubrics
@@ -54,6 +55,8 @@ class Ran:
     records: list[Record] = field(default_factory=list)  # one for each turn
     executions: list[Execution] = field(default_factory=list)
     heard: dict[str, str] = field(default_factory=dict)
+    attempted: set[str] = field(default_factory=set)
+    unused: list[Result] = field(default_factory=list)
     verdicts: list[Judged] = field(default_factory=list)
 
 
@@ -126,7 +129,13 @@ async def run_case(
     rubrics = Rubrics(playback, watched, model, is_fresh=is_fresh)
     started = stage.now()
     try:
+        for slip in misspellings(case, stage.catalog):
+            if slip.is_sure:
+                raise SetupError(slip.message)
+            playback.notes.append(slip.message)
         await _converse(stage, world, playback, case, ran)
+        if not (watched or stage.live or is_fresh or playback.overrun or playback.lacks):
+            playback.name_the_unused()
         if not (playback.lacks or playback.unmeasured):
             observed = Observed(
                 records=ran.records,
@@ -138,7 +147,8 @@ async def run_case(
             ran.result.checks = await judge(case, observed)
     except SetupError as error:
         playback.lacks = str(error)
-    ran.verdicts = rubrics.verdicts
+    ran.verdicts, ran.unused = rubrics.verdicts, playback.unused_results
+    ran.attempted = playback.attempted
     result = ran.result
     result.path = [name for record in ran.records for name in record.job.path]
     result.notes = list(dict.fromkeys(playback.notes))
@@ -199,11 +209,11 @@ def _conclude(result: CaseResult, playback: Playback) -> None:
         result.outcome = Outcome.ERRORED
     elif Outcome.PASSED not in outcomes:
         result.outcome, result.message = Outcome.NOT_MEASURED, "none of its checks was measured"
-    if result.outcome is Outcome.PASSED:
-        unmeasured = (one for one in result.checks if one.outcome is Outcome.NOT_MEASURED)
-        result.notes += [f"Not measured: {one.check}: {one.message}" for one in unmeasured]
+    if result.outcome is Outcome.PASSED and Outcome.NOT_MEASURED in outcomes:
+        result.notes.append("It passed on its other checks.")
     result.runs = int(result.outcome in (Outcome.PASSED, Outcome.FAILED))
     result.needs_recording = bool(playback.falls_short or playback.stale)
+    result.differs = playback.has_drifted
     result.passes = int(result.outcome is Outcome.PASSED)
     if playback.stale and not playback.lacks:
         result.outcome = Outcome.STALE

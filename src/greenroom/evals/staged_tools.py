@@ -6,6 +6,7 @@ from typing import Protocol
 
 from greenroom.core.function import COMMAND_PREFIX, Function
 from greenroom.core.message import Json
+from greenroom.evals.cassettes.recording import step_key
 from greenroom.evals.playback import Playback
 from greenroom.runtime.ports import Command, ToolResult, Tools
 from greenroom.spec.listed import Listed
@@ -35,7 +36,10 @@ class StagedTools:
         return [one for one in self._playback.catalog.listed.values() if one.source == source]
 
     async def hook(self, key: str, function: str, call: Json, seconds: float) -> ToolResult:
-        return await self._code(key, function, call, seconds)
+        result = await self._code(key, function, call, seconds)
+        if result.error is not None:  # it would block every call, which some checks take for a pass
+            self._playback.lacks = f"the hook {function} failed: {result.error}"
+        return result
 
     async def call(
         self, key: str, source: str, function: str, args: dict[str, Json], seconds: float
@@ -76,6 +80,7 @@ class StagedTools:
             return ToolResult(error=playback.ran_out(f"the call of {name} ({key})"))
         if function.changes:
             playback.notes.append(f"{name} was attempted, and not run: it has no recorded result.")
+            playback.attempted.add(step_key(playback.turn, key))
             return ToolResult(_TAKEN_AS_DONE)
         guess = ", and its class is a guess" if function.guessed and live else ""
         playback.unmeasured = f"{name} has no recorded result for its arguments{guess}"

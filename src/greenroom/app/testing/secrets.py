@@ -3,12 +3,18 @@
 import re
 from collections.abc import Mapping
 
-_SECRET_NAME = re.compile(r"(?:^|_)(?:KEY|APIKEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)S?$")
+_PASSWORD = re.compile(r"PASSWORD|PASSWD|SECRET|(?:^|_)PASS(?:_|$)")
+_KEY = re.compile(r"(?:^|_)(?:KEY|APIKEY|TOKEN|CREDENTIAL)S?(?:_|$)")
+_NAMES_ANOTHER_THING = re.compile(r"_(?:FILE|PATH|DIR|NAME|URL|SOCK)$")
 _SHORTEST = 8
 
 
 def secrets_in(environment: Mapping[str, str]) -> list[str]:
-    named = (value for name, value in environment.items() if _SECRET_NAME.search(name.upper()))
-    return sorted(
-        {one for one in named if len(one) >= _SHORTEST and not one.isalpha()}, key=len, reverse=True
-    )
+    """The longest first. A key that is a plain word stands for "none needed"."""
+    found = {
+        value
+        for name, value in ((name.upper(), value) for name, value in environment.items())
+        if len(value) >= _SHORTEST and not _NAMES_ANOTHER_THING.search(name)
+        if _PASSWORD.search(name) or (_KEY.search(name) and not value.isalpha())
+    }
+    return sorted(found, key=len, reverse=True)

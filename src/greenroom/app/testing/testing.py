@@ -19,7 +19,7 @@ from greenroom.evals.cassettes.format import Cassette, cassette_text, file_of, r
 from greenroom.evals.cassettes.listings import listings_for
 from greenroom.evals.cassettes.recording import cassette_of
 from greenroom.evals.cassettes.redacting import redacted
-from greenroom.evals.cassettes.staleness import model_of
+from greenroom.evals.cassettes.staleness import model_of, settings_of
 from greenroom.evals.repeats import over_runs
 from greenroom.evals.results import CaseResult, Mode, Outcome
 from greenroom.evals.running import Ran, run_case
@@ -38,6 +38,7 @@ class Way:
     allow_stale: bool = False
     only_stale: bool = False  # record only the cases that need it, and replay the others
     agent: str | None = None  # for the cases that name none
+    strict: bool = False  # a replay that goes otherwise than the recorded job is stale
 
 
 class Tester:
@@ -60,7 +61,7 @@ class Tester:
             if self._way.only_stale and (sound := await self._if_sound(case, target, cassette)):
                 return sound
             if self._way.mode == "record":
-                return await self._record(case, target, cassette)
+                return self._redacted(await self._record(case, target, cassette), case)
             is_live = self._way.mode == "live"
             runs = [
                 self.run(case, target, cassette, live_model=is_live)
@@ -74,7 +75,23 @@ class Tester:
         result = over_runs([ran.result for ran in done], self._way.least_rate)
         if result.outcome is Outcome.STALE and self._way.allow_stale and not result.passes:
             result.outcome = Outcome.FAILED if result.runs else Outcome.ERRORED
-        return result
+        return self._redacted(result, case) if is_live or self._way.tools != "none" else result
+
+    def _redactor(self, case: Case) -> Redactor:
+        """What the plugin's own files say is no one's secret, and its checks may name it."""
+        own = msgspec.json.encode(case.model_dump(mode="json")).decode()
+        return Redactor(self._secrets, public="\n".join([own, *self._program.files.values()]))
+
+    def _redacted(self, result: CaseResult, case: Case) -> CaseResult:
+        """A failure quotes what was said live, and reports are shared."""
+        if result.outcome is Outcome.PASSED:
+            return result
+        clean = self._redactor(case).redact
+        checks = [
+            replace(one, message=clean(one.message), diff=tuple(map(clean, one.diff)))
+            for one in result.checks
+        ]
+        return replace(result, checks=checks)
 
     async def run(
         self,
@@ -90,7 +107,11 @@ class Tester:
         async with self._slots:
             use = tools or self._way.tools
             stage = await self._stages.stage(target, cassette, live_model=live_model, tools=use)
-            return await run_case(stage, case, target, cassette, is_fresh=is_fresh)
+            ran = await run_case(stage, case, target, cassette, is_fresh=is_fresh)
+        if self._way.strict and ran.result.differs and ran.result.outcome is Outcome.PASSED:
+            ran.result.outcome, ran.result.needs_recording = Outcome.STALE, True
+            ran.result.message = "the job goes otherwise"
+        return ran
 
     async def _if_sound(
         self, case: Case, target: str, cassette: Cassette | None
@@ -108,7 +129,10 @@ class Tester:
         ran = await self.run(case, target, cassette, live_model=False, tools="none", is_fresh=True)
         replies = [replace(reply, heard=ran.heard.get(reply.step)) for reply in cassette.replies]
         verdicts = ran.verdicts or cassette.verdicts
-        return replace(cassette, replies=replies, verdicts=verdicts), ran.result
+        # A call that was stopped keeps no result: should it ever get through, the case must fail.
+        stopped = {id(one) for one in ran.unused if not one.ran and one.error is not None}
+        results = [one for one in cassette.results if id(one) not in stopped]
+        return replace(cassette, replies=replies, verdicts=verdicts, results=results), ran.result
 
     def _cassette(self, case: Case) -> Cassette | None:
         for is_flow in [bool(case.flow)] if case.target else [False, True]:
@@ -126,16 +150,19 @@ class Tester:
         old = old and replace(old, answers=[one for one in old.answers if one.said == "answer"])
         ran = await self.run(case, target, old, live_model=True)
         result = ran.result
-        if result.outcome not in (Outcome.PASSED, Outcome.FAILED) and not result.checks:
+        if result.outcome is Outcome.ERRORED or not result.checks:
             return result
         cassette = replace(cassette_of(ran.records), verdicts=ran.verdicts)
         for setup in cassette.setups:
-            setup.model = model_of(self._program.agents[setup.agent or target])
+            agent = self._program.agents[setup.agent or target]
+            setup.model, setup.settings = model_of(agent), settings_of(agent)
+        for one in cassette.results:
+            one.ran = one.ran and one.step not in ran.attempted
+        failed = dict.fromkeys(one.function for one in cassette.results if one.ran and one.error)
+        result.notes += [f"{name} failed, and is recorded so." for name in failed]
         catalog = ran.executions[0].world.catalog
         cassette.listings = listings_for(cassette, catalog, self._stages.sources_of(target))
-        # What the plugin's own files say is no one's secret, and its checks may name it.
-        own = msgspec.json.encode(case.model_dump(mode="json")).decode()
-        redactor = Redactor(self._secrets, public="\n".join([own, *self._program.files.values()]))
+        redactor = self._redactor(case)
         cassette, replayed = await self.settled(case, target, redacted(cassette, redactor))
         result.recording = file_of(case.id, is_flow=target in self._program.flows)
         self._folder.write_text(result.recording, cassette_text(cassette))

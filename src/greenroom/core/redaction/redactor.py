@@ -141,8 +141,13 @@ class Redactor:
         for match in self._extra.finditer(text) if self._extra else ():
             yield Span(*match.span(), Kind.CUSTOM, identity_of(Kind.CUSTOM, match[0]))
 
+    def _is_public(self, value: str) -> bool:
+        """As a whole: "Li" does not stand in "airline"."""
+        whole = rf"(?<![\w.@]){re.escape(value.casefold())}(?![\w@]|\.\w)"
+        return value.casefold() in self._public and re.search(whole, self._public) is not None
+
     def _replace(self, span: Span, original: str) -> str:
-        if span.kind not in (Kind.SECRET, Kind.CUSTOM) and original.casefold() in self._public:
+        if span.kind not in (Kind.SECRET, Kind.CUSTOM) and self._is_public(original):
             return original
         if span.kind is Kind.NAME:
             shown = self._names.placeholder(span.identity)

@@ -5,10 +5,10 @@ a text of several lines is a list of them, and it holds no id or time that varie
 """
 
 import re
-from typing import Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from greenroom.core.codec import digest, encoded
 from greenroom.core.diagnostic import Place
@@ -34,6 +34,7 @@ class Setup(_Part):
     instructions: Lines | None = None
     tools: list[ToolSchema] | None = None
     has_more_tools: bool = False  # a trace may show only those that were called
+    settings: dict[str, Json] | None = None  # those that bear on the answer
     withheld: list[str] = []  # functions that the tenant's policy kept from the model
     masked: list[str] = []  # placeholders in the instructions, each of which stands for any text
 
@@ -62,6 +63,7 @@ class Result(_Part):
     result: Json = None
     error: str | None = None
     may_pass: bool = False
+    ran: bool = True  # False: it was refused, denied, or only attempted in a trial
 
 
 class Said(_Part):
@@ -82,7 +84,7 @@ class Judged(_Part):
 
 
 class Cassette(_Part, kw_only=True):
-    format: int
+    format: Annotated[int, Meta(ge=1)]
     target: str | None = None  # the agent or flow
     replies: list[Reply] = []
     results: list[Result] = []

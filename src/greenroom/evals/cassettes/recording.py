@@ -1,6 +1,7 @@
 """The cassette of jobs that Greenroom ran, from their records."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Literal
 
 import msgspec
@@ -34,14 +35,11 @@ def step_key(turn: int, key: str) -> str:
     return key if turn == 1 else f"{turn}:{key}"
 
 
-def heard_in(messages: Sequence[Message]) -> str:
-    """A digest of what was added since the model last spoke."""
-    new = []
-    for message in reversed(messages):
-        if message.role not in ("user", "tool"):
-            break
-        new.append(message.text)
-    return digest(new)[:8]
+def heard_in(messages: Sequence[Message], *, is_first: bool) -> str:
+    """A digest of what was added since the model last spoke; at first, of the whole history."""
+    new = takewhile(lambda message: message.role in ("user", "tool"), reversed(messages))
+    said = (message for message in messages if message.role != "system")
+    return digest([message.text for message in (said if is_first else new)])[:8]
 
 
 def value_in(text: Json) -> Json:
@@ -109,7 +107,15 @@ def _result(key: str, step: Step, inner: StepContent, record: Record, raw: Json)
         value = inner.output
     else:
         value = None if step.failed else value_in(record.content.output_of(inner))
-    return Result(step.name, inner.input, key, value, inner.error, may_pass=step.may_retry)
+    return Result(
+        step.name,
+        inner.input,
+        key,
+        value,
+        inner.error,
+        step.may_retry,
+        bool(step.gated and step.gated.ran),
+    )
 
 
 def _is_about_an_outcome(step: Step, inner: StepContent) -> bool:

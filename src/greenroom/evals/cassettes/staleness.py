@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from greenroom.core.codec import digest
 from greenroom.core.function import ToolSchema
+from greenroom.core.message import Json
 from greenroom.core.names import matches
 from greenroom.evals.cassettes.format import Setup, as_lines, as_text
 from greenroom.runtime.ports import ModelRequest
@@ -32,10 +33,17 @@ def model_of(agent: Agent) -> str:
     return f"{SCRIPTED}:{digest(agent.model_dump_json(include={'script'}))[:8]}"
 
 
+def settings_of(agent: Agent) -> dict[str, Json]:
+    return agent.settings.model_dump(exclude={"timeout", "retries"}, exclude_none=True)
+
+
 def setup_of(request: ModelRequest) -> Setup:
     first = request.messages[0]
     instructions = (first.text or "") if first.role == "system" else ""
-    return Setup(request.name, model_of(request.agent), as_lines(instructions), list(request.tools))
+    agent, tools = request.agent, list(request.tools)
+    setup = Setup(request.name, model_of(agent), as_lines(instructions), tools)
+    setup.settings = settings_of(agent)
+    return setup
 
 
 def staleness(
@@ -46,6 +54,9 @@ def staleness(
         is_script = recorded.model.startswith(SCRIPTED) and now.model.startswith(SCRIPTED)
         change = f"the model was {recorded.model} and is {now.model}"
         found.what.append("the script differs" if is_script else change)
+    if recorded.settings is not None and recorded.settings != now.settings:
+        was_set, is_set = (json.dumps(one.settings) for one in (recorded, now))
+        found.what.append(f"the model's settings were {was_set} and are {is_set}")
     if recorded.instructions is not None and recorded.instructions != now.instructions:
         was, text = (_steady(as_text(one.instructions or ""), volatile) for one in (recorded, now))
         if not _fits(was, recorded.masked, text):
