@@ -8,6 +8,7 @@ from greenroom.core.diagnostic import Place
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
 from greenroom.spec.arguments import argument_rows
+from greenroom.spec.listed import Supplied
 from greenroom.spec.sources import FileSource, functions_of
 from greenroom.store.plugin_folder import PluginFolder
 
@@ -15,7 +16,7 @@ TEXT = {"type": "string"}
 
 
 def read(document):
-    source = FileSource("api", "openapi", "api.json", Place("tools.yaml", 1))
+    source = FileSource("api", "openapi", "api.json", Place("tools.yaml", 1), Supplied())
 
     def text_of(file, named_at):
         if file != "api.json":

@@ -223,15 +223,15 @@ def test_a_hook_lets_through_or_acts_and_a_crash_is_neither(desk):
     desk.greenroom.write("hooks.py", HOOKS)
     before = [{"python": "hooks.py:guard", "match": "shop.refund"}, "hooks.py:log"]
     desk.agent(hooks={"before": before, "after": ["hooks.py:mask"]})
-    cases = [case("crash", "refund 13"), case("plain", "look")]
-    desk.cases(*cases)
-    assert desk.missed() == [
+    plain = case("plain", "look")
+    desk.cases(case("crash", "refund 13"), plain)
+    assert desk.missed(code=1) == [
         "agent:support:before:hooks.py:guard:lets-through",
         "agent:support:before:hooks.py:guard:acts",
         "agent:support:after:hooks.py:mask:acts",
     ]
     masked = case("masked", "refund 5", tools={"shop.refund": {"result": "a secret"}})
-    desk.cases(*cases, masked, case("blocked", "refund 500"))
+    desk.cases(plain, masked, case("blocked", "refund 500"))
     assert (desk.coverage()["total"], desk.missed()) == (5, [])
 
 

@@ -101,7 +101,9 @@ class Playback:
             f"the model's call {r.step}" for r in cassette.replies if r.step not in self.heard
         ]
         skipped += [
-            f"asking about {one.name}" for one in cassette.answers if one.step not in self._asked
+            f"asking about {one.name}"
+            for one in cassette.answers
+            if one.asked and one.step not in self._asked
         ]
         skipped += [
             f"the call of {one.function}"

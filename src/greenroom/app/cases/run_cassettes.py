@@ -12,7 +12,7 @@ from greenroom.evals.cassettes.format import Cassette, Said
 from greenroom.evals.cassettes.listings import listings_for
 from greenroom.evals.cassettes.pinning import Equipment
 from greenroom.evals.cassettes.recording import cassette_of
-from greenroom.evals.cassettes.staleness import model_of
+from greenroom.evals.cassettes.staleness import model_of, settings_of
 from greenroom.policy.bounds import is_always_refused
 from greenroom.policy.call import Caller
 from greenroom.policy.decide import Decider
@@ -44,12 +44,13 @@ def _cassette(
     cassette = cassette_of([record])
     for setup in cassette.setups:
         name = setup.agent or job.agent or ""
-        setup.model = model_of(program.agents[name])
+        agent = program.agents[name]
+        setup.model, setup.settings = model_of(agent), settings_of(agent)
         offered = {tool.name for tool in setup.tools or ()}
         caller = _caller(job, name)
         setup.withheld = [
             function
-            for function in functions_of(program.agents[name], equipment)
+            for function in functions_of(agent, equipment)
             if function not in offered
             and is_always_refused(
                 equipment.decider, catalog.function(function), caller, job.started_at or 0
@@ -90,7 +91,7 @@ def _unasked(record: Record, cassette: Cassette) -> list[Said]:
     refused = {one.name for one in cassette.answers if one.said in ("deny", "expire")}
     is_waiting = any(step.unanswered for step in record.job.steps)
     return [
-        Said(step.name, f"{step.key}:approval1", "approve")
+        Said(step.name, f"{step.key}:approval1", "approve", asked=False)
         for number, step in enumerate(record.job.steps)
         if step.gated and number not in asked and (step.name in refused or is_waiting)
     ]

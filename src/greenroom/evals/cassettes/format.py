@@ -74,6 +74,7 @@ class Said(_Part):
     said: Literal["approve", "deny", "expire", "answer"]
     answer: Json = None
     note: str | None = None
+    asked: bool = True  # False: the job was not asked, but a test's policy may ask
 
 
 class Judged(_Part):
