@@ -39,7 +39,8 @@ def test_each_description_is_published():
 
 @pytest.mark.parametrize("path", sorted(SAMPLE.rglob("*.yaml")), ids=lambda path: path.name)
 def test_the_sample_fits(path):
-    assert misfits(FOLDERS.get(path.parent.name, path.stem.removeprefix("draft-")), path.read_text()) == []
+    kind = FOLDERS.get(path.parent.name, path.stem.removeprefix("draft-"))
+    assert misfits(kind, path.read_text()) == []
 
 
 def documented():

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from greenroom.evals.cassettes.format import Cassette, Setup, as_lines
-from greenroom.evals.cassettes.staleness import model_of
+from greenroom.evals.cassettes.staleness import model_of, settings_of
 from greenroom.evals.running import TESTER
 from greenroom.policy.bounds import is_always_refused
 from greenroom.policy.call import Caller
@@ -24,13 +24,14 @@ class Equipment(NamedTuple):
 
 
 def with_words(cassette: Cassette, program: Program, target: str) -> Cassette:
-    """Its model and instructions. Redact it first: these are the plugin's own words."""
+    """Its model, settings and instructions. Redact it first: these are the plugin's own words."""
     agent = program.agents[target]
     instructions = as_lines("".join(message.text or "" for message in instructions_of(agent)))
     setups = [
         replace(
             setup,
             model=setup.model or model_of(agent),
+            settings=settings_of(agent) if setup.settings is None else setup.settings,
             instructions=instructions if setup.instructions is None else setup.instructions,
         )
         for setup in cassette.setups
