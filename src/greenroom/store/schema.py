@@ -16,7 +16,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0004"
+REVISION = "0005"
 metadata = MetaData()
 Number = BigInteger().with_variant(Integer, "sqlite")  # only INTEGER is SQLite's own row id
 
