@@ -1,0 +1,8 @@
+"""Saved and installed revisions, comparisons, change requests and notifications."""
+
+revision = "0005"
+down_revision = "0004"
+
+
+def upgrade() -> None:
+    pass
