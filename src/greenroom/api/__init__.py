@@ -1,0 +1,1 @@
+"""The public Python API. `greenroom/__init__.py` lists its names."""
