@@ -1,4 +1,4 @@
-"""agents/*.yaml: a model, what it is told, and what it may call."""
+"""agents/*.yaml: a model, what it is told, and what it may call; or a harness in its place."""
 
 import re
 from typing import Annotated, Any, Self
@@ -7,10 +7,13 @@ from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, model_v
 
 from greenroom.spec.approval import ApprovalSpec, Length
 from greenroom.spec.base import Authored, MistakeError, Names, OrEmptyList, OrEmptyMapping
+from greenroom.spec.harness import Harness
 from greenroom.spec.json_schema import Schema
 from greenroom.spec.script import Script
 
 SCRIPTED = "scripted"
+HARNESS = "harness"  # the `model` of an agent whose harness chooses its own
+_THE_HARNESS_SETS = ("model", "settings", "script", "instructions", "agents", "questions")
 _HOOK = re.compile(r".+\.py:[^\W\d]\w*")
 Positive = Annotated[int, Field(ge=1, strict=True)]
 NotNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -94,7 +97,8 @@ class LoopRules(Authored):
 class Agent(Authored):
     description: str | None = None
     owner: str | None = None  # a user, or team:NAME
-    model: str
+    model: str = HARNESS
+    harness: Harness | None = None
     settings: Annotated[ModelSettings, OrEmptyMapping] = ModelSettings()
     price: Price | None = None
     script: Script | None = None
@@ -111,6 +115,14 @@ class Agent(Authored):
 
     @model_validator(mode="after")
     def _names_a_model(self) -> Self:
+        if self.harness is not None:
+            for key in (key for key in _THE_HARNESS_SETS if key in self.model_fields_set):
+                fix = "take it out: the harness's own code says that"
+                raise MistakeError("conflict", f"{key!r} does not go with 'harness'", fix, key)
+            return self
+        if "model" not in self.model_fields_set:
+            fix = "add one, as in `model: openai-chat:gpt-4o`, or a `harness`"
+            raise MistakeError("missing-key", "'model' is missing", fix)
         if self.model == SCRIPTED and self.script is None:
             raise MistakeError(
                 "missing-key", "a scripted model has no `script`", "add one", "model"

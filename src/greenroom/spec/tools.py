@@ -48,6 +48,7 @@ def _header_names(headers: dict[str, str]) -> dict[str, str]:
 
 
 Address = Annotated[str, AfterValidator(_address)]
+Passed = Annotated[str, AfterValidator(_passed)]  # the name of a variable that a program gets
 Bindings = Annotated[dict[str, Annotated[str, AfterValidator(_variable)]], OrEmptyMapping]
 Headers = Annotated[Bindings, AfterValidator(_header_names)]
 
@@ -71,7 +72,7 @@ def _refuse(model: Authored, keys: Iterable[str], beside: str, fix: str) -> None
 class McpServer(Authored):
     command: list[str] | None = None
     url: Address | None = None
-    env: Annotated[list[Annotated[str, AfterValidator(_passed)]], OneOrMore] = []
+    env: Annotated[list[Passed], OneOrMore] = []
     headers: Headers = {}  # each to the name of the variable that holds its value
     credentials: Bindings = {}  # `bearer` or `basic`, likewise
 
