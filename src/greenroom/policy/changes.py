@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from greenroom.policy.rules import Policy, Rule
+from greenroom.policy.rules import STAMPS, Policy, Rule
 
 
 class Changes(Struct, omit_defaults=True):
@@ -46,5 +46,5 @@ def changes_between(old: Policy, new: Policy) -> Changes:
 
 
 def _differing(old: Policy | Rule, new: Policy | Rule) -> list[str]:
-    keys = (key for key in old.__struct_fields__ if key not in ("rules", "created_at"))
+    keys = (key for key in old.__struct_fields__ if key not in ("rules", *STAMPS))
     return [key for key in keys if getattr(old, key) != getattr(new, key)]

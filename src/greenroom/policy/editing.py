@@ -5,7 +5,6 @@ from msgspec.structs import replace
 from greenroom.core.decision import Action
 from greenroom.core.diagnostic import did_you_mean
 from greenroom.core.errors import GreenroomError, NotFoundError
-from greenroom.core.figures import timestamp
 from greenroom.policy.autonomy import AUTONOMY, Autonomy, rules_of
 from greenroom.policy.conditions import label_egress_condition
 from greenroom.policy.reading import new_id
@@ -82,16 +81,3 @@ def label_egress_rule(policy: Policy, level: str, action: Action, reason: str | 
             return replace(rule, reason=reason or rule.reason)
     rule = Rule(id="", match="*", action=action, when=when, mode="shadow", preset=LABEL_EGRESS)
     return replace(rule, id=new_id(rule, {one.id for one in policy.rules}), reason=reason)
-
-
-def stamped(policy: Policy, before: Policy, now: int | None) -> Policy:
-    """A rule keeps its time for as long as its content stays; any other gets `now`, if given."""
-    known = {(rule.id, rule.content): rule.created_at for rule in before.rules}
-    fresh = None if now is None else timestamp(now // 10**9 * 10**9)
-    return replace(
-        policy,
-        rules=tuple(
-            replace(rule, created_at=known.get((rule.id, rule.content), fresh))
-            for rule in policy.rules
-        ),
-    )

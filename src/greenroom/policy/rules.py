@@ -2,7 +2,7 @@
 
 from typing import Literal, TypeAlias
 
-from msgspec import Struct, field
+from msgspec import Struct, field, to_builtins
 from msgspec.structs import replace
 
 from greenroom.core.codec import digest
@@ -15,6 +15,7 @@ ValueOrigin: TypeAlias = Literal["user", "trusted", "untrusted", "model"]
 
 TAINT_DEFAULT, ORIGIN_DEFAULT, LABEL_EGRESS = "taint-default", "origin-default", "label-egress"
 FLOOR_PRESETS = (TAINT_DEFAULT, LABEL_EGRESS)
+STAMPS = ("created_at", "proposed_by", "approved_by", "drafted")  # only a save sets these
 DEFAULT_LEVELS = ("public", "internal", "confidential", "secret")
 TAINTED_AND_RISKY = (
     "job.tainted && (tool.outbound || "
@@ -50,6 +51,9 @@ class Rule(Struct, frozen=True, kw_only=True):
     deciders: tuple[str, ...] = ()
     not_starter: bool = False
     created_at: str | None = None  # when it took its present content; None until it is saved
+    proposed_by: str | None = None
+    approved_by: str | None = None  # None when it needed no approval
+    drafted: str | None = None  # the change request that drafted it from a sentence
 
     @property
     def is_floor(self) -> bool:
@@ -83,8 +87,12 @@ class Rule(Struct, frozen=True, kw_only=True):
 
     @property
     def content(self) -> str:
-        """A digest of all but its id, reason and stamp."""
-        return digest(replace(self, id="", reason=None, created_at=None))
+        """A digest of all but its id, reason and stamps."""
+        data = to_builtins(replace(self, id="", reason=None, created_at=None))
+        return digest({key: one for key, one in data.items() if key not in STAMPS[1:]})
+
+    def unstamped(self) -> "Rule":
+        return replace(self, **dict.fromkeys(STAMPS))
 
 
 class Defaults(Struct, frozen=True, forbid_unknown_fields=True):
@@ -107,6 +115,7 @@ class Policy(Struct, frozen=True, kw_only=True):
     approval_deadline: str | None = None
     escalation: tuple[str, ...] | None = None  # None: the default ladder; empty: off
     escalation_reason: str | None = None
+    four_eyes: bool = False
     rules: tuple[Rule, ...] = ()
 
     def built_in(self) -> tuple[Rule, ...]:

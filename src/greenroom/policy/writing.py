@@ -70,7 +70,7 @@ def edited_text(text: str, file: str, old: Policy, new: Policy, limits: Limits, 
 
 def _without_ids(policy: Policy) -> Policy:
     """A made-up id may change with the rules around it."""
-    return replace(policy, rules=tuple(replace(r, id="", created_at=None) for r in policy.rules))
+    return replace(policy, rules=tuple(replace(r.unstamped(), id="") for r in policy.rules))
 
 
 def _edited_rule(written: dict[str, Any], old: Rule, new: Rule) -> dict[str, Any]:
@@ -88,7 +88,7 @@ def _respelled(written: dict[str, Any], old: dict[str, Any], new: dict[str, Any]
 
 
 def _rule_as_written(rule: Rule) -> dict[str, Any]:
-    return _given(replace(rule, created_at=None), ())
+    return _given(rule.unstamped(), ())
 
 
 def _given(value: Struct, always: tuple[str, ...]) -> dict[str, Any]:

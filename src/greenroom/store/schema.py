@@ -196,6 +196,26 @@ policies = Table(
     Column("body", LargeBinary, nullable=False),
 )
 
+# Changes that wait, or waited, for a person's approval.
+changes = Table(
+    "changes",
+    metadata,
+    Column("number", Number, primary_key=True, autoincrement=False),
+    Column("id", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+    Index("changes_by_id", "id", unique=True),
+    Index("changes_by_status", "status", "number"),
+)
+
+# Under four eyes, one row: what the gate may take each function to be.
+approved_catalog = Table(
+    "approved_catalog",
+    metadata,
+    Column("number", Number, primary_key=True, autoincrement=False),  # rises with each change
+    Column("body", LargeBinary, nullable=False),
+)
+
 backtests = Table(
     "backtests",
     metadata,
@@ -334,6 +354,7 @@ tokens = Table(
     Column("created_at", BigInteger, nullable=False),
     Column("expires_at", BigInteger),
     Column("revoked_at", BigInteger),
+    Column("counts_as", Text),  # under four eyes, who else may hold it: names, as JSON
     Index("tokens_by_hash", "hash", unique=True),
 )
 

@@ -82,6 +82,7 @@ class Settings(Change):
     approval_deadline: Text | UnsetType | None = UNSET
     escalation: tuple[Text, ...] | UnsetType | None = UNSET  # empty: off; null: the default
     escalation_reason: Text | UnsetType | None = UNSET
+    four_eyes: bool | UnsetType = UNSET
     defaults: dict[Literal["read", "write", "egress", "destructive"], Action] = {}
     autonomy: Autonomy | UnsetType | None = UNSET  # null takes a preset's rules out
     label_egress: LabelEgress | None = None

@@ -8,9 +8,9 @@ from greenroom.app.context import Context
 from greenroom.app.operation import Request
 from greenroom.core.diagnostic import Place
 from greenroom.core.errors import GreenroomError, NotFoundError
-from greenroom.policy.editing import stamped
 from greenroom.policy.reading import read_policy
 from greenroom.policy.rules import Policy
+from greenroom.policy.stamping import stamped
 from greenroom.spec.read import read_document
 from greenroom.store import policies
 from greenroom.store.policies import Version

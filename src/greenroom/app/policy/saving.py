@@ -13,10 +13,10 @@ from greenroom.app.policy.linting import lint_policy
 from greenroom.core.errors import ConflictError, GreenroomError, PluginError
 from greenroom.policy.changes import Changes, changes_between
 from greenroom.policy.diff import Difference, compare
-from greenroom.policy.editing import stamped
 from greenroom.policy.lint import LintWarning
 from greenroom.policy.reading import problems_of, read_policy
 from greenroom.policy.rules import Policy, Rule
+from greenroom.policy.stamping import Stamp, stamped
 from greenroom.policy.writing import edited_text, policy_text
 from greenroom.spec.catalog import Catalog
 from greenroom.store import policies
@@ -94,7 +94,7 @@ def _commit(
             fix = "look at the present one, and make the change again"
             raise ConflictError.of("changed", message, fix)
         now = context.now()
-        new = stamped(edited(old), old, now)
+        new = stamped(edited(old), old, Stamp(now, context.person.name))
         if new != old:
             version = policies.add_version(connection, new, context.person.name, now)
             changes = msgspec.to_builtins(changes_between(old, new))
