@@ -8,7 +8,7 @@ from greenroom.core.function import COMMAND_PREFIX, Function
 from greenroom.core.message import Json
 from greenroom.evals.cassettes.recording import step_key
 from greenroom.evals.playback import Playback
-from greenroom.runtime.ports import Command, ToolResult, Tools
+from greenroom.runtime.ports import Command, Own, ToolResult, Tools
 from greenroom.spec.listed import Listed
 
 _TAKEN_AS_DONE = "ok"
@@ -49,6 +49,11 @@ class StagedTools:
 
         only_describes = self._playback.catalog.sources[source].listing is not None
         return await self._result(key, function, args, None if only_describes else run)
+
+    async def own(self, key: str, function: str, args: dict[str, Json], run: Own) -> ToolResult:
+        return await self._result(
+            key, function, args, lambda tools: tools.own(key, function, args, run)
+        )
 
     async def command(self, key: str, command: Command, seconds: float) -> ToolResult:
         function = COMMAND_PREFIX + command.program

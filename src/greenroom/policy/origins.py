@@ -8,6 +8,7 @@ from greenroom.core.message import Json
 from greenroom.policy.addresses import addresses_in, host_of, leaves
 from greenroom.policy.rules import ValueOrigin
 
+_MOST_CARRIED = 1_000_000  # characters
 _WORD = re.compile(r"\w+")
 _NUMBER = re.compile(r"(?<![\w.])(?:\d{1,3}(?:,\d{3}){1,6}|\d{1,30})(?:\.\d{1,30})?(?!\w)")
 _ESCAPED_BREAK = re.compile(r"\\[nrt]")
@@ -29,6 +30,18 @@ class Origins:
 
     def note(self, origin: ValueOrigin, said: Json) -> None:
         self._unread.append((origin, said))
+
+    def carried_on(self) -> "Origins":
+        """Only the latest untrusted texts, so that a caller that stays for months costs no more."""
+        carried, room = Origins(), _MOST_CARRIED
+        for origin, said in reversed(
+            [*zip(self._origins, self._texts, strict=True), *self._unread]
+        ):
+            if origin == "untrusted" and room > 0:
+                carried.note(origin, said)
+                room -= len(str(said))
+        carried._unread.reverse()
+        return carried
 
     def of(self, value: str | float) -> ValueOrigin:
         """Where it first occurs, unless the user gave it. What occurs nowhere is the model's."""

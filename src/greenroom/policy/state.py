@@ -19,6 +19,14 @@ class JobState:
         self._calls: list[Function] = []
         self._followed: dict[object, tuple[int, int]] = {}
 
+    def carried_on(self) -> "JobState":
+        """For a new job of the same caller."""
+        state = JobState()
+        state.taint, state.levels = self.taint, self.levels
+        state.origins = self.origins.carried_on()
+        state._calls, state._followed = self._calls[:], dict(self._followed)
+        return state
+
     def read(self, function: Function, result: Json = None) -> None:
         """Notes a call that ran, failed or not: an error's text counts as read."""
         self._calls.append(function)

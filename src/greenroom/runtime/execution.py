@@ -16,7 +16,7 @@ from greenroom.policy.state import JobState
 from greenroom.runtime.doing import JobFailedError, Outcome, Stopped
 from greenroom.runtime.flow.interpreter import Turn
 from greenroom.runtime.journal import Commit, Entry, Journal, Resumed, State
-from greenroom.runtime.ports import Models, People, Tools
+from greenroom.runtime.ports import Answers, Models, People, Tools
 from greenroom.runtime.record import Standing, records_of
 from greenroom.spec.catalog import Catalog
 from greenroom.spec.program import Program
@@ -39,9 +39,15 @@ class World:
 
 class Execution:
     def __init__(
-        self, world: World, journal: Journal, resumed: Resumed, policy: tuple[int, Decider]
+        self,
+        world: World,
+        journal: Journal,
+        resumed: Resumed,
+        policy: tuple[int, Decider],
+        answers: Answers | None = None,
     ):
-        self.world, self.journal = world, journal
+        self.world, self.journal, self.answers = world, journal, answers
+        self.waits_in_place = 0  # how many of its callers cannot be unwound and run again
         self.start, self.approvals = resumed.start, resumed.approvals
         self.entries: dict[str, Entry] = {}
         self.in_doubt: set[str] = set()  # digests of the calls whose outcome stayed unknown
@@ -52,11 +58,11 @@ class Execution:
         self.admitting = asyncio.Lock()  # calls are decided one at a time, in the order they come
         self.wake_at: int | None = None
         self.turns: set[tuple[str, Turn]] = set()  # each way that a flow's decision went
-        self._earlier = resumed.earlier
+        self._earlier, self._carried = resumed.earlier, resumed.carried
         self._places = max((entry.place for entry in resumed.entries), default=-1) + 1
         self._abortable: set[asyncio.Future[Any]] = set()
         self._is_stopped = False
-        is_new = not (resumed.entries or resumed.earlier or self.start.history)
+        is_new = not (resumed.entries or resumed.earlier or self.start.history or self._carried)
         self.state = JobState() if is_new else self.state_without(None)
         self.state.origins.note("user", self.start.given)
 
@@ -64,6 +70,8 @@ class Execution:
         """From the records, as a backtest has it; for a step that is decided again, without it."""
         catalog = self.world.catalog
         conversation = Conversation(catalog, self.start.plugin)
+        if self._carried:
+            conversation.state = self._carried.carried_on()
         entries = (entry for entry in self.entries.values() if entry.key != key)
         own = next(records_of(self.start, entries, Standing(Status.RUNNING)))
         for record in (*self._earlier, own):
@@ -104,6 +112,8 @@ class Execution:
             commit = replace(commit, opens=None, uses=None)
         await self.journal.commit(commit)
         self._remember(commit.entries)
+        if commit.opens:
+            self.approvals[commit.opens.id] = commit.opens
         return commit.entries[0]
 
     def _remember(self, entries: Iterable[Entry]) -> None:
@@ -122,7 +132,7 @@ class Execution:
     def make_way(self) -> None:
         """An answer has come while another branch runs. Nothing more begins, so that the job is
         soon taken up anew, with that answer."""
-        self._is_stopped = True
+        self._is_stopped = self._is_stopped or not self.waits_in_place
 
     def stop(self) -> None:
         """Nothing more begins. A tool that is under way finishes, so that its result is kept."""

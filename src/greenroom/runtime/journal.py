@@ -11,6 +11,7 @@ from greenroom.core.function import ToolSchema
 from greenroom.core.job import Origin, Record, Step
 from greenroom.core.message import Json, Message
 from greenroom.policy.decide import Decider
+from greenroom.policy.state import JobState
 from greenroom.runtime.doing import Failure, Outcome
 
 Kind: TypeAlias = Literal["agent", "flow"]
@@ -32,6 +33,7 @@ class Start(Struct, kw_only=True, omit_defaults=True):
     conversation: str | None = None
     history: tuple[Message, ...] = ()
     earlier: tuple[str, ...] = ()  # the ids of the conversation's earlier jobs
+    is_open: bool = False  # its calls come from outside, so no other process can carry it on
 
 
 class Entry(Struct, kw_only=True, omit_defaults=True):
@@ -84,6 +86,7 @@ class Resumed(Struct):
     entries: list[Entry]
     approvals: dict[str, Approval]
     earlier: list[Record]
+    carried: JobState | None = None  # what its caller had read in earlier jobs
 
 
 class PolicyChangedError(Exception):

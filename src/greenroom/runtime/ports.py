@@ -1,7 +1,7 @@
 """All that a job can reach. A replay is built with other ports, so it cannot reach a live one."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Protocol, TypeAlias
 
 from msgspec import Struct
 
@@ -84,6 +84,15 @@ class People(Protocol):
         ...
 
 
+class Answers(Protocol):
+    async def answer(self, approval: str) -> Approval:
+        """Waits until it is answered, expired or withdrawn. Raises `Stopped`."""
+        ...
+
+
+Own: TypeAlias = Callable[[dict[str, Json]], Awaitable[ToolResult]]
+
+
 class Tools(Protocol):
     async def functions(self, source: str) -> Sequence[Listed]:
         """Of a `python` or `mcp` source. Raises `SourceError`."""
@@ -94,6 +103,10 @@ class Tools(Protocol):
     ) -> ToolResult:
         """`function` is the whole name. Raises only `UnknownOutcomeError`, or `SetupError` for a
         credential that is missing, before anything is sent."""
+        ...
+
+    async def own(self, key: str, function: str, args: dict[str, Json], run: Own) -> ToolResult:
+        """A function that the job's caller runs itself, by `run`, unless its result is recorded."""
         ...
 
     async def command(self, key: str, command: Command, seconds: float) -> ToolResult:

@@ -26,6 +26,7 @@ from greenroom.spec.program import Program
 from greenroom.store import approvals, runs
 from greenroom.store.job_reader import stored_jobs
 
+_ORPHANED = "the process that its calls came through stopped"
 _log = logging.getLogger(__name__)
 
 
@@ -66,6 +67,8 @@ class Advancer:
         try:
             if run.cancelled or self.is_ending:
                 raise Stopped
+            if start.is_open:
+                return Standing(Status.FAILED, None, _ORPHANED, time.time_ns()), None, None
             program = await asyncio.to_thread(self._program, start.revision)
             sources = program.sources_to_start(program.reached_from(start.name))
             is_replay = start.origin is Origin.REPLAY
@@ -77,7 +80,7 @@ class Advancer:
                 store = tenant.store()
                 journal = StoredJournal(store, run, written, self._policy, tenant.limits, world.now)
                 kept = replay.journal(journal) if replay else journal
-                execution = Execution(world, kept, leased.resumed, leased.policy)
+                execution = Execution(world, kept, leased.resumed, leased.policy, journal)
                 self.executions[run.job] = execution
                 if self.is_ending:
                     execution.stop()

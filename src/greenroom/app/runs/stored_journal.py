@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 from sqlalchemy import Connection
 
-from greenroom.app.runs.settling import audit_approval
+from greenroom.app.runs.settling import audit_approval, pass_time
+from greenroom.core.approval import Answer, Approval
 from greenroom.core.limits import Limits, setting, size
 from greenroom.policy.decide import Decider
 from greenroom.runtime.doing import JobFailedError, Stopped
@@ -13,6 +14,8 @@ from greenroom.runtime.journal import Commit, PolicyChangedError
 from greenroom.store import approvals, policies, runs
 from greenroom.store.audit import append_entry
 from greenroom.store.database import Store
+
+_LOOK_SECONDS = 0.1
 
 
 class PresentPolicy:
@@ -71,6 +74,27 @@ class StoredJournal:
                 approvals.add_approval(connection, commit.opens)
                 audit_approval(connection, commit.opens, actor, "ask", now)
             return runs.write_entries(connection, run.job, commit.entries, self._places)
+
+    @property
+    def size(self) -> int:
+        return self._size
+
+    async def answer(self, approval: str) -> Approval:
+        while (found := await asyncio.to_thread(self._look_at, approval)).status is Answer.PENDING:
+            await asyncio.sleep(_LOOK_SECONDS)
+        return found
+
+    def _look_at(self, approval: str) -> Approval:
+        """There may be no edge to keep its deadline."""
+        with self._store.reading() as connection:
+            found = approvals.starting_with(connection, approval)
+        if found and found[0].wake_at is not None and found[0].wake_at <= self._now():
+            with self._store.writing() as connection:
+                for one in (found := approvals.starting_with(connection, approval)):
+                    pass_time(connection, one, self._now())
+        if not found:  # its job was erased
+            raise Stopped
+        return found[0]
 
     async def policy(self) -> tuple[int, Decider]:
         def read() -> tuple[int, Decider]:

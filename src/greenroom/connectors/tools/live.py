@@ -14,6 +14,7 @@ from greenroom.core.limits import Limits
 from greenroom.core.message import Json
 from greenroom.runtime.ports import (
     Command,
+    Own,
     SetupError,
     SourceError,
     ToolResult,
@@ -80,6 +81,9 @@ class LiveTools:
         return await _scrubbed(
             self._call(source, function, args, seconds), self._secrets_of(source)
         )
+
+    async def own(self, key: str, function: str, args: dict[str, Json], run: Own) -> ToolResult:
+        return await _scrubbed(run(args), self._secrets_with(()))
 
     async def command(self, key: str, command: Command, seconds: float) -> ToolResult:
         return await _scrubbed(self._command(command, seconds), self._secrets_with(command.env))
