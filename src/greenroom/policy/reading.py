@@ -57,6 +57,7 @@ def read_policy(text: str, file: str, limits: Limits, now: int) -> Policy:
         approval_deadline=written.approval_deadline,
         escalation=None if written.escalation is None else tuple(written.escalation),
         escalation_reason=written.escalation_reason,
+        egress={level: tuple(hosts) for level, hosts in written.egress.items() if hosts},
         four_eyes=written.four_eyes,
         rules=tuple(rules),
     )

@@ -115,6 +115,7 @@ class Policy(Struct, frozen=True, kw_only=True):
     approval_deadline: str | None = None
     escalation: tuple[str, ...] | None = None  # None: the default ladder; empty: off
     escalation_reason: str | None = None
+    egress: dict[str, tuple[str, ...]] = {}  # the hosts that harness sessions may reach, by level
     four_eyes: bool = False
     rules: tuple[Rule, ...] = ()
 

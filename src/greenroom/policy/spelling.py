@@ -66,6 +66,18 @@ def origins_from(texts: Iterable[str]) -> dict[str, tuple[ValueOrigin, ...]]:
     return origins
 
 
+def egress_from(texts: Iterable[str]) -> dict[str, tuple[str, ...]]:
+    """Each is `internal=api.example.com,*.example.org`."""
+    egress: dict[str, tuple[str, ...]] = {}
+    for text in filter(str.strip, texts):
+        level, equals, hosts = map(str.strip, text.partition("="))
+        if not (level and equals):
+            fix = "write LEVEL=HOSTS, as in public=api.example.com"
+            raise GreenroomError.of("bad-egress", f"{text!r} names no level", fix)
+        egress[level] = (*egress.get(level, ()), *listed([hosts]))
+    return egress
+
+
 def sequence_from(texts: Iterable[str]) -> tuple[Earlier, ...]:
     """Each step is a pattern, `class:read` or `level:secret`, or several joined by `+`."""
     steps = []

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import NamedTuple
 
 from greenroom.cel import CelSourceError
@@ -11,6 +12,7 @@ from greenroom.core.diagnostic import did_you_mean
 from greenroom.core.limits import Limits
 from greenroom.policy.autonomy import AUTONOMY
 from greenroom.policy.conditions import check_condition, condition_of, levels_named
+from greenroom.policy.egress import is_host_pattern
 from greenroom.policy.rules import (
     FLOOR_PRESETS,
     LABEL_EGRESS,
@@ -72,6 +74,17 @@ def _of_settings(policy: Policy) -> Iterator[Flaw]:
         fix = "give `escalation_reason`, or --escalation-reason"
         yield Flaw("escalation", "turning the ladder off needs a reason", fix)
     yield from _of_reason("escalation_reason", policy.escalation_reason)
+    yield from _of_egress(policy)
+
+
+def _of_egress(policy: Policy) -> Iterator[Flaw]:
+    for level, hosts in policy.egress.items():
+        if level not in policy.levels:
+            fix = did_you_mean(level, policy.levels) or f"use {', '.join(policy.levels)}"
+            yield Flaw("egress", f"`egress` names the level {level!r}, which there is not", fix)
+        for host in filterfalse(is_host_pattern, hosts):
+            fix = "write api.example.com, *.example.com or 10.0.0.5:8080, with no scheme or path"
+            yield Flaw("egress", f"{host[:100]!r} is no host", fix)
 
 
 def _of_reason(key: str, reason: str | None) -> Iterator[Flaw]:

@@ -80,6 +80,7 @@ class PolicyFile(Authored):
     approval_deadline: str | None = None
     escalation: Ladder = None
     escalation_reason: str | None = None
+    egress: Annotated[dict[str, Names], OrEmptyMapping] = {}
     four_eyes: StrictBool = False
     rules: Annotated[list[RuleSpec], OrEmptyList] = []
 

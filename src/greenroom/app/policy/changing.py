@@ -83,6 +83,7 @@ class Settings(Change):
     escalation: tuple[Text, ...] | UnsetType | None = UNSET  # empty: off; null: the default
     escalation_reason: Text | UnsetType | None = UNSET
     four_eyes: bool | UnsetType = UNSET
+    egress: dict[Name, tuple[Text, ...]] = {}  # each named level's hosts; none takes them away
     defaults: dict[Literal["read", "write", "egress", "destructive"], Action] = {}
     autonomy: Autonomy | UnsetType | None = UNSET  # null takes a preset's rules out
     label_egress: LabelEgress | None = None
@@ -168,11 +169,12 @@ def apply_policy(context: Context, request: Application) -> Saved:
 @operation("policy.set", ADMINISTER)
 def set_policy(context: Context, request: Settings) -> Saved:
     """Change the policy's settings, write an autonomy preset, or add a label-egress rule."""
-    plain = tuple(key for key in Policy.__struct_fields__ if key != "defaults")
+    plain = tuple(key for key in Policy.__struct_fields__ if key not in ("defaults", "egress"))
 
     def edit(policy: Policy) -> Policy:
         defaults = replace(policy.defaults, **{str(k): v for k, v in request.defaults.items()})
-        policy = replace(policy, defaults=defaults, **_given(request, plain))
+        egress = {key: hosts for key, hosts in (policy.egress | request.egress).items() if hosts}
+        policy = replace(policy, defaults=defaults, egress=egress, **_given(request, plain))
         if policy.escalation != () and request.escalation_reason is UNSET:
             policy = replace(policy, escalation_reason=None)
         if request.autonomy is not UNSET:

@@ -75,6 +75,10 @@ def set_settings(
     escalation_reason: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Why the ladder is off.")
     ] = None,
+    egress: Annotated[
+        list[str] | None,
+        typer.Option(metavar="LEVEL=HOSTS", help="What harnesses may reach, up to that level."),
+    ] = None,
     file: InFileOption = None,
     dry_run: DryRunOption = False,
     plugin: PluginOption = HERE,
@@ -96,6 +100,8 @@ def set_settings(
             given["levels"] = spelling.listed([levels])
         if escalation is not None:
             given["escalation"] = spelling.ladder_from(escalation)
+        if egress:
+            given["egress"] = spelling.egress_from(egress)
         if label_egress is not None:
             level, _, action = label_egress.partition(":")
             chosen = spelling.action_from(action or "refuse")

@@ -71,6 +71,7 @@ def show(
         "Approval deadline": view.approval_deadline or DEFAULT_DEADLINE,
         "Escalation": ",".join(ladder) or f"off: {view.escalation_reason}",
     }
+    settings |= {f"Hosts up to {level}": ", ".join(hosts) for level, hosts in view.egress.items()}
     output.heading("Settings")
     output.table((), [[(name, "dim"), value] for name, value in settings.items()])
 

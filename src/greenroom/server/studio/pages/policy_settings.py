@@ -24,7 +24,8 @@ from greenroom.server.studio.policy_views import RULES, after_saving, policy_pag
 from greenroom.server.studio.visit import Pages, Visit
 
 pages = Pages()
-_FIELDS = ("levels", "approval_deadline", "escalation", "escalation_reason", "level", "reason")
+_APPROVALS = ("approval_deadline", "escalation", "escalation_reason")
+_FIELDS = ("levels", "egress", *_APPROVALS, "level", "reason")
 
 
 @pages.get(f"{RULES}/settings", VIEW_GOVERNANCE)
@@ -54,6 +55,9 @@ def _request(visit: Visit, based_on: int | None) -> Settings:
     defaults: dict[Any, Action] = {
         key: fields.pop(key) for key in Defaults.__struct_fields__ if key in fields
     }
+    if "egress" in fields:  # the field holds every level, so a line taken out counts
+        were = visit.call(show_policy, VersionQuery(version=based_on)).egress
+        fields["egress"] = dict.fromkeys(were, ()) | fields["egress"]
     return Settings(defaults=defaults, based_on=based_on, **fields)
 
 
