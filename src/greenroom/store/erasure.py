@@ -13,6 +13,7 @@ from greenroom.store.schema import (
     approvals,
     backtest_changes,
     contents,
+    deliveries,
     dismissals,
     erased,
     fields,
@@ -37,6 +38,7 @@ def erase(connection: Connection, ids: Collection[str]) -> int:
         connection.execute(delete(trace_subjects).where(trace_subjects.c.trace.in_(chunk)))
         for table in (dismissals, backtest_changes, runs, journal, approvals, recordings):
             connection.execute(delete(table).where(table.c.job.in_(chunk)))
+        connection.execute(delete(deliveries).where(deliveries.c.job.in_(chunk)))
     is_used = select(amounts.c.job).where(amounts.c.field == fields.c.number).exists()
     connection.execute(delete(fields).where(~is_used))  # an argument's key can be a person's name
     note_jobs_changed(connection)

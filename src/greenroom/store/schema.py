@@ -316,6 +316,59 @@ recordings = Table(
     Index("recordings_by_expires_at", "expires_at"),
 )
 
+# Secrets too: each rule's address and signing key.
+notification_rules = Table(
+    "notification_rules",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("held_until", BigInteger),  # by the one sender that may use it, or after a failure
+    Column("holder", Text),
+    Column("body", LargeBinary, nullable=False),
+)
+
+# The outbox. A row that names a job goes when that job is erased.
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("rule", Text, nullable=False),
+    Column("job", Text),
+    Column("status", Text, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+    Column("due_at", BigInteger),  # its next try
+    Column("tries", Integer, nullable=False),
+    Column("tried_at", BigInteger),
+    Column("problem", Text),
+    Column("event", LargeBinary, nullable=False),
+    Index("deliveries_by_rule", "rule", "status", "due_at"),
+    Index("deliveries_by_created_at", "created_at"),
+    _where_set("deliveries_by_job", "job"),
+)
+
+# Which notification rule has been told of which end of which policy rule.
+told_ends = Table(
+    "told_ends",
+    metadata,
+    Column("rule", Text, primary_key=True),
+    Column("ends_at", BigInteger, primary_key=True, autoincrement=False),
+    Column("told", Text, primary_key=True),
+)
+
+# What shadow rules would have said and what happened, counted by the hour.
+shadow_calls = Table(
+    "shadow_calls",
+    metadata,
+    Column("rule", Text, primary_key=True),
+    Column("form", Text, primary_key=True),  # a digest of what the rule decided at the time
+    Column("hour", BigInteger, primary_key=True, autoincrement=False),
+    Column("agent", Text, primary_key=True),
+    Column("function_class", Text, primary_key=True),
+    Column("would_have", Text, primary_key=True),
+    Column("happened", Text, primary_key=True),
+    Column("calls", BigInteger, nullable=False),
+    sqlite_with_rowid=False,
+)
+
 settings = Table(
     "settings",
     metadata,
