@@ -1,3 +1,41 @@
-"""Greenroom: what a tool-using agent does in production that no test checks."""
+"""Greenroom: what a tool-using agent does in production that no test checks.
+
+The names here are the Python API (docs/python-api.md). Each is imported when it is first used.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from greenroom.api.deciding import Decision as Decision
+    from greenroom.api.deciding import decide as decide
+    from greenroom.api.traces import Coverage as Coverage
+    from greenroom.api.traces import Job as Job
+    from greenroom.api.traces import Traces as Traces
+    from greenroom.api.traces import load_traces as load_traces
+    from greenroom.api.traces import measure_coverage as measure_coverage
+    from greenroom.core.errors import GreenroomError as GreenroomError
+
+_HOMES = {
+    "Coverage": "api.traces",
+    "Decision": "api.deciding",
+    "GreenroomError": "core.errors",
+    "Job": "api.traces",
+    "Traces": "api.traces",
+    "decide": "api.deciding",
+    "load_traces": "api.traces",
+    "measure_coverage": "api.traces",
+}
+__all__ = list(_HOMES)
+
+if not TYPE_CHECKING:  # so that a type checker still finds a misspelt name
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'greenroom' has no attribute {name!r}")
+        return getattr(import_module(f"greenroom.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return ["__version__", *__all__]

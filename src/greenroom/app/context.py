@@ -19,6 +19,7 @@ from greenroom.store.audit import append_entry
 from greenroom.store.database import Store
 
 if TYPE_CHECKING:
+    from greenroom.app.ingest.batches import Skipped
     from greenroom.store.plugin_folder import PluginFolder
 
 _MOST_IDS_AUDITED = 1000
@@ -33,6 +34,7 @@ class Context:
     files: list[str] = field(default_factory=list)  # what stands in for the store, if anything
     columns: list[str] = field(default_factory=list)  # of the tables among them: ROLE=HEADER
     warnings: list[Diagnostic] = field(default_factory=list)  # from reading those
+    skipped: "list[Skipped]" = field(default_factory=list)  # the records of them that are unread
 
     @property
     def limits(self) -> Limits:

@@ -71,7 +71,7 @@ def _load_files(context: Context) -> None:
     skipped = [(f"{one.where}: {one.reason}", Place(one.file)) for one in result.skipped]
     if not result.read_anything:
         raise GreenroomError(*(Diagnostic("unreadable", *one) for one in skipped[:_SKIPS_SHOWN]))
-    notes = context.warnings
+    notes, context.skipped = context.warnings, result.skipped
     notes += [warning("skipped", f"skipped {text}", at) for text, at in skipped[:_SKIPS_SHOWN]]
     if result.skipped_total > _SKIPS_SHOWN:
         notes.append(warning("skipped", f"{count(result.skipped_total, 'record')} skipped in all"))

@@ -6,12 +6,13 @@ The command line, the HTTP API and the studio all call these, and only parse and
 from collections.abc import Callable
 from typing import Annotated, Generic, TypeVar, get_type_hints
 
+import msgspec
 from msgspec import Meta, Struct
 
 from greenroom.app.context import Context
 from greenroom.core.access import Access
 from greenroom.core.diagnostic import Diagnostic
-from greenroom.core.errors import PluginError
+from greenroom.core.errors import GreenroomError, PluginError
 
 Count = Annotated[int, Meta(ge=0, le=10**9)]
 Name = Annotated[str, Meta(min_length=1, max_length=1000)]
@@ -45,6 +46,14 @@ class Operation(Generic[Q, R]):
             if context.person.content:
                 raise
             raise PluginError(*map(_without_quotes, error.diagnostics)) from None
+
+
+def checked(request: Q) -> Q:
+    """The bounds that the edge would hold the request to."""
+    try:
+        return msgspec.convert(msgspec.to_builtins(request), type(request))
+    except msgspec.ValidationError as error:
+        raise GreenroomError.of("usage", str(error).replace("`$.", "`")) from None
 
 
 def _without_quotes(found: Diagnostic) -> Diagnostic:

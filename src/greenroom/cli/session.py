@@ -8,13 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import msgspec
 import typer
 
 from greenroom.app.context import Context
 from greenroom.app.ingest.sending import LocalSink, RemoteSink, Sink, import_batch
 from greenroom.app.opening import open_context, tenant_to_use
-from greenroom.app.operation import Operation, Q, R
+from greenroom.app.operation import Operation, Q, R, checked
 from greenroom.app.tenant import Tenant, limits_from
 from greenroom.cli import output
 from greenroom.core.errors import GreenroomError
@@ -33,7 +32,7 @@ class Session:
 
     def call(self, operation: Operation[Q, R], request: Q) -> R:
         if self.edge is None:
-            return operation(self.context, _checked(request))
+            return operation(self.context, checked(request))
         result: R = self.edge.call(operation.name, request, operation.result_type)
         return result
 
@@ -47,14 +46,6 @@ class Session:
             message = f"`greenroom {command}` works on the store's own files, not through an edge"
             raise GreenroomError.of("local-only", message, "run it there, with GREENROOM_URL unset")
         return self.context
-
-
-def _checked(request: Q) -> Q:
-    """The bounds that the edge would hold the request to."""
-    try:
-        return msgspec.convert(msgspec.to_builtins(request), type(request))
-    except msgspec.ValidationError as error:
-        raise GreenroomError.of("usage", str(error).replace("`$.", "`")) from None
 
 
 @contextmanager

@@ -73,6 +73,19 @@ def traced_agent(job_id: str, records: Sequence[Record], others: Iterable[Record
     )
 
 
+def tools_seen(records: Iterable[Record]) -> tuple[dict[str, ToolSchema], set[str]]:
+    """Each function that these jobs describe or call, and those whose schemas come from calls."""
+    survey = _Survey()
+    for record in records:
+        survey.add(record)
+    tools = dict(survey.described)
+    inferred = {n for n in survey.shapes if n not in tools or tools[n].parameters is None}
+    for name in sorted(inferred):
+        about = tools[name].description if name in tools else None
+        tools[name] = ToolSchema(name, about, survey.shapes[name].schema())
+    return tools, inferred
+
+
 class _Shape:
     """The types of the values seen at one place. Its schema fits them all, and requires nothing."""
 

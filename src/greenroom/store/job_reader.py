@@ -56,6 +56,11 @@ def latest_with(connection: Connection, signature: int, most: int) -> list[Store
     return [Stored(*row) for row in connection.execute(query.where(jobs.c.number.in_(latest)))]
 
 
+def all_ids(connection: Connection) -> list[str]:
+    """In order of arrival."""
+    return list(connection.scalars(select(jobs.c.id).order_by(jobs.c.number)))
+
+
 def ids_starting_with(connection: Connection, prefix: str, most: int) -> list[str]:
     """In order, so that an id which is the prefix itself comes first."""
     query = select(jobs.c.id).where(jobs.c.id >= prefix).order_by(jobs.c.id).limit(most)
