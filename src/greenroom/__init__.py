@@ -11,6 +11,10 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from greenroom.api.deciding import Decision as Decision
     from greenroom.api.deciding import decide as decide
+    from greenroom.api.gating.decorator import tool as tool
+    from greenroom.api.gating.errors import GateError as GateError
+    from greenroom.api.gating.errors import RefusedError as RefusedError
+    from greenroom.api.gating.errors import ToolFailedError as ToolFailedError
     from greenroom.api.traces import Coverage as Coverage
     from greenroom.api.traces import Job as Job
     from greenroom.api.traces import Traces as Traces
@@ -21,12 +25,16 @@ if TYPE_CHECKING:
 _HOMES = {
     "Coverage": "api.traces",
     "Decision": "api.deciding",
+    "GateError": "api.gating.errors",
     "GreenroomError": "core.errors",
     "Job": "api.traces",
+    "RefusedError": "api.gating.errors",
+    "ToolFailedError": "api.gating.errors",
     "Traces": "api.traces",
     "decide": "api.deciding",
     "load_traces": "api.traces",
     "measure_coverage": "api.traces",
+    "tool": "api.gating.decorator",
 }
 __all__ = list(_HOMES)
 

@@ -52,6 +52,7 @@ class Incoming:
 
 @dataclass(eq=False)
 class _Flight:
+    key: str
     incoming: Incoming
     task: "asyncio.Task[Outcome]" = field(init=False)
     left: asyncio.Event = field(default_factory=asyncio.Event)
@@ -113,6 +114,13 @@ class OutsideCalls:
         return bool(self._flights)
 
     @property
+    def is_waiting(self) -> bool:
+        """For a person."""
+        entries = self._execution.entries
+        steps = (entries.get(flight.key) for flight in self._flights)
+        return any(entry and entry.state == "waiting" for entry in steps)
+
+    @property
     def functions(self) -> list[str]:
         return list(self._functions)
 
@@ -155,15 +163,15 @@ class OutsideCalls:
 
     def _begin(self, incoming: Incoming) -> _Flight:
         self._count += 1
-        flight = _Flight(incoming)
-        request = self._request(self.place.key_of(f"{self._key}{self._count}"), flight)
+        flight = _Flight(self.place.key_of(f"{self._key}{self._count}"), incoming)
+        request = self._request(flight)
         flight.task = asyncio.create_task(self._carry_out(request, flight))
         flight.task.add_done_callback(lambda task: task.cancelled() or task.exception())
         self._flights.add(flight)
         return flight
 
-    def _request(self, key: str, flight: _Flight) -> Request:
-        world, incoming = self._execution.world, flight.incoming
+    def _request(self, flight: _Flight) -> Request:
+        world, key, incoming = self._execution.world, flight.key, flight.incoming
         name = world.catalog.name_of(incoming.function)
         request = Request(key, name, incoming.args, None, incoming.call_id, incoming.problem)
         if own := incoming.own:
@@ -204,7 +212,7 @@ class OutsideCalls:
             except Waiting:
                 if execution.answers is None or execution.world.people:
                     raise
-                await self._wait_for_a_person(request.key, flight)
+                await self._wait_for_a_person(flight)
             except _AbandonedError as error:
                 outcome = Outcome(None, f"the call did not run: {_LEFT}", "failed")
                 if error.has_begun:
@@ -215,8 +223,8 @@ class OutsideCalls:
                 )
                 return outcome
 
-    async def _wait_for_a_person(self, key: str, flight: _Flight) -> None:
-        execution, incoming = self._execution, flight.incoming
+    async def _wait_for_a_person(self, flight: _Flight) -> None:
+        execution, key, incoming = self._execution, flight.key, flight.incoming
         assert execution.answers is not None
         asking = execution.entries[f"{key}:approval{execution.entries[key].asked}"]
         approval = flight.asked = execution.approvals[asking.step.approval or ""]
