@@ -1,8 +1,12 @@
 """What a notification can tell: names, ids and times, and never content."""
 
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, Self, TypeAlias, get_args
 
 from msgspec import Struct
+
+from greenroom.core.approval import Approval
+from greenroom.core.durations import SECOND
+from greenroom.core.figures import timestamp
 
 EventType: TypeAlias = Literal[
     "approval.asked", "approval.escalated", "tool_rule.expiring", "change.pending"
@@ -24,6 +28,19 @@ class ApprovalAsked(_Event, frozen=True, kw_only=True, tag="approval.asked"):
     agent: str
     rule: str | None
     deadline: str
+
+    @classmethod
+    def of(cls, one: Approval, **more: str) -> Self:
+        return cls(
+            approval=one.id,
+            job=one.job,
+            kind=one.kind,
+            function=one.function,
+            agent=one.agent,
+            rule=one.rule,
+            deadline=timestamp(one.deadline_at // SECOND * SECOND),
+            **more,
+        )
 
 
 class ApprovalEscalated(ApprovalAsked, frozen=True, kw_only=True, tag="approval.escalated"):

@@ -18,6 +18,7 @@ from greenroom.runtime.flow.interpreter import Turn
 from greenroom.runtime.journal import Commit, Entry, Journal, Resumed, State
 from greenroom.runtime.ports import Answers, Models, People, Tools
 from greenroom.runtime.record import Standing, records_of
+from greenroom.runtime.shadow import with_fate
 from greenroom.spec.catalog import Catalog
 from greenroom.spec.program import Program
 
@@ -110,6 +111,7 @@ class Execution:
             if asked := commit.opens:
                 self.approvals[asked.id] = people.answer(commit.entries[-1].key, asked)
             commit = replace(commit, opens=None, uses=None)
+        commit = with_fate(commit)
         await self.journal.commit(commit)
         self._remember(commit.entries)
         if commit.opens:

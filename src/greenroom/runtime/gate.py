@@ -23,6 +23,7 @@ from greenroom.runtime.doing import Outcome
 from greenroom.runtime.journal import Audited, Commit, Entry, PolicyChangedError, State
 from greenroom.runtime.place import Place
 from greenroom.runtime.ports import SetupError, ToolResult, UnknownOutcomeError
+from greenroom.runtime.shadow import watch_for
 from greenroom.spec.json_schema import misfits
 
 _TRIES_AFTER_SILENCE = 2  # a time-out, or a lost connection
@@ -122,6 +123,7 @@ class _Call:
         execution = self.execution
         decided = self._decide(entry, execution.state, entry.step.started_at or 0)
         entry, audit = self._with_decision(entry, decided)
+        entry.watch = watch_for(decided, execution.decider.policy, self.function, self.place.name)
         if decided.decision is Action.DENY:
             return Commit([execution.ended(entry, self._refusal(decided))], audit=audit)
         # A model that is told of an error often tries again.

@@ -11,6 +11,7 @@ from greenroom.core.function import ToolSchema
 from greenroom.core.job import Origin, Record, Step
 from greenroom.core.message import Json, Message
 from greenroom.policy.decide import Decider
+from greenroom.policy.shadow import ShadowCall, Watch
 from greenroom.policy.state import JobState
 from greenroom.runtime.doing import Failure, Outcome
 
@@ -52,6 +53,7 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
     call_id: str | None = None
     tries: int = 0  # how often a call's intent was written
     asked: int = 0  # how often it was put to a person
+    watch: Watch | None = None  # what shadow rules said of a call, until it begins or is stopped
     wake_at: int | None = None  # of a pause
     is_flow: bool = False  # of a child job
     # Of a model step:
@@ -79,6 +81,7 @@ class Commit(Struct):
     opens: Approval | None = None
     uses: str | None = None  # an approval, which must be approved and not yet used
     audit: Sequence[Audited] = ()
+    shadowed: ShadowCall | None = None
 
 
 class Resumed(Struct):

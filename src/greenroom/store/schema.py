@@ -366,6 +366,7 @@ shadow_calls = Table(
     Column("would_have", Text, primary_key=True),
     Column("happened", Text, primary_key=True),
     Column("calls", BigInteger, nullable=False),
+    Column("agreed", BigInteger, nullable=False),
     sqlite_with_rowid=False,
 )
 

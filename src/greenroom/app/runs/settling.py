@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
+from greenroom.app.runs.shadowing import record_unsettled
 from greenroom.core.access import ITSELF
 from greenroom.core.approval import Answer, Approval
+from greenroom.core.events import ApprovalEscalated
 from greenroom.core.job import Origin, Record, Status, Step, StepKind
 from greenroom.core.message import Json
 from greenroom.runtime.journal import Entry, Start
@@ -14,6 +16,7 @@ from greenroom.runtime.record import Standing, records_of
 from greenroom.store import approvals, job_writer, runs
 from greenroom.store.audit import append_entry
 from greenroom.store.job_reader import shape_of
+from greenroom.store.outbox import emit
 
 _BATCH = 500
 
@@ -62,6 +65,7 @@ def withdraw_approvals(
 def end_job(
     connection: Connection, start: Start, entries: Sequence[Entry], standing: Standing, now: int
 ) -> None:
+    record_unsettled(connection, start, entries, now)
     if standing.status is not Status.COMPLETED:
         entries = withdraw_approvals(connection, start.job, entries, now)
     write_records(connection, start, entries, standing, now)
@@ -86,6 +90,7 @@ def pass_time(connection: Connection, one: Approval, now: int) -> None:
     while one.wake_at is not None and one.wake_at <= now:
         one.climbed += 1
         audit_approval(connection, one, ITSELF, "escalate", now, to=one.escalated_to[-1])
+        emit(connection, ApprovalEscalated.of(one, to=one.escalated_to[-1]), now)
     approvals.update_approval(connection, one)
 
 

@@ -6,7 +6,9 @@ from collections.abc import Callable
 from sqlalchemy import Connection
 
 from greenroom.app.runs.settling import audit_approval, pass_time
+from greenroom.app.runs.shadowing import record_fate
 from greenroom.core.approval import Answer, Approval
+from greenroom.core.events import ApprovalAsked
 from greenroom.core.limits import Limits, setting, size
 from greenroom.policy.decide import Decider
 from greenroom.runtime.doing import JobFailedError, Stopped
@@ -14,6 +16,7 @@ from greenroom.runtime.journal import Commit, PolicyChangedError
 from greenroom.store import approvals, policies, runs
 from greenroom.store.audit import append_entry
 from greenroom.store.database import Store
+from greenroom.store.outbox import emit
 
 _LOOK_SECONDS = 0.1
 
@@ -70,9 +73,12 @@ class StoredJournal:
             actor = run.start.starter.name
             for one in commit.audit:
                 append_entry(connection, now, actor, one.action, run.job, one.details)
+            if commit.shadowed:
+                record_fate(connection, run.start, commit.shadowed, now)
             if commit.opens:
                 approvals.add_approval(connection, commit.opens)
                 audit_approval(connection, commit.opens, actor, "ask", now)
+                emit(connection, ApprovalAsked.of(commit.opens), now)
             return runs.write_entries(connection, run.job, commit.entries, self._places)
 
     @property

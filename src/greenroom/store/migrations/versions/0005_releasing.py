@@ -76,5 +76,6 @@ def _shadow_calls() -> None:
         sa.Column("would_have", sa.Text(), primary_key=True),
         sa.Column("happened", sa.Text(), primary_key=True),
         sa.Column("calls", sa.BigInteger(), nullable=False),
+        sa.Column("agreed", sa.BigInteger(), nullable=False),
         sqlite_with_rowid=False,
     )
