@@ -75,7 +75,7 @@ def facts_of(schemas=SCHEMAS, labels=LABELS, **changed):
         "command": lambda *words: shlex.join(["greenroom", *words]),
         "now": NOW,
     }
-    return Facts(**usual | changed)
+    return Facts(**usual | {"first_watched": lambda _rule: None} | changed)
 
 
 def linted(*rules, **facts):

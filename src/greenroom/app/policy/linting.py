@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from functools import cache
+from functools import cache, partial
 
 from sqlalchemy import Connection
 
@@ -10,6 +10,7 @@ from greenroom.app.commands import Commands
 from greenroom.app.context import Context
 from greenroom.app.operation import Request, operation
 from greenroom.app.policy.drafts import Draft, draft_or_present
+from greenroom.app.policy.shadow_report import first_watched
 from greenroom.app.selection import Selection
 from greenroom.core.access import VIEW_GOVERNANCE
 from greenroom.core.job import StepKind
@@ -58,6 +59,7 @@ def lint_policy(context: Context, policy: Policy, draft: Draft | None) -> Linted
             history_days=int(retention) if retention else None,
             command=command,
             now=context.now(),
+            first_watched=partial(first_watched, connection),
             is_draft=draft is not None,
         )
         return lint(policy, facts)

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from msgspec import Struct
 
 from greenroom.core.message import Json
+from greenroom.policy.rules import Rule
 from greenroom.spec.catalog import Catalog
 
 Code: TypeAlias = Literal[
@@ -52,6 +53,8 @@ class Facts:
     # The command line for the words after `greenroom`, quoted, for this plugin, tenant and draft.
     command: Callable[..., str]
     now: int
+    # When a shadow rule first recorded a call, since it last was enforced or decided otherwise.
+    first_watched: Callable[[Rule], int | None]
     is_draft: bool = False  # the policy is a file, in which a rule is moved by hand
 
 

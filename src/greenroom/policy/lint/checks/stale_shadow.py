@@ -14,10 +14,10 @@ STALE_DAYS = 30
 def check(review: Review) -> Iterator[Finding]:
     facts = review.facts
     for rule in review.checked:
-        saved = time_of(rule.created_at, "created_at")
-        if not rule.is_shadow or saved is None:
+        if not rule.is_shadow:
             continue
-        days = (facts.now - saved) // DAY
+        starts = (time_of(rule.created_at, "created_at"), facts.first_watched(rule))
+        days = (facts.now - min(filter(None, starts), default=facts.now)) // DAY
         if days >= STALE_DAYS:
             message = (
                 f"{named(rule)} has been in shadow mode for {days:,} days, and decides nothing "

@@ -9,12 +9,13 @@ from greenroom.app.operation import Count
 from greenroom.app.policy.changing import Edit, Removal, RuleFields, edit_rule, remove_rules
 from greenroom.app.policy.counting import LoadQuery, count_prompts
 from greenroom.app.policy.linting import LintQuery, lint_operation
+from greenroom.app.policy.shadow_report import ShadowQuery, shadow_report
 from greenroom.app.policy.showing import VersionQuery, show_policy
 from greenroom.core.access import ADMINISTER, VIEW_GOVERNANCE
 from greenroom.core.errors import GreenroomError, PluginError
 from greenroom.policy.editing import find_rule
 from greenroom.policy.lint import LintWarning
-from greenroom.reports import policy_wording
+from greenroom.reports import policy_wording, shadow_wording
 from greenroom.server.studio.policy_forms import setting_texts
 from greenroom.server.studio.policy_views import (
     RECENT_SECONDS,
@@ -70,6 +71,8 @@ def _rules_page(visit: Visit, problem: GreenroomError | None = None) -> Response
         linted=linted,
         unloadable=unloadable,
         warnings=warnings,
+        shadowed=visit.call(shadow_report, ShadowQuery(days=view.days)),
+        shadow_wording=shadow_wording,
         change=change_in(visit, view.saved, policy.version),
     )
 
