@@ -23,6 +23,7 @@ COMMANDS = {
     "keep": ("keep", "Keep a job as test cases."),
     "agent": ("agent", "Write an agent file from an imported job."),
     "test": ("test", "Run the cases: replayed from their recordings, recorded, or live."),
+    "compare": ("compare", "Say whether a draft is better than its baseline, the same, or worse."),
     "case": ("case", "List cases, import other tools' tests, and export."),
     "init": ("init", "Write the guessed classes and capabilities as files to correct."),
     "catalog": ("catalog", "Show each function's class, schema and calls; confirm guesses."),

@@ -103,6 +103,7 @@ class Job(Struct, omit_defaults=True, gc=False):
     cost: float | None = None
     score: float | None = None
     case: str | None = None
+    trial: str | None = None  # which of the case's runs it is
     conversation: str | None = None
     parent: str | None = None  # the id of the job that started this one, whose path holds its calls
     marks: tuple[str, ...] = ()  # the failure types that people gave it by hand

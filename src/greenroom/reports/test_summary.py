@@ -24,11 +24,11 @@ def render(result: SuiteReport) -> str:
     if result.repeat > 1:
         lowest_first = sorted(result.cases, key=lambda case: case.pass_rate or 0)
         rates = (f"{case.passes} of {case.runs}  {case.id}" for case in lowest_first)
-        parts += ["### Runs passed", wording.pass_k(result), _block(rates)]
+        parts += ["### Runs passed", wording.pass_k(result), code_block(rates)]
     if result.coverage:
         parts += _coverage(result.coverage)
     if result.notes:
-        parts.append(_block(result.notes))
+        parts.append(code_block(result.notes))
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -37,7 +37,7 @@ def _cases(result: SuiteReport) -> Iterator[str]:
     groups = [cases for outcome in _WORST_FIRST for cases in told if cases[0].outcome is outcome]
     room = _ROOM_FOR_CASES
     for number, cases in enumerate(groups):
-        block = _block([wording.as_text(cases)])
+        block = code_block([wording.as_text(cases)])
         room -= len(block) + 2
         if room < 0:
             yield f"There is no room here for {count(sum(map(len, groups[number:])), 'more case')}."
@@ -55,10 +55,10 @@ def _coverage(coverage: PathCoverage) -> Iterator[str]:
         yield "\n".join(["| Kind | Reached |", "|---|--:|", *rows])
     if coverage.missed:
         yield "Not reached:"
-        yield _block(f"{wording.place(branch)}  {branch.words}" for branch in coverage.missed)
+        yield code_block(f"{wording.place(branch)}  {branch.words}" for branch in coverage.missed)
 
 
-def _block(lines: Iterable[str]) -> str:
+def code_block(lines: Iterable[str]) -> str:
     """Its fence is longer than any run of backticks in it, so that nothing in it can end it."""
     text = wording.visible("\n".join(lines))
     if (more := len(text) - _ROOM_FOR_A_BLOCK) > 0:

@@ -165,6 +165,7 @@ def _job(raw: dict[str, Json], steps: list[Step], *, failed: bool) -> Job:
         source="tau-bench" if "traj" in raw else "chat",
         score=_score(first(raw, "score", "reward")),
         case=name_of(first(raw, "case", "task_id")),
+        trial=name_of(first(raw, "trial", "epoch")),
         conversation=conversation_of(raw),
     )
     started = first(raw, "started_at", "start_time", "timestamp", "created_at", "created")

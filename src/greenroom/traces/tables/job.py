@@ -95,7 +95,7 @@ def _labels(rows: list[Row], cells: Cells) -> dict[str, Json]:
     """What the rows say of the job, which may be on each of them or on one."""
     labels: dict[str, Json] = {
         role: next((value for row in rows if (value := cells.value(row, role))), None)
-        for role in ("agent", "conversation", "case", "subject")
+        for role in ("agent", "conversation", "case", "trial", "subject")
         if role in cells.layout.columns
     }
     scores = [score for score in _each(rows, cells.score) if score is not None]

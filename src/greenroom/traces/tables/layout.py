@@ -46,6 +46,7 @@ _NAMES = {
     "agent": "agent agent_name agent_id",
     "conversation": _CONVERSATION,
     "case": "case case_id task_id",
+    "trial": "trial",
     "subject": "data_subject",
     "model": "model model_name",
     "input_tokens": "input_tokens prompt_tokens",
