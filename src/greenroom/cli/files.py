@@ -20,8 +20,12 @@ def write_output(file: str, text: str, *, marks: Iterable[str]) -> None:
         sys.stdout.buffer.write(text.encode())
         sys.stdout.buffer.flush()
         return
+    check_replaceable(file, marks)
+    PluginFolder(Path(), Limits()).write_text(file, text)
+
+
+def check_replaceable(file: str, marks: Iterable[str]) -> None:
     head = "".join(head_of(file).lower().split())
     if head and not head.startswith(tuple(marks)):
         message = "this file holds something else, and was left alone"
         raise GreenroomError.of("exists", message, "name another, or delete it first", Place(file))
-    PluginFolder(Path(), Limits()).write_text(file, text)

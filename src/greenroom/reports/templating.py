@@ -50,7 +50,8 @@ def markup(template: str, **context: object) -> Markup:
 @cache
 def stylesheet() -> str:
     loader = PackageLoader("greenroom.reports", "static")
-    return loader.get_source(environment(), "greenroom.css")[0]
+    sheets = ("greenroom.css", "explain.css")
+    return "\n".join(loader.get_source(environment(), sheet)[0] for sheet in sheets)
 
 
 def standalone(template: str, **context: object) -> str:
