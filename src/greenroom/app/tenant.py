@@ -17,6 +17,7 @@ from greenroom.store.settings import read_setting
 
 if TYPE_CHECKING:
     from greenroom.app.coverage.measuring import Measurements
+    from greenroom.app.plugins.versions import Opened
     from greenroom.app.policy.counting import Load
     from greenroom.app.runs.runner import Runner
     from greenroom.store.plugin_folder import PluginFolder
@@ -38,6 +39,7 @@ class Tenant:
         self.editing = threading.Lock()  # held from reading a plugin's file to writing it
         self.signatures = KnownSignatures()
         self.loads: dict[object, Load] = {}  # the latest counts of prompts, by what was counted
+        self.revisions: dict[str, Opened] = {}  # the latest that were opened
         self._runner: Runner | None = None
         self._starting = threading.Lock()
         self._store: Store | None = None

@@ -22,6 +22,11 @@ from greenroom.spec.validate import validate
 _NAME = re.compile(r"[^\W_][\w.-]{0,99}")
 
 
+def revision_of(digests: Mapping[str, str]) -> str:
+    """From each file's path and the digest of its text."""
+    return digest(dict(digests))[:16]
+
+
 class Use(NamedTuple):
     kind: str  # "function" (in an agent, a pattern), "agent" or "flow"
     name: str
@@ -35,10 +40,11 @@ class Program:
     flows: Mapping[str, Flow]
     lines: Mapping[str, Lines]  # by the name of the agent or flow
     files: Mapping[str, str]
+    part_of: str | None = None  # the saved revision that these files were read from
 
     @cached_property
     def revision(self) -> str:
-        return digest(dict(self.files))[:16]
+        return self.part_of or revision_of({path: digest(t) for path, t in self.files.items()})
 
     def runnable(self, name: str) -> Agent | Flow:
         if found := self.agents.get(name) or self.flows.get(name):

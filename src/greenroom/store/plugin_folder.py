@@ -20,9 +20,9 @@ from greenroom.spec.plugin import Plugin
 from greenroom.spec.sources import FileSource, functions_of, outside
 
 CASES = "evals/cases"
-_SUFFIXES = (".yaml", ".yml", ".json")
+SUFFIXES = (".yaml", ".yml", ".json")
 # Hidden files, and editors' locks and autosaves. Their backups end in another suffix.
-_LEFTOVER_PREFIXES = (".", "#", "~", "__MACOSX")
+LEFTOVER_PREFIXES = (".", "#", "~", "__MACOSX")
 
 # A hash of each file's text, not its time: two edits can fall within one tick of a file's clock.
 _State = dict[str, int]
@@ -30,6 +30,8 @@ _State = dict[str, int]
 
 class PluginFolder:
     """Files are named relative to `root`, with forward slashes."""
+
+    is_read_only = False
 
     def __init__(
         self, root: Path, limits: Limits, listings: Callable[[], dict[str, bytes]] = dict
@@ -131,18 +133,18 @@ class PluginFolder:
 
     def _files_in(self, folder: str) -> list[str]:
         """Its YAML and JSON files, and not those of its folders."""
-        spelled = _by_stem(self._names_in(folder)).values()
+        spelled = _by_stem(self.names_in(folder)).values()
         return [_only([f"{folder}/{name}" for name in spellings]) for spellings in spelled]
 
     def json_files_in(self, folder: str) -> list[str]:
         """Not those of its folders, nor links that lead out of the plugin."""
-        files = (f"{folder}/{name}" for name in self._names_in(folder) if name.endswith(".json"))
+        files = (f"{folder}/{name}" for name in self.names_in(folder) if name.endswith(".json"))
         return list(filter(self._holds, files))
 
     def find(self, stem: str) -> str | None:
         """The name that a file such as "map" has here, whichever its suffix."""
         folder = PurePosixPath(stem).parent
-        spellings = _by_stem(self._names_in(str(folder))).get(PurePosixPath(stem).name)
+        spellings = _by_stem(self.names_in(str(folder))).get(PurePosixPath(stem).name)
         return _only([str(folder / name) for name in spellings]) if spellings else None
 
     def read_text(self, relative: str) -> str | None:
@@ -178,7 +180,18 @@ class PluginFolder:
 
     def _holds(self, file: str) -> bool:
         """Whether it is inside the plugin once links are followed."""
-        return Path(os.path.realpath(self.root / file)).is_relative_to(os.path.realpath(self.root))
+        return self.real_path(file).partition("/")[0] not in ("", "..")
+
+    def real_path(self, relative: str) -> str:
+        """Where it is once links are followed, from the plugin's folder."""
+        return os.path.relpath(os.path.realpath(self.root / relative), os.path.realpath(self.root))
+
+    def is_folder(self, relative: str) -> bool:
+        return os.path.isdir(self.root / relative)
+
+    def source_files(self) -> list[str]:
+        """The files of the listings and OpenAPI documents that can be read."""
+        return list(self._load_functions(PluginLoader(self._limits)))
 
     def _source_text(self, file: str, named_at: Callable[[], Place]) -> str:
         text = self.read_text(file) if file and "\0" not in file else None
@@ -187,23 +200,23 @@ class PluginFolder:
             raise GreenroomError.of("no-file", f"there is no file {file!r}", fix, named_at())
         return text
 
-    def _names_in(self, folder: str) -> list[str]:
+    def names_in(self, folder: str) -> list[str]:
         with _explaining("read", folder):
             try:
                 names = [path.name for path in (self.root / folder).iterdir()]
             except (FileNotFoundError, NotADirectoryError):
                 return []
-        return sorted(name for name in names if not name.startswith(_LEFTOVER_PREFIXES))
+        return sorted(name for name in names if not name.startswith(LEFTOVER_PREFIXES))
 
     def _case_files(self, folder: str, seen: set[str], problems: list[Diagnostic]) -> list[str]:
-        real = os.path.realpath(self.root / folder)
+        real = self.real_path(folder)
         if real in seen:  # links can lead to a folder twice, or in a circle
             return []
         seen.add(real)
         files: list[str] = []
         with noting(problems), _explaining("read", folder):
-            names = self._names_in(folder)
-            folders = {name for name in names if (self.root / folder / name).is_dir()}
+            names = self.names_in(folder)
+            folders = {name for name in names if self.is_folder(f"{folder}/{name}")}
             for spellings in _by_stem([name for name in names if name not in folders]).values():
                 with noting(problems):
                     files.append(_only([f"{folder}/{name}" for name in spellings]))
@@ -215,7 +228,7 @@ class PluginFolder:
 def _by_stem(names: list[str]) -> dict[str, list[str]]:
     spellings: dict[str, list[str]] = {}
     for name in names:
-        if name.lower().endswith(_SUFFIXES):
+        if name.lower().endswith(SUFFIXES):
             spellings.setdefault(name.rpartition(".")[0], []).append(name)
     return spellings
 

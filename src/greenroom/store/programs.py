@@ -1,14 +1,12 @@
 """A plugin's agents and flows: from its folder, or from the revision that a job has pinned."""
 
 import posixpath
-from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 
-import msgspec
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection
 
-from greenroom.core.codec import digest
 from greenroom.core.diagnostic import Diagnostic, Place
 from greenroom.core.errors import GreenroomError, PluginError
 from greenroom.core.limits import Limits
@@ -16,90 +14,86 @@ from greenroom.spec.load import PluginLoader
 from greenroom.spec.plugin import Plugin
 from greenroom.spec.program import Program, ProgramLoader
 from greenroom.spec.python_files import missing_function, with_imports
-from greenroom.store.database import in_chunks, insert_rows
-from greenroom.store.plugin_folder import PluginFolder, noting
-from greenroom.store.schema import blobs, revisions
+from greenroom.store.held_folder import HeldFolder
+from greenroom.store.plugin_folder import SUFFIXES, PluginFolder, noting
+from greenroom.store.revisions import has_revision, store_revision, stored_snapshot
+from greenroom.store.snapshots import Snapshot
 
 _MOST_KEPT = 16
 
 
 class Programs:
-    def __init__(self, root: Path, limits: Limits) -> None:
+    def __init__(
+        self, root: Path, limits: Limits, held: HeldFolder | None = None, saved: str | None = None
+    ) -> None:
+        """`held` stands in for the folder; `saved` is the revision that it is in the store as."""
         self._root, self._limits = root, limits
+        self._folder, self._saved = held or PluginFolder(root, limits), saved
         self._draft: tuple[_Reader, Program] | None = None
         self._pinned: dict[str, Program] = {}
 
     def draft(self) -> Program:
         """Raises the problems of all its files at once. It imports nothing."""
         known = self._draft
-        if known is None or not known[0].is_unchanged():
-            reader = _Reader(self._root, self._limits, None)
-            known = self._draft = (reader, reader.program())
+        if known is None or not (self._folder.is_read_only or known[0].would_read(self._folder)):
+            reader = _Reader(self._folder, self._limits)
+            known = self._draft = (reader, replace(reader.program(), part_of=self._saved))
         return known[1]
+
+    def runs_the_same(self, other: PluginFolder) -> bool:
+        """Whether that folder has the same agents, flows and tools. Its cases do not count."""
+        self.draft()
+        return self._draft is not None and self._draft[0].would_read(other)
 
     def pinned(self, connection: Connection, revision: str) -> Program:
         program = self._pinned.get(revision)
         if program is None and self._draft and self._draft[1].revision == revision:
             program = self._draft[1]
         if program is None:
-            program = _Reader(self._root, self._limits, files_of(connection, revision)).program()
+            files = stored_snapshot(lambda: nullcontext(connection), revision)
+            reader = _Reader(HeldFolder(self._root, self._limits, files), self._limits)
+            program = replace(reader.program(), part_of=revision)
         self._pinned = dict([*self._pinned.items(), (revision, program)][-_MOST_KEPT:])
         return program
 
 
 def pin(connection: Connection, program: Program, now: int) -> None:
-    if connection.scalar(select(revisions.c.digest).where(revisions.c.digest == program.revision)):
-        return
-    digests = {path: digest(text) for path, text in program.files.items()}
-    new = {digests[path]: text for path, text in program.files.items()}
-    for chunk in in_chunks(new):
-        for known in connection.scalars(select(blobs.c.digest).where(blobs.c.digest.in_(chunk))):
-            del new[known]
-    insert_rows(
-        connection, blobs, [(key, text.encode(errors="replace")) for key, text in new.items()]
-    )
-    row = {"digest": program.revision, "saved_at": now, "files": msgspec.json.encode(digests)}
-    connection.execute(insert(revisions), row)
+    if not has_revision(connection, program.revision):
+        store_revision(connection, Snapshot.of(program.files), now)
 
 
-def files_of(connection: Connection, revision: str) -> dict[str, str]:
-    listed = connection.execute(select(revisions.c.files).where(revisions.c.digest == revision))
-    digests = msgspec.json.decode(listed.scalar_one(), type=dict[str, str])
-    queries = (select(blobs).where(blobs.c.digest.in_(c)) for c in in_chunks(digests.values()))
-    texts = {key: body.decode() for query in queries for key, body in connection.execute(query)}
-    return {path: texts[key] for path, key in digests.items()}
+def _loaded_names(source: PluginFolder, folder: str) -> list[str]:
+    """A file that merely lies beside the plugin's own is no change to it."""
+    names = (name for name in source.names_in(folder) if name.lower().endswith(SUFFIXES))
+    return [n for n in names if folder != "." or n.rpartition(".")[0] in ("plugin", "tools")]
 
 
 class _Reader(PluginFolder):
-    """Notes all that it reads, which is the revision. With `pinned`, it reads only those files."""
+    """Notes all that it reads of a folder, which is what a job runs from."""
 
-    def __init__(self, root: Path, limits: Limits, pinned: Mapping[str, str] | None) -> None:
-        super().__init__(root, limits)
-        self._pinned = pinned
+    def __init__(self, source: PluginFolder, limits: Limits) -> None:
+        super().__init__(source.root, limits)
+        self._source = source
         self._texts: dict[str, str | None] = {}
         self._folders: dict[str, list[str]] = {}
 
     def read_text(self, relative: str) -> str | None:
         if relative not in self._texts:
-            is_live = self._pinned is None
-            found = super().read_text(relative) if is_live else (self._pinned or {}).get(relative)
-            self._texts[relative] = found
+            self._texts[relative] = self._source.read_text(relative)
         return self._texts[relative]
 
-    def _names_in(self, folder: str) -> list[str]:
-        if self._pinned is None:
-            return self._folders.setdefault(folder, super()._names_in(folder))
-        parts = (posixpath.split(path) for path in self._pinned)
-        return sorted(name for parent, name in parts if (parent or ".") == folder)
+    def names_in(self, folder: str) -> list[str]:
+        return self._folders.setdefault(folder, _loaded_names(self._source, folder))
 
-    def _holds(self, file: str) -> bool:
-        return self._pinned is not None or super()._holds(file)
+    def real_path(self, relative: str) -> str:
+        return self._source.real_path(relative)
 
-    def is_unchanged(self) -> bool:
-        disk = PluginFolder(self.root, self._limits)
+    def would_read(self, other: PluginFolder) -> bool:
+        """Whether it would find the same there."""
         with suppress(GreenroomError):
-            return all(disk._names_in(f) == names for f, names in self._folders.items()) and all(
-                disk.read_text(file) == text for file, text in self._texts.items()
+            listed = self._folders.items()
+            return all(_loaded_names(other, folder) == names for folder, names in listed) and all(
+                other.read_text(file) == text for file, text in self._texts.items()
             )
         return False
 

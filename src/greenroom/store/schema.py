@@ -256,6 +256,25 @@ blobs = Table(
     Column("body", LargeBinary, nullable=False),
 )
 
+# Each time that a revision was saved. The last is the head.
+saves = Table(
+    "saves",
+    metadata,
+    Column("number", Number, primary_key=True, autoincrement=False),
+    Column("revision", Text, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+)
+
+# Each install and rollback, with its gate's report and what its sources listed. The last runs.
+installs = Table(
+    "installs",
+    metadata,
+    Column("number", Number, primary_key=True, autoincrement=False),
+    Column("revision", Text, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+    Column("listings", LargeBinary, nullable=False),
+)
+
 # The functions that each Python or MCP source listed when it was last started.
 listings = Table(
     "listings",

@@ -4,7 +4,6 @@ import hashlib
 import posixpath
 from collections.abc import Iterable
 from functools import cache
-from pathlib import Path
 
 from greenroom.core.codec import digest, encoded
 from greenroom.core.errors import GreenroomError
@@ -43,11 +42,11 @@ class Bases:
         return Basis(digested, recording, self._policy, self._files(target, _check_files(case)))
 
     def _of_file(self, file: str) -> str | None:
-        path = Path(self._folder.root, file)
         try:
-            return _of_bytes(path.read_bytes()) if path.is_file() else None
-        except OSError as error:
-            return error.strerror
+            text = self._folder.read_text(file)
+        except GreenroomError as error:
+            return error.diagnostics[0].message
+        return None if text is None else _of_bytes(text.encode(errors="replace"))
 
     def _of_code(self, file: str) -> str | None:
         try:

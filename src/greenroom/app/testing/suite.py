@@ -124,6 +124,8 @@ def _remember(
     tested: Iterable[tuple[Case, CaseResult]],
 ) -> list[str]:
     """For `verified`. A folder that cannot be written to gives a note, and fails no test."""
+    if context.folder.is_read_only:  # only the draft's results are kept
+        return []
     try:
         tests = {}
         for case, result in tested:

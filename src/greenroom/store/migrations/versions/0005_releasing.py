@@ -8,9 +8,21 @@ down_revision = "0004"
 
 
 def upgrade() -> None:
+    _revisions()
     _notifications()
     _shadow_calls()
     _four_eyes()
+
+
+def _revisions() -> None:
+    number = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+    for table, bodies in (("saves", ["body"]), ("installs", ["body", "listings"])):
+        op.create_table(
+            table,
+            sa.Column("number", number, primary_key=True, autoincrement=False),
+            sa.Column("revision", sa.Text(), nullable=False),
+            *(sa.Column(name, sa.LargeBinary(), nullable=False) for name in bodies),
+        )
 
 
 def _four_eyes() -> None:

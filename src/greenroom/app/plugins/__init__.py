@@ -1,0 +1,1 @@
+"""A plugin from draft to installed."""
