@@ -1,13 +1,14 @@
 """Opens a context on this machine: on the tenant's store, or on some files alone."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from greenroom.app.context import Context
 from greenroom.app.ingest.importing import import_files
 from greenroom.app.ingest.receiving import catch_up
 from greenroom.app.ingest.sending import LocalSink
+from greenroom.app.notifications.ends import tell_ends
 from greenroom.app.people.identity import authenticate, claimed_tenant
 from greenroom.app.progress import Progress, Silent
 from greenroom.app.runs.expiring import remove_old_replays
@@ -53,7 +54,12 @@ def open_context(
             remove_old_replays(opened)
         elif environment.get("GREENROOM_DB"):
             context.warnings.append(warning("no-store", f"GREENROOM_DB names {file}, which is new"))
-        yield context
+        try:
+            yield context
+        finally:  # last, as the command may have given a rule its end
+            if opened.has_store:
+                with suppress(GreenroomError):
+                    tell_ends(opened.store())
 
 
 def tenant_to_use(named: str, token: str | None) -> str:

@@ -17,6 +17,7 @@ from greenroom.store.settings import read_setting
 
 if TYPE_CHECKING:
     from greenroom.app.coverage.measuring import Measurements
+    from greenroom.app.notifications.courier import Courier
     from greenroom.app.plugins.versions import Opened
     from greenroom.app.policy.counting import Load
     from greenroom.app.runs.runner import Runner
@@ -41,6 +42,7 @@ class Tenant:
         self.loads: dict[object, Load] = {}  # the latest counts of prompts, by what was counted
         self.revisions: dict[str, Opened] = {}  # the latest that were opened
         self._runner: Runner | None = None
+        self._courier: Courier | None = None
         self._starting = threading.Lock()
         self._store: Store | None = None
         self._empty: Store | None = None
@@ -48,6 +50,8 @@ class Tenant:
     def close(self) -> None:
         if self._runner:
             self._runner.stop()
+        if self._courier:
+            self._courier.finish()
         for store in filter(None, (self._store, self._empty)):
             store.close()
 
@@ -64,6 +68,7 @@ class Tenant:
             if not self.file.exists():
                 make_room_for(self.file)
             self._store = Store.open(self.file)
+            self._store.after_queueing = self.send_notifications
         return self._store
 
     def use_given_folder(self, otherwise: Path) -> None:
@@ -97,6 +102,14 @@ class Tenant:
         with self._starting:
             self._runner = self._runner or Runner(self)
             return self._runner
+
+    def send_notifications(self) -> None:
+        """Whatever is due, in the background."""
+        from greenroom.app.notifications.courier import Courier
+
+        with self._starting:
+            self._courier = self._courier or Courier(self.store(), self.name)
+        self._courier.wake()
 
     def pause(self, job: str, seconds: float) -> None:
         """Sleeps, or less if a job comes to rest here. Raises what stopped this one here."""

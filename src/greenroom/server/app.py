@@ -19,6 +19,7 @@ from greenroom.server import api, housekeeping, receiver
 from greenroom.server.dispatcher import Dispatcher
 from greenroom.server.edge import Edge
 from greenroom.server.guard import Guard
+from greenroom.server.notifier import Notifier
 from greenroom.server.studio import routes as studio
 
 
@@ -32,9 +33,12 @@ def create_app(edge: Edge, hosts: Iterable[str] = ()) -> FastAPI:
         threading.Thread(target=housekeeping.keep_house, args=(edge, stopped), daemon=True).start()
         dispatcher = Dispatcher(edge)
         dispatcher.start()
+        notifier = Notifier(edge)
+        notifier.start()
         yield
         stopped.set()
         dispatcher.stop()
+        notifier.stop()
         edge.close()
 
     # Whoever runs an edge has OTEL_* variables about, and the edge's addresses hold sign-in codes.

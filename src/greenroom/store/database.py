@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -29,6 +29,7 @@ from greenroom.store import migrate
 from greenroom.store.schema import REVISION
 
 T = TypeVar("T")
+HAS_QUEUED = "has_queued"  # in a connection's `info`: this transaction filled the outbox
 _BUSY_SECONDS = 60
 _FIXES = {
     "SQLITE_BUSY": "another process has held it for a minute; try again",
@@ -45,6 +46,7 @@ class Store:
     def __init__(self, engine: Engine, name: str) -> None:
         self._engine = engine
         self.name = name
+        self.after_queueing: Callable[[], None] | None = None
         self._writer = threading.Lock()  # threads queue here; SQLite would have them poll
         with self.reading() as connection:
             is_current = migrate.revision_of(connection) == REVISION
@@ -87,7 +89,11 @@ class Store:
         Without `flush` it outlives a crash, and a power cut only once a later one is flushed.
         """
         with self._writer, self._transaction("BEGIN IMMEDIATE", flush=flush) as connection:
+            connection.info[HAS_QUEUED] = False
             yield connection
+            has_queued = connection.info[HAS_QUEUED]
+        if has_queued and self.after_queueing:
+            self.after_queueing()
 
     def empty_log(self) -> bool:
         """Overwrites deleted rows in the write-ahead log too. False if a reader was in the way."""

@@ -46,7 +46,7 @@ def client_for(url: httpx2.URL, **options: Any) -> httpx2.AsyncClient:
     """It follows no redirect, and takes the usual proxy variables for all but this machine."""
     limits = httpx2.Limits(max_connections=None, keepalive_expiry=_IDLE_SECONDS)
     timeout = httpx2.Timeout(None, connect=CONNECT_SECONDS)
-    transport = httpx2.AsyncHTTPTransport(limits=limits) if _is_loopback(url.host) else None
+    transport = httpx2.AsyncHTTPTransport(limits=limits) if is_loopback(url.host) else None
     try:
         return httpx2.AsyncClient(limits=limits, timeout=timeout, transport=transport, **options)
     except (ImportError, ValueError, OSError) as error:
@@ -74,7 +74,7 @@ def cause_of(error: BaseException) -> str:
     return str(error) or type(error).__name__
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

@@ -1,0 +1,1 @@
+"""Notification rules, and the sending of what they queue."""
