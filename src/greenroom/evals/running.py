@@ -47,6 +47,7 @@ class Stage:
     now: Callable[[], int]
     models: Models | None = None
     live: Live | None = None
+    judging: Catalog | None = None  # for the checks, where it is not `catalog`
 
 
 @dataclass
@@ -139,7 +140,7 @@ async def run_case(
         if not (playback.lacks or playback.unmeasured):
             observed = Observed(
                 records=ran.records,
-                catalog=stage.catalog,
+                catalog=stage.judging or stage.catalog,
                 is_timed=watched is not None,
                 python=lambda name, job: stage.code("check", name, job, _SECONDS_A_CHECK),
                 rubric=rubrics.verdict,

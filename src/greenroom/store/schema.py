@@ -216,6 +216,17 @@ approved_catalog = Table(
     Column("body", LargeBinary, nullable=False),
 )
 
+comparisons = Table(
+    "comparisons",
+    metadata,
+    Column("number", Number, primary_key=True, autoincrement=False),
+    Column("id", Text, nullable=False),
+    Column("agent", Text, nullable=False),
+    Column("entry", LargeBinary, nullable=False),  # its progress, then its totals
+    Column("report", LargeBinary),  # content: what its trials said, redacted; it names no job
+    Index("comparisons_by_id", "id", unique=True),
+)
+
 backtests = Table(
     "backtests",
     metadata,

@@ -51,12 +51,18 @@ class Budgeted:
     def __init__(self, environment: Mapping[str, str], budget: float | None) -> None:
         self.live, self._budget = LiveModels(environment), budget
         self._spent, self._unpriced = 0.0, ""
+        self.has_refused = False  # a call, because the budget was spent
+
+    @property
+    def spent(self) -> float | None:
+        return None if self._unpriced else self._spent
 
     async def reply(self, request: ModelRequest) -> ModelReply:
         if self._budget is not None and self._unpriced:
             fix = "give the agent a `price`"
             raise ModelError(f"{self._unpriced} has no known price, so no budget can hold; {fix}")
         if self._budget is not None and self._spent >= self._budget:
+            self.has_refused = True
             raise OutOfBudgetError(f"the budget of ${self._budget:g} is spent")
         reply = await self.live.reply(request)
         self._spent += reply.cost or 0
@@ -77,8 +83,10 @@ class Stages:
         python_files: Iterable[str] = (),
         budget: float | None = None,
         tenants_policy: Policy | None = None,
+        models: Budgeted | None = None,
     ) -> None:
-        """`python_files` are the checks'. No live tool runs where `tenants_policy` refuses."""
+        """`python_files` are the checks'. No live tool runs where `tenants_policy` refuses.
+        `models` are for sharing one budget with other stages."""
         self.program, self._context = program, context
         self._name = context.folder.name_of(program.plugin)
         self.policy, self.policy_file = policy_for_tests(context)
@@ -87,7 +95,7 @@ class Stages:
         files = {**with_imports(python_files, context.folder.read_text), **program.files}
         root, limits = context.root.resolve(), context.limits
         self._tools = LiveTools(program.plugin, root, files, environment, limits)
-        self._models = Budgeted(environment, budget)
+        self._models = models or Budgeted(environment, budget)
         self._sources: dict[str, list[str]] = {}
         self._listings: dict[str, asyncio.Future[Sequence[Listed]]] = {}
         self._catalogs: dict[tuple[str, str | None], Catalog] = {}

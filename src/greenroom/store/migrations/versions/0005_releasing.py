@@ -12,6 +12,7 @@ def upgrade() -> None:
     _notifications()
     _shadow_calls()
     _four_eyes()
+    _comparisons()
 
 
 def _revisions() -> None:
@@ -23,6 +24,19 @@ def _revisions() -> None:
             sa.Column("revision", sa.Text(), nullable=False),
             *(sa.Column(name, sa.LargeBinary(), nullable=False) for name in bodies),
         )
+
+
+def _comparisons() -> None:
+    number = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+    op.create_table(
+        "comparisons",
+        sa.Column("number", number, primary_key=True, autoincrement=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("entry", sa.LargeBinary(), nullable=False),
+        sa.Column("report", sa.LargeBinary()),
+    )
+    op.create_index("comparisons_by_id", "comparisons", ["id"], unique=True)
 
 
 def _four_eyes() -> None:
