@@ -162,6 +162,7 @@ STUDIO = {
     "POST /studio/catalog": ADMINS,
     "POST /studio/function/{name:path}": ADMINS,
     "POST /studio/inbox/{approval}": OPERATORS,
+    "POST /studio/inbox/{approval}/rule": {"chief"},
     "POST /studio/keep/{job:path}": KEEPERS,
     "POST /studio/mark/{job:path}": OPERATORS,
     "POST /studio/notifications": ADMINS,

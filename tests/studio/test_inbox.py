@@ -54,7 +54,7 @@ def test_a_call_is_approved_only_with_its_typed_value(workshop):
     assert workshop.refunds == []
 
     done = workshop.post(address, {"verb": "approve", "confirm": "140", "then": INBOX})
-    assert done.headers["location"] == INBOX
+    assert done.headers["location"] == f"{INBOX}?approved={address.rpartition('/')[2]}"
     assert (workshop.answer_of(job), workshop.refunds) == ("Refunded A-1.", ["A-1"])
     assert "Approved by chief" in workshop.read(f"{INBOX}?tab=answered")
     assert "shop.refund" not in workshop.read(INBOX)

@@ -1,6 +1,7 @@
 """The commands that reports offer, quoted so that they run as printed."""
 
 import shlex
+from collections.abc import Sequence
 
 from greenroom.app.context import Context
 from greenroom.app.selection import Selection
@@ -41,10 +42,15 @@ class Commands:
         return shlex.join(["greenroom", "map", "set", *words])
 
     def confirm_class(self, function: str, *options: str) -> str:
-        if function.startswith("-"):
-            command = self.here("catalog", "confirm", *options, on_jobs=True)
-            return f"{command} -- {shlex.quote(function)}"
-        return self.here("catalog", "confirm", function, *options, on_jobs=True)
+        return self.about(function, ("catalog", "confirm"), options, on_jobs=True)
+
+    def about(
+        self, name: str, command: Sequence[str], options: Sequence[str], *, on_jobs: bool = False
+    ) -> str:
+        """A command whose argument may look like an option."""
+        if name.startswith("-"):
+            return f"{self.here(*command, *options, on_jobs=on_jobs)} -- {shlex.quote(name)}"
+        return self.here(*command, name, *options, on_jobs=on_jobs)
 
     def here(self, *words: str, on_jobs: bool = False) -> str:
         """Any other command, for the same plugin and, if asked, the same files."""

@@ -8,15 +8,19 @@ import typer
 from greenroom.app.commands import Commands
 from greenroom.app.runs import answering
 from greenroom.app.runs.answering import Answered, ApprovalQuery, ApprovalRequest, Consent, Denial
+from greenroom.app.runs.approval_views import ApprovalView
 from greenroom.app.selection import Selection
 from greenroom.cli import output
 from greenroom.cli.following import approval_lines, follow, say_outcome
 from greenroom.cli.options import HERE, TENANT, JsonOption, PluginOption, TenantOption, new_app
+from greenroom.cli.output import Line
 from greenroom.cli.session import Session, ask, session
+from greenroom.cli.suggested_rule import suggestion_lines
 from greenroom.core.approval import Answer
 from greenroom.core.figures import count
 from greenroom.reports import run_wording as wording
 from greenroom.reports.wording import moment
+from greenroom.runtime.record import as_text
 
 app = new_app(
     "List, approve and deny what jobs wait for.\n\nWith no command it runs `list`.",
@@ -58,13 +62,34 @@ def list_approvals(
     for one in found.approvals:
         if one.status is Answer.PENDING:
             output.say(*approval_lines(one, commands), "")
-            continue
-        by = f" by {one.answered_by}" if one.answered_by else ""
-        said = f"{wording.ANSWERS[one.status]}{by}, {moment(one.answered_at or '')}"
-        asked = wording.asked(one.kind, one.agent, one.function)
-        output.say([(f"{one.id}  ", "dim"), f"{asked}: {said}"])
+        else:
+            output.say(_answered_line(one))
     if more := found.total - len(found.approvals):
         output.say((f"{count(more, 'other')}: --limit 0 lists all.", "dim"))
+
+
+def _answered_line(one: ApprovalView) -> Line:
+    by = f" by {one.answered_by}" if one.answered_by else ""
+    said = f"{wording.ANSWERS[one.status]}{by}, {moment(one.answered_at or '')}"
+    return [(f"{one.id}  ", "dim"), f"{wording.asked(one.kind, one.agent, one.function)}: {said}"]
+
+
+@app.command()
+def show(
+    approval: IdArgument,
+    plugin: PluginOption = HERE,
+    tenant: TenantOption = TENANT,
+    as_json: JsonOption = False,
+) -> None:
+    """Show one approval and, once its call is approved, a rule that would allow exactly that."""
+    with session(plugin, tenant) as run:
+        one = run.call(answering.show_approval, ApprovalRequest(id=approval))
+    if one.status is Answer.PENDING:
+        lines = approval_lines(one, Commands(run.context, Selection()))
+    else:
+        said = (one.prompt, one.args, one.answer, one.note)
+        lines = [_answered_line(one), *(f"  {as_text(part)}" for part in said if part is not None)]
+    output.report(one, as_json, *lines, *suggestion_lines(one.suggestion))
 
 
 @app.command()
@@ -108,7 +133,10 @@ def carry_on(run: Session, done: Answered, as_json: bool) -> None:
     progress = follow(run, done.job, waits=False, from_now=True)
     if as_json:
         job = {"job": done.job, "job_status": progress.status, "answer": progress.answer}
-        rest = {"error": progress.error, "approvals": progress.approvals}
+        rest: dict[str, object] = {"error": progress.error, "approvals": progress.approvals}
+        rest["suggestion"] = done.suggestion
         output.print_json({"id": done.id, "status": done.status} | job | rest)
     else:
         say_outcome(progress, Commands(run.context, Selection()))
+        if lines := suggestion_lines(done.suggestion):
+            output.say(*lines, stderr=True)

@@ -32,6 +32,7 @@ class Approval(Struct, kw_only=True, omit_defaults=True):
     deadline_at: int
     rule: str | None = None
     reason: str | None = None  # the rule's
+    asking: tuple[str, ...] = ()  # every ask rule that applied, whichever decided
     ladder: tuple[str, ...] = ()
     climbed: int = 0  # how many of the ladder's steps are past
     owner: str | None = None  # of the agent

@@ -19,6 +19,7 @@ class Terms(NamedTuple):
     confirm: str | None
     deciders: tuple[tuple[str, ...], ...] = ()
     not_starter: bool = False
+    asking: tuple[str, ...] = ()  # the ids of the ask rules that apply
 
 
 def terms_from(policy: Policy, nearest_first: Sequence[Rule | ApprovalSpec | None]) -> Terms:
@@ -56,4 +57,5 @@ def terms_of_call(
     return terms_from(decider.policy, [setting, *own])._replace(
         deciders=tuple(dict.fromkeys(rule.deciders for rule in rules if rule.deciders)),
         not_starter=any(rule.not_starter for rule in rules),
+        asking=tuple(asking),
     )

@@ -28,6 +28,7 @@ def new_approval(
         starter=start.starter.name,
         created_at=now,
         deadline_at=now + terms.deadline,
+        asking=terms.asking,
         ladder=terms.ladder,
         owner=place.owner,
         confirm=terms.confirm if kind in ("call", "step") else None,

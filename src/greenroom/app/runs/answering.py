@@ -12,6 +12,7 @@ from greenroom.app.jobs.finding import resolve_job
 from greenroom.app.operation import Count, Name, Request, operation
 from greenroom.app.runs.approval_views import ApprovalView, may_read, views_of
 from greenroom.app.runs.settling import audit_approval
+from greenroom.app.runs.suggestions import Suggestion, Suggestions
 from greenroom.app.runs.values import value_from
 from greenroom.app.runs.waking import carry_on, due_jobs, keep_deadlines
 from greenroom.core.access import OPERATE, VIEW
@@ -67,6 +68,7 @@ class Answered(Struct):
     id: str
     job: str
     status: Answer
+    suggestion: Suggestion | None = None  # for an approved call
 
 
 @operation("approval.list", VIEW)
@@ -191,7 +193,10 @@ def _answer(context: Context, name: str, verb: str, give: Callable[[Approval], N
     if not is_open:
         raise ConflictError.of("answered", f"{one.id} {_closed(one)}", _resuming(one))
     carry_on(context, one.job)
-    return Answered(one.id, one.job, one.status)
+    suggestion = Suggestions(context).of(one)
+    if suggestion and suggestion.rule:
+        context.look("approval.approve", [one.job])
+    return Answered(one.id, one.job, one.status, suggestion)
 
 
 def _closed(one: Approval) -> str:

@@ -5,6 +5,7 @@ from itertools import compress
 from msgspec import Struct
 
 from greenroom.app.context import Context
+from greenroom.app.runs.suggestions import Suggestion, Suggestions
 from greenroom.core.approval import Answer, Approval, ApprovalKind
 from greenroom.core.durations import SECOND
 from greenroom.core.figures import timestamp
@@ -40,6 +41,7 @@ class ApprovalView(Struct, kw_only=True):
     may_deny: bool
     answered_by: str | None
     answered_at: str | None
+    suggestion: Suggestion | None  # for an approved call; its rule needs `content`
     has_content: bool = False
     args: Json = None  # of a call; a step's details
     prompt: str | None = None
@@ -52,7 +54,9 @@ def _time(nanoseconds: int) -> str:
     return timestamp(nanoseconds // SECOND * SECOND)
 
 
-def _view_of(context: Context, one: Approval, with_content: bool) -> ApprovalView:
+def _view_of(
+    context: Context, suggestions: Suggestions, one: Approval, with_content: bool
+) -> ApprovalView:
     rungs = zip(one.rung_times, one.ladder, strict=True)
     view = ApprovalView(
         id=one.id,
@@ -78,6 +82,7 @@ def _view_of(context: Context, one: Approval, with_content: bool) -> ApprovalVie
         may_deny=one.bars(context.person, approving=False) is None,
         answered_by=one.answered_by,
         answered_at=None if one.answered_at is None else _time(one.answered_at),
+        suggestion=suggestions.of(one),
     )
     if with_content:
         view.has_content, view.args, view.prompt = True, one.details, one.prompt
@@ -96,4 +101,5 @@ def views_of(
 ) -> list[ApprovalView]:
     read = [content and may_read(context, one) for one in approvals]
     context.note_look(route, {one.job for one in compress(approvals, read)})
-    return [_view_of(context, *pair) for pair in zip(approvals, read, strict=True)]
+    suggestions = Suggestions(context)
+    return [_view_of(context, suggestions, *pair) for pair in zip(approvals, read, strict=True)]

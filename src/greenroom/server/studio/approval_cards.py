@@ -48,6 +48,11 @@ class Card:
         return self._argument(None, self.one.answer)
 
     @property
+    def suggested_rule(self) -> str:
+        assert self.one.suggestion is not None
+        return msgspec.json.encode(self.one.suggestion.rule).decode()
+
+    @property
     def lacks_confirmed(self) -> bool:
         """The argument to type is not there, so the function's name stands in."""
         args = self.one.args if isinstance(self.one.args, dict) else {}

@@ -1,19 +1,24 @@
 """The Inbox: what jobs have put to people, and their answers."""
 
 from typing import Literal
+from urllib.parse import parse_qsl, urlsplit
 
 from msgspec import Struct
+from msgspec.structs import asdict
 from starlette.responses import Response
 
 from greenroom.app.operation import Count, Name
+from greenroom.app.policy.changing import Addition, RuleFields, add_rule
 from greenroom.app.runs import answering
 from greenroom.app.runs.answering import ApprovalQuery, ApprovalRequest, CountQuery
 from greenroom.app.runs.approval_views import ApprovalView
 from greenroom.app.runs.following import ProgressQuery, job_progress
-from greenroom.core.access import OPERATE
+from greenroom.app.runs.suggestions import Suggestion
+from greenroom.core.access import ADMINISTER_CONTENT, OPERATE
 from greenroom.core.approval import Answer
 from greenroom.core.errors import ConflictError, GreenroomError
 from greenroom.server.studio.approval_cards import Card
+from greenroom.server.studio.policy_views import after_saving
 from greenroom.server.studio.rendering import url
 from greenroom.server.studio.visit import Pages, Visit
 
@@ -27,6 +32,7 @@ class View(Struct):
     tab: Literal["pending", "answerable", "answered"] = "pending"
     job: Name | None = None
     offset: Count = 0
+    approved: Name | None = None  # a call that was just approved, whose card offers a rule
 
 
 class Choice(Struct):
@@ -47,8 +53,14 @@ def inbox_page(visit: Visit) -> Response:
         limit=PAGE_SIZE,
         total=found.total,
         cards=[Card(one, visit.context.now()) for one in found.approvals],
+        approved=_approved_card(visit, view.approved),
         answerable=visit.call(answering.count_approvals, CountQuery(answerable=True)).total,
     )
+
+
+def _approved_card(visit: Visit, name: str | None) -> Card | None:
+    one = name and visit.call(answering.show_approval, ApprovalRequest(id=name))
+    return Card(one, visit.context.now()) if one and one.suggestion else None
 
 
 @pages.get(f"{INBOX}/{{approval}}")
@@ -65,7 +77,25 @@ def answer(visit: Visit) -> Response:
         return _page(visit, one, error if one.status is Answer.PENDING else _too_late(one))
     visit.call(job_progress, ProgressQuery(job=done.job, wait=0.3, content=False))
     said = f"{done.status.capitalize()} {done.id}. The job goes on."
-    return visit.redirect(visit.then(url(INBOX, done.id)), said)
+    then = urlsplit(visit.then(url(INBOX, done.id)))
+    if then.path == INBOX:  # the list would otherwise lose the card, and its rule with it
+        approved = done.id if done.suggestion else None
+        return visit.redirect(url(INBOX, **dict(parse_qsl(then.query), approved=approved)), said)
+    return visit.redirect(then.geturl(), said)
+
+
+@pages.post(f"{INBOX}/{{approval}}/rule", ADMINISTER_CONTENT)
+def add_suggested_rule(visit: Visit) -> Response:
+    one = _shown(visit)
+    offered = one.suggestion or Suggestion(why_not="it is no approved call")
+    try:
+        if offered.rule is None:
+            raise ConflictError.of("no-rule", f"no rule is suggested: {offered.why_not}")
+        fields = RuleFields(**asdict(offered.rule), mode="shadow")
+        saved = visit.call(add_rule, Addition(rule=fields, before=offered.before))
+    except GreenroomError as error:
+        return _page(visit, one, error)
+    return after_saving(visit, saved, rule=saved.rule and saved.rule.id)
 
 
 def _give(visit: Visit, verb: str) -> answering.Answered:
