@@ -55,9 +55,9 @@ class PluginFolder:
             except GreenroomError as error:
                 raise PluginError(*error.diagnostics) from None
             self._loaded = (now, of_sources, plugin)
-        return self._with_listings(plugin)
+        return self.with_listings(plugin)
 
-    def _with_listings(self, plugin: Plugin) -> Plugin:
+    def with_listings(self, plugin: Plugin) -> Plugin:
         started = [name for name, source in plugin.tools.sources.items() if source.is_started]
         known = self._listings() if started else {}
         listings = {name: known[name] for name in started if name in known}
@@ -67,6 +67,12 @@ class PluginFolder:
             whole = replace(plugin, listed=(*plugin.listed, *more)) if more else plugin
             joined = self._joined = (plugin, listings, whole)
         return joined[2]
+
+    def unlisted(self, plugin: Plugin) -> list[str]:
+        """The sources that must be started to be listed, and never were."""
+        known = self._listings()
+        sources = plugin.tools.sources.items()
+        return [name for name, source in sources if source.is_started and name not in known]
 
     def name_of(self, plugin: Plugin) -> str:
         return plugin.about.name or self.root.resolve().name

@@ -24,7 +24,7 @@ _MOST_KEPT = 16
 
 class Programs:
     def __init__(
-        self, root: Path, limits: Limits, held: HeldFolder | None = None, saved: str | None = None
+        self, root: Path, limits: Limits, held: PluginFolder | None = None, saved: str | None = None
     ) -> None:
         """`held` stands in for the folder; `saved` is the revision that it is in the store as."""
         self._root, self._limits = root, limits
