@@ -8,6 +8,7 @@ import typer
 
 from greenroom.app.runs.checking import PluginCheck, check_plugin
 from greenroom.cli import output
+from greenroom.cli.explain import explain
 from greenroom.cli.files import write_output
 from greenroom.cli.options import HERE, TENANT, JsonOption, PluginOption, TenantOption, new_app
 from greenroom.cli.session import explaining_errors, session
@@ -55,3 +56,6 @@ def schemas(
             text = msgspec.json.format(msgspec.json.encode(schema)).decode()
             write_output(files[-1], f"{text}\n", marks=['{"$'])
     output.report({"files": files}, as_json, *files)
+
+
+app.command()(explain)

@@ -1,0 +1,1 @@
+"""What a plugin does, for an auditor: as facts, a drawing and a printable page."""
