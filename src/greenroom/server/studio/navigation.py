@@ -20,6 +20,7 @@ NAVIGATION = (
     Link("Improve", "Agent map", "/studio/map"),
     Link("Improve", "Review queue", "/studio/queue"),
     Link("Improve", "Cases", "/studio/cases"),
+    Link("Improve", "Compare draft", "/studio/compare"),
     Link("Observe", "Jobs", "/studio/jobs"),
     Link("Observe", "Catalog", "/studio/catalog"),
     Link("Govern", "Policy", "/studio/policy", VIEW_GOVERNANCE),
