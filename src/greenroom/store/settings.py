@@ -7,7 +7,13 @@ from sqlalchemy import Connection, delete, insert, select
 from greenroom.store.schema import settings
 
 Name: TypeAlias = Literal[
-    "retention_days", "folder", "jobs_version", "owner_signed_in", "edge_runner", "studio_url"
+    "retention_days",
+    "folder",
+    "jobs_version",
+    "owner_signed_in",
+    "edge_runner",
+    "studio_url",
+    "draft_model",
 ]
 
 

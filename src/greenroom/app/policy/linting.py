@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache, partial
 
 from sqlalchemy import Connection
@@ -37,6 +38,12 @@ def lint_operation(context: Context, query: LintQuery) -> Linted:
 
 
 def lint_policy(context: Context, policy: Policy, draft: Draft | None) -> Linted:
+    with lint_facts(context, draft) as facts:
+        return lint(policy, facts)
+
+
+@contextmanager
+def lint_facts(context: Context, draft: Draft | None = None) -> Iterator[Facts]:
     plugin = context.folder.load()
     catalog = Catalog(plugin)
     commands = Commands(context, Selection())
@@ -48,7 +55,7 @@ def lint_policy(context: Context, policy: Policy, draft: Draft | None) -> Linted
     with context.store().reading() as connection:
         recorded = _Recorded(context, connection, catalog)
         retention = read_setting(connection, "retention_days")
-        facts = Facts(
+        yield Facts(
             catalog=catalog,
             plugin=context.folder.name_of(plugin),
             functions=catalog.names_of({*catalog.declared, *recorded.offered, *recorded.called}),
@@ -61,8 +68,8 @@ def lint_policy(context: Context, policy: Policy, draft: Draft | None) -> Linted
             now=context.now(),
             first_watched=partial(first_watched, connection),
             is_draft=draft is not None,
+            description_of=recorded.description_of,
         )
-        return lint(policy, facts)
 
 
 class _Recorded:
@@ -77,6 +84,10 @@ class _Recorded:
         if listed := self._catalog.listed.get(name):
             return listed.inputs().schema
         return self.offered[name].parameters if name in self.offered else None
+
+    def description_of(self, name: str) -> str:
+        described = self._catalog.listed.get(name) or self.offered.get(name)
+        return (described.description or "") if described else ""
 
     def called_since(self, since: int) -> Collection[str]:
         signatures = self._tenant.signatures.all(self._connection)
