@@ -45,7 +45,7 @@ class Operation(Generic[Q, R]):
         except PluginError as error:
             if context.person.content:
                 raise
-            raise PluginError(*map(_without_quotes, error.diagnostics)) from None
+            raise PluginError(*map(without_quotes, error.diagnostics)) from None
 
 
 def checked(request: Q) -> Q:
@@ -56,7 +56,7 @@ def checked(request: Q) -> Q:
         raise GreenroomError.of("usage", str(error).replace("`$.", "`")) from None
 
 
-def _without_quotes(found: Diagnostic) -> Diagnostic:
+def without_quotes(found: Diagnostic) -> Diagnostic:
     """What is wrong in a case may quote a kept conversation."""
     if found.place is None or not found.place.file.startswith("evals/"):
         return found

@@ -7,7 +7,7 @@ import msgspec
 import typer
 
 from greenroom.app.runs.checking import PluginCheck, check_plugin
-from greenroom.cli import output
+from greenroom.cli import output, plugin_revisions
 from greenroom.cli.explain import explain
 from greenroom.cli.files import write_output
 from greenroom.cli.options import HERE, TENANT, JsonOption, PluginOption, TenantOption, new_app
@@ -15,7 +15,8 @@ from greenroom.cli.session import explaining_errors, session
 from greenroom.core.figures import count
 from greenroom.spec import published
 
-app = new_app("Check the plugin's files, and write their JSON Schemas.")
+app = new_app("Check the plugin's files; save, install and roll back its revisions.")
+app.add_typer(plugin_revisions.app)
 
 
 @app.command()

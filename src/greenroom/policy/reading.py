@@ -40,7 +40,7 @@ def read_policy(text: str, file: str, limits: Limits, now: int) -> Policy:
     taken = {spec.id for spec in written.rules if spec.id is not None}
     rules = []
     for place, spec in enumerate(written.rules):
-        rule = _rule_of(spec)
+        rule = rule_of(spec)
         if spec.id is None:
             rule = replace(rule, id=new_id(rule, taken))
             taken.add(rule.id)
@@ -110,7 +110,7 @@ def with_fixed_end(rule: Rule, now: int, place: Place | None = None) -> Rule:
     return replace(rule, expires=timestamp(ends))
 
 
-def _rule_of(spec: RuleSpec) -> Rule:
+def rule_of(spec: RuleSpec) -> Rule:
     return Rule(
         id=spec.id or "",
         match=spec.match,

@@ -28,6 +28,19 @@ DESCRIPTIONS: dict[str, dict[str, str]] = {
         "name": "The folder's name, unless given.",
         "description": "What the plugin is for.",
         "version": "Your own label for this state of it.",
+        "gate": "What a revision must show before it is installed.",
+        "suggested_rules": "Tool rules that an install offers. None is added by itself.",
+    },
+    "InstallGate": {
+        "quality_coverage": "The least quality coverage, as a percentage.",
+        "path_coverage": "The least policy-path coverage, as a percentage.",
+        "allow_stale": "Go on even when none of an agent's cases could be measured.",
+        "compare": "Run the cases live, beside the installed revision.",
+    },
+    "GateComparison": {
+        "agents": "Only these agents and flows.",
+        "repeat": "Runs of each case on each side.",
+        "budget": "Dollars past which no model is called.",
     },
     "ApprovalSpec": _TERMS,
     # tools.yaml

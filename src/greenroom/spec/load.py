@@ -29,7 +29,7 @@ class PluginLoader:
     def add_about(self, text: str, file: str) -> None:
         document = read_document(text, file, self._limits, self.problems)
         if about := validate(PluginFile, document, self.problems):
-            self._plugin = replace(self._plugin, about=about)
+            self._plugin = replace(self._plugin, about=about, about_lines=document.lines)
 
     def add_tools(self, text: str, file: str) -> list[FileSource]:
         """Returns the sources that are files, whose functions go to `add_listed`."""

@@ -2,12 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Annotated
+
+from pydantic import Field
 
 from greenroom.core.diagnostic import Place
-from greenroom.spec.base import Authored, KeyPath
+from greenroom.spec.base import Authored, KeyPath, OrEmptyList, OrEmptyMapping
 from greenroom.spec.case import Case
+from greenroom.spec.install_gate import InstallGate
 from greenroom.spec.listed import Listed
 from greenroom.spec.map import MapFile
+from greenroom.spec.policy import RuleSpec
 from greenroom.spec.tools import ToolsFile
 
 
@@ -32,6 +37,8 @@ class PluginFile(Authored):
     name: str | None = None  # the folder's name, unless given
     description: str | None = None
     version: str | None = None
+    gate: Annotated[InstallGate, OrEmptyMapping] = Field(default_factory=InstallGate)
+    suggested_rules: Annotated[list[RuleSpec], OrEmptyList] = []
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,7 @@ class Plugin:
     listed: tuple[Listed, ...] = ()  # from `listing` and `openapi` sources
     tools_lines: Lines = field(default_factory=lambda: Lines("tools.yaml"))
     map_lines: Lines = field(default_factory=lambda: Lines("map.yaml"))
+    about_lines: Lines = field(default_factory=lambda: Lines("plugin.yaml"))
     case_places: Mapping[str, Place] = field(default_factory=dict)  # by case id
 
     @property

@@ -86,7 +86,9 @@ class _Tree:
             about, _, path = entry.partition(b"\t")
             mode, kind, name, size = about.decode().split()
             if kind == "blob":
-                self.blobs[os.fsdecode(path)] = _Blob(mode, name, int(size) if size.isdigit() else 0)
+                self.blobs[os.fsdecode(path)] = _Blob(
+                    mode, name, int(size) if size.isdigit() else 0
+                )
 
     def text(self, path: str) -> str:
         blob, asking, answers = self.blobs[path], self._reader.stdin, self._reader.stdout

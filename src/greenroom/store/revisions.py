@@ -42,7 +42,9 @@ def store_revision(connection: Connection, snapshot: Snapshot, now: int) -> None
     ]
     insert_rows(connection, blobs, rows)
     files = msgspec.json.encode(snapshot.digests)
-    connection.execute(insert(revisions).values(digest=snapshot.revision, saved_at=now, files=files))
+    connection.execute(
+        insert(revisions).values(digest=snapshot.revision, saved_at=now, files=files)
+    )
 
 
 def stored_snapshot(reading: Reading, revision: str) -> Snapshot:
@@ -82,4 +84,6 @@ def saves_of(
 
 
 def head_revision(connection: Connection) -> str | None:
-    return connection.scalar(select(saves.c.revision).order_by(saves.c.number.desc()).limit(1))
+    newest = select(saves.c.revision).order_by(saves.c.number.desc()).limit(1)
+    head: str | None = connection.scalar(newest)
+    return head

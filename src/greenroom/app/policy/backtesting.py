@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from greenroom.app.context import Context
 from greenroom.app.operation import Count, Name, Request, operation
+from greenroom.app.plugins.standing import gate_plugin
 from greenroom.app.policy.drafts import Draft, read_draft, saved_version
 from greenroom.app.policy.window import Window
 from greenroom.app.window import moment_of
@@ -81,7 +82,7 @@ def start_backtest(context: Context, request: Start) -> Report:
     tried = read_draft(context, request.draft) if request.draft else present.policy
     tried = promoted(tried, request.promote) if request.promote else tried
     since = moment_of(request.since, "--since", now)
-    plugin = context.folder.load()
+    plugin, plugin_name, notes = gate_plugin(context)
     agent_map = AgentMap(plugin)
     catalog, money = agent_map.catalog, _Money(agent_map)
     candidate = Decider(tried.enforced())
@@ -99,8 +100,9 @@ def start_backtest(context: Context, request: Start) -> Report:
         backtest = Backtest(candidate, baseline, recorded_under, money.of, differs, now)
         window = Window(context, connection, since or 0, request.agent)
         conversations = window.conversations(depth_of, calling=differs, own_in_full=True)
-        backtest.add(conversations, catalog, context.folder.name_of(plugin), since or 0)
+        backtest.add(conversations, catalog, plugin_name, since or 0)
     report = _report(context, request, backtest, window, present.number, since)
+    report.notes += notes
     is_same = tried.enforced() == present.policy.enforced()
     if is_same and baseline and not report.self_checked and report.jobs:
         report.notes.append(

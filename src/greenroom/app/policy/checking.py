@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from greenroom.app.context import Context
 from greenroom.app.operation import Count, Request, operation
+from greenroom.app.plugins.standing import gate_plugin
 from greenroom.app.policy.drafts import Draft, draft_or_present, read_draft, saved_version
 from greenroom.core.access import VIEW_GOVERNANCE
 from greenroom.core.decision import Action, ConditionError, WouldHave
@@ -34,6 +35,7 @@ class Checked(Struct):
     function_class: FunctionClass
     guessed: bool
     hint: str | None  # a near name, for a function that the plugin does not declare
+    notes: list[str] = []
 
 
 class Side(Request):
@@ -62,9 +64,9 @@ def check_call(context: Context, request: Check) -> Checked:
     if at is None:
         fix = "write a time such as 2027-03-01T00:00:00Z, or a length from now such as 72h"
         raise GreenroomError.of("bad-time", f"--at is {situation.at!r}", fix)
-    plugin = context.folder.load()
+    plugin, name, notes = gate_plugin(context)
     catalog = Catalog(plugin)
-    call = situation.call(catalog, context.folder.name_of(plugin))
+    call = situation.call(catalog, name)
     decided = Decider(policy).decide(call, situation.state(catalog), at)
     reasons = {rule.id: rule.reason for rule in (*policy.built_in(), *policy.rules)}
     return Checked(
@@ -80,6 +82,7 @@ def check_call(context: Context, request: Check) -> Checked:
         None
         if call.function.name in catalog.declared
         else did_you_mean(call.function.name, catalog.declared),
+        notes,
     )
 
 
@@ -94,6 +97,5 @@ def diff_policies(context: Context, request: Comparison) -> Difference:
         return saved_version(context, side.version).policy
 
     old, new = policy_of(request.old), policy_of(request.new)
-    plugin = context.folder.load()
-    name = context.folder.name_of(plugin)
+    plugin, name, _ = gate_plugin(context)
     return compare(old, new, Catalog(plugin), plugin=name, now=now, from_now=request.from_now)

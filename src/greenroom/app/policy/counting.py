@@ -8,6 +8,8 @@ from msgspec import Meta, Struct
 
 from greenroom.app.context import Context
 from greenroom.app.operation import Count, Request, operation
+from greenroom.app.plugins.standing import gate_plugin
+from greenroom.app.plugins.versions import installed_revision
 from greenroom.app.policy.drafts import Draft, draft_or_present
 from greenroom.app.policy.window import Window
 from greenroom.core.access import VIEW_GOVERNANCE
@@ -50,13 +52,15 @@ class Load(Struct, kw_only=True):
 def count_prompts(context: Context, query: LoadQuery) -> Load:
     """How many of the last days' calls each rule would ask about. Without the `content`
     permission, a rule that reads arguments gets an upper bound."""
-    policy, plugin = draft_or_present(context, query.draft), context.folder.load()
+    policy, (plugin, _, notes) = draft_or_present(context, query.draft), gate_plugin(context)
     remembered = context.tenant.loads
-    key = (digest(policy), plugin.tools.model_dump_json(), query.days, context.person.content)
+    catalog = (installed_revision(context), plugin.tools.model_dump_json(), *notes)
+    key = (digest(policy), catalog, query.days, context.person.content)
     known = remembered.get(key) if query.max_age else None
     if known and (time_of(known.counted_at, "") or 0) > context.now() - query.max_age * SECOND:
         return known
     load = _count(context, policy, plugin, query.days)
+    load.notes += notes
     if load.jobs:
         context.tenant.loads = dict([*remembered.items(), (key, load)][-_MOST_REMEMBERED:])
     return load

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from greenroom.app.commands import Commands
 from greenroom.app.context import Context
 from greenroom.app.operation import Request, operation
+from greenroom.app.plugins.standing import gate_plugin
 from greenroom.app.policy.drafts import Draft, draft_or_present
 from greenroom.app.policy.shadow_report import first_watched
 from greenroom.app.selection import Selection
@@ -20,6 +21,7 @@ from greenroom.policy.lint import Facts, Linted, lint
 from greenroom.policy.lint.facts import ArgumentPath, Seen, is_name
 from greenroom.policy.rules import Policy
 from greenroom.spec.catalog import Catalog
+from greenroom.spec.plugin import Plugin
 from greenroom.store import call_totals, past_jobs
 from greenroom.store.settings import read_setting
 
@@ -38,13 +40,19 @@ def lint_operation(context: Context, query: LintQuery) -> Linted:
 
 
 def lint_policy(context: Context, policy: Policy, draft: Draft | None) -> Linted:
-    with lint_facts(context, draft) as facts:
-        return lint(policy, facts)
+    plugin, _, notes = gate_plugin(context)
+    with lint_facts(context, draft, plugin) as facts:
+        linted = lint(policy, facts)
+    linted.notes += notes
+    return linted
 
 
 @contextmanager
-def lint_facts(context: Context, draft: Draft | None = None) -> Iterator[Facts]:
-    plugin = context.folder.load()
+def lint_facts(
+    context: Context, draft: Draft | None = None, plugin: Plugin | None = None
+) -> Iterator[Facts]:
+    """Under the catalog that the gate decides by, unless a plugin is given."""
+    plugin = plugin or gate_plugin(context).plugin
     catalog = Catalog(plugin)
     commands = Commands(context, Selection())
 

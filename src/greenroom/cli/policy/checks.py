@@ -89,7 +89,8 @@ def check(
             origins={argument: named[0] for argument, named in came_from.items()},
         )
         checked = run.call(check_call, Check(call=call, draft=draft_in(file, run.context.limits)))
-    output.report(checked, as_json, *_decision_lines(checked))
+    notes = ((note, "dim") for note in checked.notes)
+    output.report(checked, as_json, *_decision_lines(checked), *notes)
 
 
 def _decision_lines(checked: Checked) -> list[Line]:

@@ -1,0 +1,108 @@
+"""The gate's check of a revision's cases, by replay."""
+
+from collections import Counter
+from collections.abc import Collection
+from typing import NamedTuple
+
+from greenroom.app.commands import Commands
+from greenroom.app.context import Context
+from greenroom.app.plugins.report import Finding, GateCheck
+from greenroom.app.selection import Selection
+from greenroom.app.testing.suite import Suite, run_suite
+from greenroom.core.diagnostic import Place
+from greenroom.core.figures import count
+from greenroom.evals.branches.report import PathCoverage
+from greenroom.evals.results import CaseResult, Outcome
+from greenroom.spec.install_gate import InstallGate
+
+_MOST_NAMED = 100
+_WORDS = {
+    "failed": "failed",
+    "errored": "errored",
+    "stale": "stale",
+    "unrecorded": "without a recording to replay",
+    "not_measured": "not measured",
+    "passed": "passed",
+}
+
+
+class Replayed(NamedTuple):
+    results: list[CaseResult]
+    coverage: PathCoverage | None
+
+    @property
+    def has_failures(self) -> bool:
+        return any(_kind(one) in ("failed", "errored") for one in self.results)
+
+    @property
+    def due(self) -> set[str | None]:
+        """The agents and flows with a case to record."""
+        return {one.target for one in self.results if _kind(one) in ("stale", "unrecorded")}
+
+    @property
+    def unproven(self) -> set[str | None]:
+        """Those of them without a single case that passed."""
+        return self.due - {one.target for one in self.results if _kind(one) == "passed"}
+
+
+def replay_cases(context: Context, gate: InstallGate) -> Replayed:
+    """A case of an agent that runs elsewhere, and is only traced, has nothing to run here."""
+    plugin, own = context.folder.load(), context.tenant.programs.draft().lines
+    ids = {case.id for case in plugin.cases if own and case.target in (None, *own)}
+    results, coverage = [], None
+    if ids:
+        suite = run_suite(context, Suite(ids=ids, measures_paths=gate.path_coverage is not None))
+        results, coverage = suite.cases, suite.coverage
+    elif own and gate.path_coverage is not None:
+        from greenroom.app.testing.branches import branches_of, measure_paths
+
+        branches = branches_of(context, context.tenant.programs.draft())
+        coverage = measure_paths(branches, [], None, partial=False)
+    for case in (case for case in plugin.cases if case.id not in ids):
+        result = CaseResult(id=case.id, outcome=Outcome.NOT_MEASURED)
+        result.file, result.line = (place := plugin.case_places[case.id]).file, place.line
+        result.message = f"the plugin has no {case.target or 'agent or flow'} to run it"
+        results.append(result)
+    return Replayed(results, coverage)
+
+
+def judge_cases(
+    context: Context, replayed: Replayed, gate: InstallGate, compared: Collection[str]
+) -> GateCheck:
+    """`compared` are the agents and flows that a live comparison has measured."""
+    results, commands = replayed.results, Commands(context, Selection())
+    kinds = Counter(map(_kind, results))
+    said = ", ".join(f"{kinds[kind]:,} {words}" for kind, words in _WORDS.items() if kinds[kind])
+    amiss = sorted(results, key=lambda one: list(_WORDS).index(_kind(one)))
+    check = GateCheck(
+        "cases",
+        "passed" if kinds["passed"] else "not_measured",
+        f"{said}, of {count(len(results), 'case')}" if results else "there are no cases",
+        findings=[_finding(one) for one in amiss if _kind(one) != "passed"][:_MOST_NAMED],
+        figures={kind: kinds[kind] for kind in _WORDS},
+    )
+    unproven = replayed.unproven
+    if replayed.has_failures:
+        check.outcome, check.stops = "failed" if kinds["failed"] else "errored", True
+        check.fix = f"`{commands.here('test')}` shows each in full"
+    elif replayed.due:
+        check.fix = f"`{commands.here('test', '--record', '--stale')}` records them"
+        if unproven:
+            check.outcome = "not_measured"
+        if names := sorted(name or "its agent" for name in unproven if name not in compared):
+            check.summary += f": nothing shows that {', '.join(names)} works"
+            check.stops = not gate.allow_stale
+            check.fix += "; a comparison with the installed revision measures them too"
+    return check
+
+
+def _kind(result: CaseResult) -> str:
+    lacks = result.needs_recording and result.outcome in (Outcome.ERRORED, Outcome.NOT_MEASURED)
+    return "unrecorded" if lacks else result.outcome.value
+
+
+def _finding(result: CaseResult) -> Finding:
+    amiss = (one for one in result.checks if one.outcome in (Outcome.FAILED, Outcome.ERRORED))
+    why = result.message or next((f"{one.check}: {one.message}" for one in amiss), None)
+    place = Place(result.file, result.line) if result.file else None
+    return Finding(f"{result.id}: {_WORDS[_kind(result)]}", place, why)

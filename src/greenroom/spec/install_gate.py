@@ -1,0 +1,45 @@
+"""What plugin.yaml asks of a revision before it is installed."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, StrictBool
+
+from greenroom.spec.base import Authored, MistakeError, Names
+
+
+def _percentage(value: Any) -> Any:
+    """0.6 is refused, as whoever writes it means 60%."""
+    if value is None:
+        return None
+    try:
+        number = float(str(value).strip().removesuffix("%"))
+    except ValueError:
+        number = -1
+    if not 0 <= number <= 100 or (0 < number < 1 and "%" not in str(value)):
+        fix = "write a percentage from 0 to 100, such as 60"
+        raise MistakeError("bad-value", f"{value!r} is no percentage", fix)
+    return number
+
+
+def _or_a_switch(value: Any) -> Any:
+    return {} if value is True else None if value is False else value
+
+
+Percentage = Annotated[float | None, BeforeValidator(_percentage)]
+
+
+class GateComparison(Authored):
+    agents: Names = []
+    repeat: Annotated[int, Field(ge=1, le=100)] = 1
+    budget: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
+
+
+class InstallGate(Authored):
+    quality_coverage: Percentage = None
+    path_coverage: Percentage = None
+    allow_stale: StrictBool = False
+    compare: Annotated[GateComparison | None, BeforeValidator(_or_a_switch)] = None
+
+
+def share_of(percentage: float | None) -> float | None:
+    return None if percentage is None else round(percentage / 100, 12)
