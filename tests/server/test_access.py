@@ -47,6 +47,10 @@ API = {
     "catalog.confirm": (ADMINS, {"functions": {}}),
     "catalog.list": (EVERYONE, {}),
     "catalog.show": (EVERYONE, {"function": "refund"}),
+    "change.approve": (ADMINS, {"id": "none"}),
+    "change.list": (GOVERNANCE, {}),
+    "change.reject": (ADMINS, {"id": "none"}),
+    "change.show": (GOVERNANCE, {"id": "none"}),
     "coverage.export": (EVERYONE, {}),
     "coverage.history": (EVERYONE, {}),
     "coverage.report": (EVERYONE, {}),
@@ -127,6 +131,8 @@ STUDIO = {
     "GET /studio/cases/export.csv": EVERYONE,
     "GET /studio/cases/new": ADMINS,
     "GET /studio/catalog": EVERYONE,
+    "GET /studio/changes": GOVERNANCE,
+    "GET /studio/changes/{change}": GOVERNANCE,
     "GET /studio/coverage": EVERYONE,
     "GET /studio/debug/{job:path}": EVERYONE,
     "GET /studio/erase/{job:path}": ADMINS,
@@ -160,6 +166,8 @@ STUDIO = {
     "POST /studio/case/{id:path}": ADMINS,
     "POST /studio/cases/new": ADMINS,
     "POST /studio/catalog": ADMINS,
+    "POST /studio/changes/{change}": ADMINS,
+    "POST /studio/changes/{change}/backtest": BACKTESTERS,
     "POST /studio/function/{name:path}": ADMINS,
     "POST /studio/inbox/{approval}": OPERATORS,
     "POST /studio/inbox/{approval}/rule": {"chief"},
@@ -262,6 +270,7 @@ def test_every_page(people, waiting, edge):
     parts = {
         **PARTS,
         **waiting,
+        "change": "none",
         "report": edge.call("policy.backtest", people["chief"], against="ungated")["id"],
     }
     assert sorted(STUDIO) == sorted(f"{page.method} {page.path}" for page in PAGES)

@@ -99,6 +99,8 @@ class ConfirmedClass(Struct):
 class Confirmed(Struct):
     file: str
     functions: list[ConfirmedClass]
+    status: Literal["applied", "pending"] = "applied"  # pending: the file waits for four eyes
+    change: str | None = None
 
 
 class _Known:
@@ -258,6 +260,8 @@ def show_function(context: Context, query: FunctionQuery) -> FunctionView:
 @operation("catalog.confirm", ADMINISTER)
 def confirm_functions(context: Context, request: Confirmation) -> Confirmed:
     """Write the functions' classes into tools.yaml, keeping its comments: all of them, or none."""
+    from greenroom.app.changes.classes import held_classes  # listing the catalog needs none of it
+
     with context.tenant.editing:
         known = _Known(context)
         changes: dict[str, ConfirmedClass] = {}
@@ -268,6 +272,8 @@ def confirm_functions(context: Context, request: Confirmation) -> Confirmed:
         classes = {name: change.function_class for name, change in changes.items()}
         file = context.folder.find("tools") or "tools.yaml"
         text = confirm_classes(context.folder.read_text(file), classes, file, context.limits)
+        if waiting := held_classes(context, classes):
+            return Confirmed(file, list(changes.values()), "pending", waiting.id)
         context.folder.write_text(file, text)
         context.record(
             "catalog.confirm",

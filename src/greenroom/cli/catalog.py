@@ -94,6 +94,11 @@ def confirm(
     with session(plugin, tenant, files, columns) as run:
         request = Confirmation(functions=dict.fromkeys(functions, function_class))
         done = run.call(confirm_functions, request)
+    if done.change:
+        show = Commands(run.context, Selection()).here("change", "show", done.change)
+        said = f"That loosens the catalog, so it waits for another admin as {done.change}."
+        output.report(done, as_json, said, output.command(show))
+        return
     lines = (
         f"{plugin / done.file}: {one.name} is {one.function_class}"
         + ("." if one.was == one.function_class else f", and was {one.was}.")

@@ -29,6 +29,7 @@ COMMANDS = {
     "catalog": ("catalog", "Show each function's class, schema and calls; confirm guesses."),
     "map": ("map", "Show the capabilities, and set their risk and money fields."),
     "policy": ("policy", "Write tool rules; check, lint, count and backtest them."),
+    "change": ("change", "Review, approve and reject changes that wait for an admin."),
     "run": ("run", "Run an agent or a flow, with every call through the policy."),
     "approval": ("approval", "List, approve and deny what jobs wait for."),
     "notify": ("notify", "Send approvals, ending rules and pending changes to webhooks."),

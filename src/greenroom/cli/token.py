@@ -46,7 +46,7 @@ def list_(
         [
             t.id,
             str(t.kind),
-            t.user or "",
+            (t.user or "") + (f" (counts as {', '.join(t.counts_as)} too)" if t.counts_as else ""),
             t.status,
             t.created_at[:10],
             (t.expires_at or "")[:10],

@@ -23,6 +23,7 @@ class Person(Struct, frozen=True):
     content: bool = False
     governance: bool = False
     teams: tuple[str, ...] = ()
+    counts_as: tuple[str, ...] = ()  # under four eyes, who else may hold the token in use
 
     @property
     def is_owner(self) -> bool:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from greenroom.core.decision import Decision
 from greenroom.core.message import Json
+from greenroom.policy.inventory import Inventory
 from greenroom.policy.rules import Policy
 from greenroom.policy.situation import Situation
 
@@ -34,6 +35,8 @@ class ChangeRequest(Struct, kw_only=True):
     proposed_at: str
     based_on: int  # the version of the policy that it was made against
     policy: Policy | None = None  # that version as the change would leave it
+    catalog: Inventory | None = None  # or the catalog that it would let the gate use
+    diff: tuple[str, ...] = ()  # as it was proposed, and later as it was applied
     body: dict[str, Json] = {}  # what else its kind needs
     weakenings: tuple[Weakening, ...] = ()  # with any, its proposer cannot approve it
     decided_by: str | None = None

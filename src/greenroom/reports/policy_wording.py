@@ -40,6 +40,11 @@ def qualifiers(rule: Rule) -> list[str]:
     return parts + (["never by the job's starter"] if rule.not_starter else [])
 
 
+def stamps(rule: Rule) -> str:
+    named = {"proposed": rule.proposed_by, "approved": rule.approved_by}
+    return ", ".join(f"{done} by {who}" for done, who in named.items() if who)
+
+
 def earlier(step: Earlier) -> str:
     words = [step.match, step.function_class and f"class:{step.function_class}"]
     return "+".join(filter(None, [*words, step.level and f"level:{step.level}"]))

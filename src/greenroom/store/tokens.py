@@ -1,9 +1,11 @@
 """Tokens, of which only a hash is stored. One reads `grn_<tenant>_<secret>`."""
 
 import hashlib
+import json
 import re
 import secrets
 from enum import StrEnum
+from typing import Any
 
 from msgspec import Struct, structs
 from sqlalchemy import Connection, delete, insert, or_, select, update
@@ -30,6 +32,7 @@ class StoredToken(Struct, kw_only=True):
     created_at: int
     expires_at: int | None = None
     revoked_at: int | None = None
+    counts_as: tuple[str, ...] = ()  # under four eyes, who else may hold it
 
     def is_live(self, now: int) -> bool:
         return self.revoked_at is None and (self.expires_at is None or now < self.expires_at)
@@ -50,7 +53,8 @@ def issue_token(connection: Connection, tenant: str, stored: StoredToken) -> str
     """Gives `stored` its id, and returns the secret, which nothing can show again."""
     secret = f"grn_{tenant}_{secrets.token_hex(24)}"
     stored.id = f"tok-{secrets.token_hex(6)}"
-    connection.execute(insert(tokens), {**structs.asdict(stored), "hash": _hash(secret)})
+    row = {**structs.asdict(stored), "counts_as": json.dumps(stored.counts_as)}
+    connection.execute(insert(tokens), {**row, "hash": _hash(secret)})
     is_short_lived = tokens.c.kind.in_([TokenKind.LINK, TokenKind.SESSION])
     connection.execute(
         delete(tokens).where(is_short_lived, tokens.c.expires_at < stored.created_at)
@@ -67,7 +71,19 @@ def all_tokens(connection: Connection, secret: str | None = None) -> list[Stored
     if secret is not None:
         query = query.where(tokens.c.hash == _hash(secret))
     rows = connection.execute(query.order_by(tokens.c.created_at))
-    return [StoredToken(**{**row._asdict(), "kind": TokenKind(row.kind)}) for row in rows]
+    return [_token_of(**row._asdict()) for row in rows]
+
+
+def _token_of(kind: str, counts_as: str | None, **rest: Any) -> StoredToken:
+    return StoredToken(kind=TokenKind(kind), counts_as=tuple(json.loads(counts_as or "[]")), **rest)
+
+
+def count_as_issuers(connection: Connection, holder: str) -> None:
+    """Each of the holder's tokens and sessions comes to count as whoever issued it."""
+    for token in all_tokens(connection):
+        if token.holder == holder:
+            names = json.dumps(sorted({*token.counts_as, token.issuer} - {holder}))
+            connection.execute(update(tokens).where(tokens.c.id == token.id), {"counts_as": names})
 
 
 def revoke_token(connection: Connection, token_id: str, now: int) -> None:

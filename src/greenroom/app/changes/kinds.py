@@ -12,6 +12,9 @@ from greenroom.policy.rules import Policy
 
 _MODULES = {
     "policy": __name__,
+    "catalog": __name__,
+    "classes": "greenroom.app.changes.classes",
+    "draft": "greenroom.app.drafting.plans",
 }
 
 

@@ -1,9 +1,13 @@
 """From a token to a person, and a browser's session from a sign-in link or a token."""
 
+from msgspec.structs import replace
+from sqlalchemy import Connection
+
 from greenroom.app.context import Context
 from greenroom.app.tenant import Tenant
 from greenroom.core.access import OWNER, Person
 from greenroom.core.errors import UnauthenticatedError
+from greenroom.store import policies
 from greenroom.store.audit import append_entry
 from greenroom.store.people import find_person
 from greenroom.store.settings import write_setting
@@ -45,7 +49,15 @@ def authenticate(
         person = find_person(connection, stored.holder)
     if person is None:
         raise unknown_token()
-    return person
+    return replace(person, counts_as=stored.counts_as)
+
+
+def counted_as(context: Context, connection: Connection, holder: str | None) -> tuple[str, ...]:
+    """Whoever issues a token has seen it. So under four eyes it counts as them too, and as all
+    that their own token counts as."""
+    if not policies.present(connection).policy.four_eyes:
+        return ()
+    return tuple(sorted({context.person.name, *context.person.counts_as} - {holder or ""}))
 
 
 def _live(stored: StoredToken | None, now: int, kinds: tuple[TokenKind, ...]) -> StoredToken:
@@ -77,6 +89,7 @@ def start_session(tenant: Tenant, token: str, now: int, kind: TokenKind) -> str:
             kind=TokenKind.SESSION,
             holder=used.holder,
             issuer=used.issuer,
+            counts_as=used.counts_as,
             parent=None if is_link else used.id,
             created_at=now,
             expires_at=ends if is_link else min(ends, used.expires_at or ends),

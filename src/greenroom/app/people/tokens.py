@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 from greenroom.app.context import Context
 from greenroom.app.operation import Name, Nothing, Request, operation
-from greenroom.app.people.identity import BEARER_KINDS, new_link
+from greenroom.app.people.identity import BEARER_KINDS, counted_as, new_link
 from greenroom.app.people.users import existing_user, require_no_more_than_own
 from greenroom.app.window import length_of
 from greenroom.core.access import ADMINISTER, OWNER, VIEW
@@ -33,6 +33,7 @@ class TokenRow(Struct):
     user: str | None
     label: str | None
     issuer: str
+    counts_as: tuple[str, ...]  # under four eyes, who else may hold it
     created_at: str
     expires_at: str | None
     status: Literal["live", "expired", "revoked"]
@@ -74,6 +75,7 @@ def add_token(context: Context, request: NewToken) -> AddedToken:
             _require_owner(context)
         elif request.user is not None:
             require_no_more_than_own(context, existing_user(connection, request.user, "named"))
+        stored.counts_as = counted_as(context, connection, request.user)
         token = issue_token(connection, context.tenant.name, stored)
         context.audit(connection, "token.add", stored.id, holder=request.user)
     return AddedToken(token, stored.id)
@@ -132,6 +134,7 @@ def _row(stored: StoredToken, now: int) -> TokenRow:
         user=stored.holder,
         label=stored.label,
         issuer=stored.issuer,
+        counts_as=stored.counts_as,
         created_at=timestamp(stored.created_at),
         expires_at=timestamp(stored.expires_at) if stored.expires_at else None,
         status="revoked" if stored.revoked_at else "live" if stored.is_live(now) else "expired",

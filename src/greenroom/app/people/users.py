@@ -7,14 +7,16 @@ from sqlalchemy import Connection
 
 from greenroom.app.context import Context
 from greenroom.app.operation import Name, Nothing, Request, operation
+from greenroom.app.people.identity import counted_as
 from greenroom.core.access import ADMINISTER, OWNER, VIEW, Person, Role
 from greenroom.core.diagnostic import did_you_mean
 from greenroom.core.errors import ConflictError, ForbiddenError, GreenroomError, NotFoundError
-from greenroom.store import people
+from greenroom.store import people, policies
 from greenroom.store.tokens import (
     StoredToken,
     TokenKind,
     all_tokens,
+    count_as_issuers,
     issue_token,
     revoke_all_of,
     revoke_token,
@@ -106,6 +108,7 @@ def add_user(context: Context, request: NewUser) -> AddedUser:
             fix = "`greenroom token add` gives them another token"
             raise ConflictError.of("user-exists", f"there is already a user {person.name!r}", fix)
         _save(context, connection, "user.add", person)
+        stored.counts_as = counted_as(context, connection, person.name)
         token = issue_token(connection, context.tenant.name, stored)
         context.audit(connection, "token.add", stored.id, holder=person.name)
     return AddedUser(token, stored.id, person)
@@ -130,6 +133,9 @@ def change_user(context: Context, request: UserChange) -> Person:
         if not before.content:
             require_no_more_than_own(context, after)
         _save(context, connection, "user.set", after)
+        is_promoted = role is Role.ADMIN and before.role is not Role.ADMIN
+        if is_promoted and policies.present(connection).policy.four_eyes:
+            count_as_issuers(connection, after.name)  # they become an admin's tokens only now
         if after.content and not before.content:
             _revoke_tokens_that_others_may_hold(context, connection, after.name)
     return after
@@ -219,7 +225,7 @@ def _save(context: Context, connection: Connection, action: str, person: Person)
         _check_name(team, "team")
         people.save_team(connection, team, [])
     people.save_person(connection, person)
-    rights = {key: value for key, value in structs.asdict(person).items() if key != "name"}
+    rights = {key: getattr(person, key) for key in ("role", "content", "governance", "teams")}
     context.audit(connection, action, person.name, **rights)
 
 

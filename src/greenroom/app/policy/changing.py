@@ -136,12 +136,7 @@ def edit_rule(context: Context, request: Edit) -> Saved:
     """Change a rule, or move it."""
 
     def edit(policy: Policy) -> Policy:
-        was = editing.find_rule(policy, request.id)
-        rule = _changed(was, request, context.now())
-        is_demoted = was.is_floor and rule.is_shadow and not was.is_shadow
-        if is_demoted and rule.reason in (None, was.reason):
-            message = "putting a floor back in shadow loosens the policy, and needs a reason"
-            raise GreenroomError.of("bad-reason", message, "say why, with --reason")
+        rule = _changed(editing.find_rule(policy, request.id), request, context.now())
         return _placed(policy, rule, request)
 
     return save(context, request, edit)

@@ -1,18 +1,25 @@
-"""What every change of the policy goes through: validation, a version, the audit, the lint."""
+"""What every change of the policy goes through: validation, four eyes, the audit, the lint."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct
+from sqlalchemy import Connection
 
+from greenroom.app.changes.approvers import approvers_of, shortage_of_admins, who_may_approve
+from greenroom.app.changes.catalogs import catch_up, follow_switch
+from greenroom.app.changes.filing import file_change
+from greenroom.app.changes.judging import weakenings_of
 from greenroom.app.context import Context
 from greenroom.app.operation import Count, Request
 from greenroom.app.policy.drafts import Draft, saved_version
 from greenroom.app.policy.linting import lint_policy
 from greenroom.core.errors import ConflictError, GreenroomError, PluginError
+from greenroom.policy.change_request import ChangeRequest, Weakening
 from greenroom.policy.changes import Changes, changes_between
 from greenroom.policy.diff import Difference, compare
+from greenroom.policy.floors import require_reasons_for_demotions
 from greenroom.policy.lint import LintWarning
 from greenroom.policy.reading import problems_of, read_policy
 from greenroom.policy.rules import Policy, Rule
@@ -20,6 +27,8 @@ from greenroom.policy.stamping import Stamp, stamped
 from greenroom.policy.writing import edited_text, policy_text
 from greenroom.spec.catalog import Catalog
 from greenroom.store import policies
+
+NOT_LINTED = "The plugin's files do not load, so the policy was not linted."
 
 
 class Change(Request):
@@ -29,8 +38,10 @@ class Change(Request):
 
 
 class Saved(Struct, kw_only=True):
-    status: Literal["applied", "draft"]
+    status: Literal["applied", "pending", "draft"]
     change: str | None = None  # the id of a change request
+    weakenings: tuple[Weakening, ...] = ()  # why it waits for another admin, or would
+    approval: str | None = None  # under four eyes, who can approve, or that nobody can
     version: int  # the present one
     summary: str
     changes: Changes
@@ -46,9 +57,11 @@ def save(context: Context, request: Change, edit: Callable[[Policy], Policy]) ->
         changed = edit(policy)
         if problems := problems_of(changed, context.limits):
             raise GreenroomError(*problems)
+        require_reasons_for_demotions(policy, changed)
         return changed
 
-    now, text = context.now(), None
+    now, text, waiting, note = context.now(), None, None, None
+    found: tuple[Weakening, ...] = ()
     if request.draft or request.dry_run:
         version, _, _, present = saved_version(context)
         draft, limits = request.draft, context.limits
@@ -57,12 +70,18 @@ def save(context: Context, request: Change, edit: Callable[[Policy], Policy]) ->
         if draft:
             text = edited_text(draft.text, draft.file, old, new, context.limits, now)
         text, new = text or policy_text(new), stamped(new, present, None)
+        if not draft:
+            with context.store().reading() as connection:
+                found = tuple(weakenings_of(context, connection, old, new))
     else:
-        version, old, new = _commit(context, request.based_on, edited)
+        version, old, new, waiting, note = _commit(context, request.based_on, edited)
     changes = changes_between(old, new)
     touched = {*changes.added, *changes.edited}
     saved = Saved(
-        status="applied" if text is None else "draft",
+        status="pending" if waiting else "applied" if text is None else "draft",
+        change=waiting.id if waiting else None,
+        weakenings=waiting.weakenings if waiting else found,
+        approval=note,
         version=version,
         summary=str(changes),
         changes=changes,
@@ -72,7 +91,7 @@ def save(context: Context, request: Change, edit: Callable[[Policy], Policy]) ->
     try:
         plugin = context.folder.load()
     except PluginError:  # the lint never blocks
-        saved.notes = ["The plugin's files do not load, so the policy was not linted."]
+        saved.notes = [NOT_LINTED]
         return saved
     name = context.folder.name_of(plugin)
     saved.effect = compare(old, new, Catalog(plugin), plugin=name, now=now, from_now=True)
@@ -81,10 +100,19 @@ def save(context: Context, request: Change, edit: Callable[[Policy], Policy]) ->
     return saved
 
 
+class _Committed(NamedTuple):
+    version: int
+    old: Policy
+    new: Policy
+    waiting: ChangeRequest | None = None
+    note: str | None = None
+
+
 def _commit(
     context: Context, based_on: int | None, edited: Callable[[Policy], Policy]
-) -> tuple[int, Policy, Policy]:
-    """The edit runs inside the transaction, so that two admins' changes both count."""
+) -> _Committed:
+    """The edit and its judgement are inside the transaction, so that two admins' changes both
+    count, and neither is judged without the other."""
     if not context.tenant.has_store:
         edited(Policy())  # a change that is refused leaves no store behind
     with context.store(create=True).writing() as connection:
@@ -95,8 +123,31 @@ def _commit(
             raise ConflictError.of("changed", message, fix)
         now = context.now()
         new = stamped(edited(old), old, Stamp(now, context.person.name))
-        if new != old:
-            version = policies.add_version(connection, new, context.person.name, now)
-            changes = msgspec.to_builtins(changes_between(old, new))
-            context.audit(connection, "toolpolicy.set", f"version {version}", **changes)
-    return version, old, new
+        if new == old:
+            return _Committed(version, old, new)
+        if old.four_eyes:
+            catch_up(context, connection, old)
+        if found := weakenings_of(context, connection, old, new):
+            summary = str(changes_between(old, new))
+            change = file_change(
+                context, connection, "policy", summary, policy=new, weakenings=found
+            )
+            note = who_may_approve(approvers_of(connection, change, old, new, now))
+            return _Committed(version, old, stamped(new, old, None), change, note)
+        version = add_version(context, connection, old, new, None)
+        is_turned_on = new.four_eyes and not old.four_eyes
+        shortage = shortage_of_admins(connection, now) if is_turned_on else None
+        return _Committed(version, old, new, None, shortage)
+
+
+def add_version(
+    context: Context, connection: Connection, old: Policy, new: Policy, change: ChangeRequest | None
+) -> int:
+    """For a policy that has been judged. `change` is the request that is being approved."""
+    by = change.proposed_by if change else context.person.name
+    version = policies.add_version(connection, new, by, context.now())
+    details = msgspec.to_builtins(changes_between(old, new))
+    details |= {"change": change.id, "proposer": by} if change else {}
+    context.audit(connection, "toolpolicy.set", f"version {version}", **details)
+    follow_switch(context, connection, old, new)
+    return version

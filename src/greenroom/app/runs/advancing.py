@@ -74,7 +74,8 @@ class Advancer:
             is_replay = start.origin is Origin.REPLAY
             replay = await asyncio.to_thread(Replay, tenant.store(), run) if is_replay else None
             worlds = self._worlds
-            making = replay.world(worlds, program) if replay else worlds.of(program, sources)
+            live = worlds.of(program, sources, is_resumed=bool(leased.resumed.entries))
+            making = replay.world(worlds, program) if replay else live
             async with making as world:
                 written = ({entry.place for entry in leased.resumed.entries}, leased.size)
                 store = tenant.store()

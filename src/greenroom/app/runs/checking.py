@@ -37,7 +37,9 @@ def check_plugin(context: Context, request: PluginCheck) -> PluginChecked:
     functions = len(program.plugin.listed)
     if request.start_sources:
         context.require(OPERATE, "starting the sources")
-        catalog = context.tenant.runner.prepare(program, program.lines, all_sources=True)
+        catalog = context.tenant.runner.prepare(
+            program, program.lines, all_sources=True, is_live=False
+        )
         functions, unstarted = len(catalog.listed), []
     cases = len(context.folder.load().cases)
     return PluginChecked(list(program.agents), list(program.flows), cases, functions, unstarted)

@@ -48,6 +48,7 @@ class Runner:
         *,
         all_sources: bool = False,
         leave: Collection[str] = (),
+        is_live: bool = True,
     ) -> Catalog:
         """Starts and lists the sources that these agents and flows use, and checks their names."""
         started = [name for name, one in program.plugin.tools.sources.items() if one.is_started]
@@ -55,7 +56,7 @@ class Runner:
         sources = [name for name in sources if name not in leave]
 
         async def listed() -> Catalog:
-            async with self._worlds.of(program, sources) as world:
+            async with self._worlds.of(program, sources, is_live=is_live) as world:
                 return world.catalog
 
         catalog = asyncio.run_coroutine_threadsafe(listed(), self._loop).result()

@@ -153,7 +153,9 @@ def _replay_for(
         raise GreenroomError.of("usage", "a flow has no conversation, so it takes no history")
     _hold_to_size(encoded(history)[1], "history", context)
     listings = recorded_listings(program, name, cassette, live_tools=asked.live_tools)
-    started = context.tenant.runner.prepare(program, program.reached_from(name), leave=listings)
+    started = context.tenant.runner.prepare(
+        program, program.reached_from(name), leave=listings, is_live=asked.live_tools
+    )
     said = history_from(history or [], catalog_with(program, started, listings))
     about = Replayed(recording, asked.live_tools)
     return _Replay(about, encoded(cassette)[1], given, tuple(said))

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
+from greenroom.app.changes.admission import Admission
 from greenroom.app.tenant import Tenant
 from greenroom.connectors.models import LiveModels
 from greenroom.connectors.tools import LiveTools
@@ -31,20 +32,34 @@ class Worlds:
     def __init__(self, tenant: Tenant, environment: Mapping[str, str]) -> None:
         self._tenant, self._environment = tenant, environment
         self._models = LiveModels(environment)
+        self._admission = Admission(tenant)
         self._tools: dict[str, LiveTools] = {}
         self._worlds: dict[tuple[str, tuple[str, ...]], World] = {}
         self._users: Counter[str] = Counter()
         self._used_at: dict[str, float] = {}
 
     @asynccontextmanager
-    async def of(self, program: Program, sources: Sequence[str]) -> AsyncIterator[World]:
-        """With these sources started and listed. Raises `PluginError` for those that cannot be."""
+    async def of(
+        self,
+        program: Program,
+        sources: Sequence[str],
+        *,
+        is_live: bool = True,
+        is_resumed: bool = False,
+    ) -> AsyncIterator[World]:
+        """With these sources started and listed. Raises `PluginError` for those that cannot be,
+        and, where its tools are to be called, for a catalog that four eyes holds back."""
         revision, key = program.revision, (program.revision, tuple(sources))
         self._users[revision] += 1
         try:
             if key not in self._worlds:
                 self._worlds[key] = await self._make(program, sources)
-            yield self._worlds[key]
+            world = self._worlds[key]
+            if is_live:
+                await asyncio.to_thread(
+                    self._admission.check, world, sources, is_resumed=is_resumed
+                )
+            yield world
         finally:
             self._users[revision] -= 1
             self._used_at[revision] = time.monotonic()

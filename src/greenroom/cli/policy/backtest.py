@@ -86,7 +86,7 @@ def backtest(
     if as_json:
         output.print_json(found)
     else:
-        _print_report(found, Commands(run.context, Selection()))
+        print_report(found, Commands(run.context, Selection()))
 
 
 @app.command()
@@ -119,7 +119,7 @@ def report(
             if as_json:
                 output.print_json(found)
             else:
-                _print_report(found, Commands(run.context, Selection()))
+                print_report(found, Commands(run.context, Selection()))
 
 
 def _print_list(found: Reports, as_json: bool) -> None:
@@ -139,7 +139,7 @@ def _print_list(found: Reports, as_json: bool) -> None:
     output.table(("Backtest", "Run", "By", "Tried", "Changed"), rows, right=[4])
 
 
-def _print_report(found: Report, commands: Commands) -> None:
+def print_report(found: Report, commands: Commands) -> None:
     if not found.jobs + found.left_out:
         output.say(
             "There are no jobs to decide again. Widen --since, or `greenroom import` traces."

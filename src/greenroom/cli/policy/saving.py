@@ -6,11 +6,19 @@ from typing import Annotated, TypeVar
 import typer
 from msgspec.structs import replace
 
+from greenroom.app.commands import Commands
 from greenroom.app.operation import Operation
 from greenroom.app.policy.saving import Change, Saved
+from greenroom.app.selection import Selection
 from greenroom.cli import output
 from greenroom.cli.policy.files import STANDARD_INPUT, draft_in
-from greenroom.cli.policy.text import print_effect, print_notes, print_warnings, rule_line
+from greenroom.cli.policy.text import (
+    print_effect,
+    print_notes,
+    print_warnings,
+    print_weakenings,
+    rule_line,
+)
 from greenroom.cli.session import Session
 from greenroom.store.plugin_folder import PluginFolder
 
@@ -40,11 +48,15 @@ def change_policy(
         return
     if file not in (None, STANDARD_INPUT) and saved.text and not dry_run:
         PluginFolder(Path(), limits).write_text(str(file), saved.text)
+    if saved.approval and not saved.change:
+        output.complain("warning", saved.approval)
     if as_json:
         output.print_json(saved)
         return
     if saved.summary == "no change":
         output.say("The policy says so already; nothing was changed.")
+    elif saved.change:
+        output.say(f"Waiting for another admin, as {saved.change}: {saved.summary}.")
     elif dry_run:
         output.say(f"Nothing was saved. It would have {saved.summary}.")
     else:
@@ -54,7 +66,14 @@ def change_policy(
         output.say(["  ", *rule_line(saved.rule)])
         if saved.rule.has_ended(run.context.now()):
             output.say(("  It has ended already, so it does nothing.", "yellow"))
-    if saved.effect and saved.effect.verdict in ("loosens", "may_loosen"):
+    if saved.weakenings:
+        needs = "Nothing has changed yet. It needs" if saved.change else "It would need"
+        output.say((f"{needs} a second admin:", "bold"))
+        print_weakenings(saved.weakenings)
+    elif saved.effect and saved.effect.verdict in ("loosens", "may_loosen"):
         print_effect(saved.effect)
+    if saved.change:
+        show = Commands(run.context, Selection()).here("change", "show", saved.change)
+        output.say(saved.approval or "", output.command(show))
     print_warnings(saved.warnings)
     print_notes(saved.notes)

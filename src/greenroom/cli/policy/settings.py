@@ -59,6 +59,9 @@ def set_settings(
     origin_default: Annotated[
         Switch, typer.Option(help="Ask about an address from an untrusted result.")
     ] = None,
+    four_eyes: Annotated[
+        Switch, typer.Option(help="Have a second admin approve whatever could loosen.")
+    ] = None,
     label_egress: Annotated[
         str | None,
         typer.Option(metavar="LEVEL[:ask]", help="Add, in shadow: no egress from this level up."),
@@ -89,6 +92,7 @@ def set_settings(
     with session(plugin, tenant) as run:
         given: dict[str, Any] = {}
         switches = {"taint_default": taint_default, "origin_default": origin_default}
+        switches["four_eyes"] = four_eyes
         given |= {key: switch == "on" for key, switch in switches.items() if switch}
         texts = {"approval_deadline": approval_deadline, "escalation_reason": escalation_reason}
         given |= {key: text.strip() or None for key, text in texts.items() if text is not None}

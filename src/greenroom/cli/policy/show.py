@@ -23,6 +23,7 @@ from greenroom.core.approval_settings import DEFAULT_DEADLINE, DEFAULT_LADDER
 from greenroom.core.figures import count
 from greenroom.policy.rules import Policy, Rule
 from greenroom.policy.writing import HEADING
+from greenroom.reports.policy_wording import stamps
 from greenroom.reports.wording import moment, shortened
 from greenroom.spec.read import is_json
 
@@ -67,6 +68,7 @@ def show(
         _print_rules(raising, view)
     ladder = DEFAULT_LADDER if view.escalation is None else view.escalation
     settings = {
+        "Four eyes": "on" if view.four_eyes else "off",
         "Levels": " < ".join(view.levels),
         "Approval deadline": view.approval_deadline or DEFAULT_DEADLINE,
         "Escalation": ",".join(ladder) or f"off: {view.escalation_reason}",
@@ -85,6 +87,9 @@ def _print_rules(rules: list[Rule], view: PolicyView) -> None:
         line += [(f"  [{origin}]", "dim")] if origin else []
         rows.append([(rule.id, "bold"), line])
         rows += [["", (f"“{rule.reason}”", "dim")]] if rule.reason else []
+        drafted = f"drafted from plain English ({rule.drafted}), " if rule.drafted else ""
+        if drafted or rule.approved_by or (rule.proposed_by and view.four_eyes):
+            rows.append(["", (drafted + stamps(rule), "dim")])
     output.table((), rows)
 
 

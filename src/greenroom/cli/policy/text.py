@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from greenroom.cli import output
 from greenroom.cli.output import Piece
 from greenroom.core.decision import Action
+from greenroom.policy.change_request import Weakening
 from greenroom.policy.diff import Difference
 from greenroom.policy.lint import LintWarning
 from greenroom.policy.rules import Rule
@@ -39,15 +40,25 @@ def print_warnings(warnings: Sequence[LintWarning]) -> None:
 
 def print_effect(difference: Difference) -> None:
     output.say((wording.VERDICTS[difference.verdict], "bold"))
-    example, old, new = difference.example, difference.old, difference.new
-    if example and old and new:
-        output.say(
-            f"  {wording.situation(example)}",
-            ["  was ", action_word(old.decision), (f" ({wording.decider(old.rule)})", "dim")],
-            ["  now ", action_word(new.decision), (f" ({wording.decider(new.rule)})", "dim")],
-        )
+    _print_example(difference)
     if difference.reason:
         output.say(f"  {difference.reason}")
+
+
+def print_weakenings(weakenings: Sequence[Weakening]) -> None:
+    for one in weakenings:
+        output.say(f"  - {one.message}")
+        _print_example(one, "    ")
+
+
+def _print_example(found: Difference | Weakening, indent: str = "  ") -> None:
+    example, old, new = found.example, found.old, found.new
+    if example and old and new:
+        output.say(
+            [indent, wording.situation(example)],
+            [indent, "was ", action_word(old.decision), (f" ({wording.decider(old.rule)})", "dim")],
+            [indent, "now ", action_word(new.decision), (f" ({wording.decider(new.rule)})", "dim")],
+        )
 
 
 def print_notes(notes: Sequence[str]) -> None:

@@ -24,6 +24,7 @@ NAVIGATION = (
     Link("Observe", "Jobs", "/studio/jobs"),
     Link("Observe", "Catalog", "/studio/catalog"),
     Link("Govern", "Policy", "/studio/policy", VIEW_GOVERNANCE),
+    Link("Govern", "Changes", "/studio/changes", VIEW_GOVERNANCE),
     Link("Govern", "Notifications", "/studio/notifications", ADMINISTER),
     Link("Govern", "People", "/studio/people", ADMINISTER),
     Link("Govern", "Audit", "/studio/audit", VIEW_GOVERNANCE),

@@ -52,7 +52,7 @@ RULE_READERS: dict[str, Reader] = {
 }
 SETTING_READERS: dict[str, Reader] = {
     **dict.fromkeys(Defaults.__struct_fields__, spelling.action_from),
-    **dict.fromkeys(("taint_default", "origin_default"), bool),
+    **dict.fromkeys(("taint_default", "origin_default", "four_eyes"), bool),
     **dict.fromkeys(("approval_deadline", "escalation_reason"), _or_none),
     "levels": _listed,
     "escalation": spelling.ladder_from,

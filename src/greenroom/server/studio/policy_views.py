@@ -14,7 +14,7 @@ from greenroom.reports import policy_wording
 from greenroom.server.studio.rendering import url
 from greenroom.server.studio.visit import Visit
 
-RULES = "/studio/policy"
+RULES, CHANGES = "/studio/policy", "/studio/changes"
 RECENT_SECONDS = 120  # for which a count of prompts is used again
 _USUAL = {"deadline": DEFAULT_DEADLINE, "ladder": ", ".join(DEFAULT_LADDER)}
 
@@ -28,9 +28,16 @@ def policy_page(
 
 def after_saving(visit: Visit, saved: Saved, **query: object) -> Response:
     """The Rules page, which says what the version in its address changed."""
+    if saved.change:
+        return to_waiting_change(visit, saved.change)
     if saved.summary == "no change":
         return visit.redirect(RULES, done="The policy says so already; nothing was changed.")
     return visit.redirect(url(RULES, saved=saved.version, **query))
+
+
+def to_waiting_change(visit: Visit, change: str) -> Response:
+    said = "Nothing has changed yet: this waits for another admin."
+    return visit.redirect(url(CHANGES, change), done=said)
 
 
 class VersionChange(NamedTuple):

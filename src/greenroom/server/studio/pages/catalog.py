@@ -18,6 +18,7 @@ from greenroom.core.errors import GreenroomError
 from greenroom.core.figures import count
 from greenroom.core.function import FunctionClass
 from greenroom.reports.catalog_wording import CLASS_FROM, standing
+from greenroom.server.studio.policy_views import to_waiting_change
 from greenroom.server.studio.visit import Pages, Visit
 
 pages = Pages()
@@ -82,6 +83,8 @@ def _confirm(visit: Visit, names: list[str]) -> Response:
         raise GreenroomError.of("no-change", "no function is ticked", "tick those to confirm")
     chosen = {name: visit.form.get(f"class:{name}") or None for name in names}
     done = visit.call(confirm_functions, visit.form_as(Confirmation, functions=chosen))
+    if done.change:
+        return to_waiting_change(visit, done.change)
     first, *others = done.functions
     what = count(len(done.functions), "class", "classes")
     if not others:

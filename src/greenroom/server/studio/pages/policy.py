@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from starlette.responses import HTMLResponse, Response
 
+from greenroom.app.changes.showing import ChangesQuery, list_changes
 from greenroom.app.operation import Count
 from greenroom.app.policy.changing import Edit, Removal, RuleFields, edit_rule, remove_rules
 from greenroom.app.policy.counting import LoadQuery, count_prompts
@@ -68,6 +69,7 @@ def _rules_page(visit: Visit, problem: GreenroomError | None = None) -> Response
         view=view,
         policy=policy,
         settings=setting_texts(policy),
+        requests=visit.call(list_changes, ChangesQuery(limit=1)),
         linted=linted,
         unloadable=unloadable,
         warnings=warnings,

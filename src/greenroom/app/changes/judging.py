@@ -1,0 +1,100 @@
+"""Judges a change of the policy, and a waiting request again, against how things stand now."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from greenroom.app.changes.catalogs import looser_than_approved
+from greenroom.app.context import Context
+from greenroom.core.codec import digest
+from greenroom.core.errors import ConflictError, PluginError
+from greenroom.policy.change_request import ChangeRequest, Weakening
+from greenroom.policy.inventory import Inventory, inventory_of
+from greenroom.policy.merging import is_entangled, merged
+from greenroom.policy.reading import problems_of
+from greenroom.policy.rules import Policy
+from greenroom.policy.text_diffs import catalog_diff, policy_diff
+from greenroom.policy.weakening import weakenings
+from greenroom.store import policies
+from greenroom.store.approved_catalog import read_catalog
+
+
+def weakenings_of(
+    context: Context, connection: Connection, old: Policy, new: Policy
+) -> list[Weakening]:
+    """Under the approved catalog, and then under the folder's, as `policy diff` has it."""
+    if not old.four_eyes:
+        return []
+    now = context.now()
+    approved = read_catalog(connection) or Inventory(plugin="")
+    if found := weakenings(old, approved, new, approved, now):
+        return found
+    try:
+        plugin = context.folder.load()
+        drafted = inventory_of(context.folder.name_of(plugin), plugin, None)
+    except PluginError:  # what is proved without a catalog holds under any
+        drafted = Inventory(plugin=approved.plugin)
+    return weakenings(old, drafted, new, drafted, now)
+
+
+@dataclass
+class Review:
+    """A waiting request, were it approved now."""
+
+    version: int  # of the present policy
+    old: Policy
+    new: Policy
+    diff: tuple[str, ...]
+    weakenings: list[Weakening]
+    is_as_proposed: bool  # nothing that has happened since bears on it
+    stale: ConflictError | None = None  # why it can no longer be applied
+
+    @property
+    def seen(self) -> str:
+        """Changes with anything that an approver is shown."""
+        return digest([self.version, self.diff, [one.message for one in self.weakenings]])[:8]
+
+
+def review(context: Context, connection: Connection, change: ChangeRequest) -> Review:
+    version, _, _, old = policies.present(connection)
+    if change.policy is not None:
+        return _of_policy(context, connection, change, change.policy)
+    found, diff = [], change.diff
+    if change.catalog is not None and (approved := read_catalog(connection)):
+        found = looser_than_approved(connection, old, change.catalog, context.now())
+        diff = catalog_diff(approved, change.catalog)
+    is_same = {*diff} <= {*change.diff} and _messages(found) <= _messages(change.weakenings)
+    return Review(version, old, old, diff, found, is_same)
+
+
+def _base_of(connection: Connection, change: ChangeRequest) -> Policy:
+    found = policies.version_of(connection, change.based_on)
+    assert found is not None  # versions are never deleted
+    return found.policy
+
+
+def _of_policy(
+    context: Context, connection: Connection, change: ChangeRequest, proposed: Policy
+) -> Review:
+    (version, _, _, old), base = policies.present(connection), _base_of(connection, change)
+    try:
+        new = merged(base, proposed, old)
+        if problems := problems_of(new, context.limits):
+            message = f"it no longer fits the policy: {problems[0].message}"
+            raise ConflictError.of("stale", message, "reject it, and make the change again")
+    except ConflictError as error:
+        return Review(version, old, old, change.diff, list(change.weakenings), False, error)
+    found = weakenings_of(context, connection, old, new)
+    unforeseen = _kinds(found) - _kinds(change.weakenings)
+    is_same = not unforeseen and not (found and is_entangled(base, proposed, old, new))
+    return Review(version, old, new, policy_diff(old, new), found, is_same)
+
+
+def _messages(found: Sequence[Weakening]) -> set[str]:
+    return {one.message for one in found}
+
+
+def _kinds(found: Sequence[Weakening]) -> set[str]:
+    """Another example of the same loosening is nothing new."""
+    return {"decisions" if "loosen" in one.code else one.message for one in found}
