@@ -33,9 +33,7 @@ def open_context(
 ) -> Iterator[Context]:
     """GREENROOM_TOKEN says who acts, and in which tenant; without one it is the owner."""
     environment = environment or {}
-    if not plugin.is_dir():
-        fix = "--plugin takes the folder that holds map.yaml and evals/"
-        raise GreenroomError.of("no-plugin", "no such folder", fix, Place(str(plugin)))
+    require_folder(plugin)
     token = None if files else environment.get("GREENROOM_TOKEN", "").strip()
     name = tenant_to_use(tenant, token)
     file = database_file(plugin, name, environment.get("GREENROOM_DB"))
@@ -60,6 +58,12 @@ def open_context(
             if opened.has_store:
                 with suppress(GreenroomError):
                     tell_ends(opened.store())
+
+
+def require_folder(plugin: Path) -> None:
+    if not plugin.is_dir():
+        fix = "--plugin takes the folder that holds map.yaml and evals/"
+        raise GreenroomError.of("no-plugin", "no such folder", fix, Place(str(plugin)))
 
 
 def tenant_to_use(named: str, token: str | None) -> str:

@@ -35,6 +35,7 @@ COMMANDS = {
     "notify": ("notify", "Send approvals, ending rules and pending changes to webhooks."),
     "plugin": ("plugin", "Check the plugin's files, and write their JSON Schemas."),
     "explain": ("explain", "Say what the plugin may do: a drawing and a page for an auditor."),
+    "doctor": ("doctor", "Check the plugin, the policy and the store, with a fix for each."),
     "serve": ("serve", "Run the edge: the OTLP receiver, the API and the studio."),
     "user": ("user", "Add, change and remove users."),
     "team": ("team", "Group users into teams."),

@@ -40,9 +40,14 @@ def head_in(text: str) -> tuple[int, str] | None:
     return (int(found[1]), found[2]) if found else None
 
 
-def verify(entries: Iterable[AuditEntry], saved: tuple[int, str] | None = None) -> Verdict:
-    """A chain alone cannot show that its end was cut off or rewritten; a saved head can."""
-    count, last = 0, START
+def verify(
+    entries: Iterable[AuditEntry],
+    saved: tuple[int, str] | None = None,
+    start: tuple[int, str] = (0, START),
+) -> Verdict:
+    """A chain alone cannot show that its end was cut off or rewritten; a saved head can.
+    `start` is the head that the entries follow."""
+    count, last = start
     problem = None
     for entry in entries:
         if entry.number != count + 1:

@@ -40,6 +40,13 @@ def all_entries(connection: Connection, after: int = 0) -> Iterator[AuditEntry]:
     return map(_entry, connection.execute(query))
 
 
+def head_before(connection: Connection, latest: int) -> tuple[int, str]:
+    """The number and hash of the entry that the `latest` entries follow."""
+    query = select(audit.c.number, audit.c.hash).order_by(audit.c.number.desc())
+    row = connection.execute(query.limit(1).offset(latest)).first()
+    return (row.number, row.hash) if row else (0, START)
+
+
 def find_entries(
     connection: Connection,
     *,

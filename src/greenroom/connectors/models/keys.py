@@ -10,10 +10,16 @@ _PREFIXES = {
 }
 
 
-def require_key(spelled: str, environment: Mapping[str, str]) -> None:
-    """Raises `SetupError`. Only its SDK knows what another provider needs."""
+def key_variables(spelled: str) -> tuple[str, ...]:
+    """Any one of them will do: the key's first, then the address's."""
     prefix = _PREFIXES.get(spelled.partition(":")[0])
     ways = ("API_KEY", "BASE_URL", *(["AUTH_TOKEN"] if prefix == "ANTHROPIC" else []))
-    if prefix and not any(environment.get(f"{prefix}_{way}", "").strip() for way in ways):
-        fix = f"set {prefix}_API_KEY, or {prefix}_BASE_URL for a server that needs none"
+    return tuple(f"{prefix}_{way}" for way in ways) if prefix else ()
+
+
+def require_key(spelled: str, environment: Mapping[str, str]) -> None:
+    """Raises `SetupError`. Only its SDK knows what another provider needs."""
+    ways = key_variables(spelled)
+    if ways and not any(environment.get(way, "").strip() for way in ways):
+        fix = f"set {ways[0]}, or {ways[1]} for a server that needs none"
         raise SetupError(f"{spelled} needs a key; {fix}")

@@ -23,6 +23,7 @@ NAVIGATION = (
     Link("Improve", "Compare draft", "/studio/compare"),
     Link("Observe", "Jobs", "/studio/jobs"),
     Link("Observe", "Catalog", "/studio/catalog"),
+    Link("Observe", "Doctor", "/studio/doctor"),
     Link("Govern", "Policy", "/studio/policy", VIEW_GOVERNANCE),
     Link("Govern", "Changes", "/studio/changes", VIEW_GOVERNANCE),
     Link("Govern", "Notifications", "/studio/notifications", ADMINISTER),

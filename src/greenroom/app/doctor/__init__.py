@@ -1,0 +1,1 @@
+"""`greenroom doctor`: what is wrong with a plugin, its policy and its store."""

@@ -1,0 +1,17 @@
+"""No change request waits for approval."""
+
+from collections.abc import Iterator
+
+from greenroom.app.doctor.examination import Examination, Finding
+from greenroom.reports.wording import moment, shortened
+from greenroom.store.changes import latest_changes
+
+
+def check(examination: Examination) -> Iterator[Finding]:
+    with examination.reading() as connection:
+        pending = latest_changes(connection, "pending")
+    for one in reversed(pending):
+        since = f"has waited since {moment(one.proposed_at)}"
+        message = f"{one.id}, by {one.proposed_by}, {since}: {shortened(one.summary, 200)}"
+        fix = examination.commands.here("change", "show", one.id)
+        yield Finding("change_pending", "warning", message, fix)
