@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from greenroom.core.access import ADMINISTER, VIEW, VIEW_GOVERNANCE, Access
+from greenroom.core.access import ADMINISTER, KEEP, VIEW, VIEW_GOVERNANCE, Access
 
 
 class Link(NamedTuple):
@@ -21,6 +21,7 @@ NAVIGATION = (
     Link("Improve", "Review queue", "/studio/queue"),
     Link("Improve", "Cases", "/studio/cases"),
     Link("Improve", "Compare draft", "/studio/compare"),
+    Link("Improve", "Compare on traffic", "/studio/compare-traffic", KEEP),
     Link("Observe", "Jobs", "/studio/jobs"),
     Link("Observe", "Catalog", "/studio/catalog"),
     Link("Observe", "Doctor", "/studio/doctor"),
