@@ -74,7 +74,7 @@ def write_agent(
     if model is not None and not all(model.partition(":")):
         fix = "write PROVIDER:MODEL, as in openai-chat:gpt-4o"
         raise GreenroomError.of("usage", f"--model {model!r} names no provider", fix)
-    spelled, doubt = (model, None) if model else _model_for(traced.model)
+    spelled, doubt = (model, None) if model else model_for(traced.model)
     tools = {catalog.name_of(tool.name): tool for tool in traced.tools}
     new = {key: tool for key, tool in tools.items() if not _has_source(catalog, key)}
     inferred = sorted(catalog.names_of(traced.inferred) & new.keys())
@@ -108,7 +108,7 @@ def _free_agent_name(context: Context, traced: TracedAgent, given: str | None) -
     return name
 
 
-def _model_for(traced: str | None) -> tuple[str, str | None]:
+def model_for(traced: str | None) -> tuple[str, str | None]:
     """As an agent file spells it, and what about that is not known."""
     if traced is None or traced == "scripted":
         return DEFAULT_MODEL, "the trace names none"
