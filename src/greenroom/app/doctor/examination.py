@@ -1,6 +1,5 @@
 """What a check is given, and what it gives back."""
 
-import os
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -43,7 +42,7 @@ class Examination:
 
     def need_store(self) -> None:
         if self.unopened:
-            raise NotCheckedError("the store was not opened")
+            raise NotCheckedError("The store was not opened.")
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -65,10 +64,11 @@ class Examination:
 def files_of_store(file: Path) -> list[Path]:
     """The database, and its log where it has one."""
     named = (file.with_name(file.name + end) for end in ("", "-wal", "-shm"))
-    return [one for one in named if os.path.lexists(one)]
+    return [one for one in named if one.exists()]
 
 
 def damaged(file: Path, what: str) -> Finding:
     message = f"{what}. Stop the edge, set the file aside, and copy a backup into its place."
-    move = shlex.join(["mv", str(file), f"{file}.damaged"])
+    aside = shlex.quote(str(file.with_name("damaged")))
+    move = f"mkdir {aside} && mv {shlex.quote(str(file))}* {aside}"  # its log goes with it
     return Finding("store_damaged", "error", message, move)

@@ -15,7 +15,6 @@ from greenroom.app.doctor.table import CHECKS, Check
 from greenroom.app.operation import Request, operation
 from greenroom.core.access import ADMINISTER, VIEW
 from greenroom.core.errors import GreenroomError, PluginError
-from greenroom.reports.wording import sentence
 
 _GRAVEST_FIRST: tuple[Severity, ...] = ("error", "warning", "note")
 
@@ -53,8 +52,7 @@ def diagnosis_of(examination: Examination) -> Diagnosis:
         try:
             found = sorted(_run(check, examination), key=lambda f: _GRAVEST_FIRST.index(f.severity))
         except NotCheckedError as error:
-            why = sentence(f"{error}.")
-            checks.append(Checked(check.name, check.title, "not_checked", [why]))
+            checks.append(Checked(check.name, check.title, "not_checked", [str(error)]))
         else:
             findings += [replace(one, check=check.name) for one in found]
             status: Literal["ok"] | Severity = found[0].severity if found else "ok"
@@ -66,15 +64,15 @@ def diagnosis_of(examination: Examination) -> Diagnosis:
 
 def _run(check: Check, examination: Examination) -> list[Finding]:
     if lacking := check.access.lacks(examination.context.person):
-        raise NotCheckedError(f"it needs {lacking}")
+        raise NotCheckedError(f"It needs {lacking}.")
     examination.left_out = []
     try:
         return list(check.run(examination))
     except PluginError:
-        raise NotCheckedError("the plugin's files do not load") from None
+        raise NotCheckedError("The plugin's files do not load.") from None
     except GreenroomError as error:
-        raise NotCheckedError(error.diagnostics[0].message) from None
+        raise NotCheckedError(f"It failed: {error.diagnostics[0].message}.") from None
     except (SQLAlchemyError, sqlite3.Error, msgspec.DecodeError):
-        raise NotCheckedError("the store cannot be read") from None
+        raise NotCheckedError("The store cannot be read.") from None
     except OSError as error:
-        raise NotCheckedError(f"a file cannot be read: {error.strerror}") from None
+        raise NotCheckedError(f"A file cannot be read: {error.strerror}.") from None

@@ -32,7 +32,7 @@ def examine_here(
     file = database_file(plugin, name, environment.get("GREENROOM_DB"))
     with closing(Tenant(name, plugin, None, limits)) as without_store:
         examination = Examination(Context(without_store), thorough=query.thorough)
-        is_blank = os.path.exists(file) and not file.stat().st_size  # opening it would fill it
+        is_blank = os.access(file, os.F_OK) and not file.stat().st_size  # opening it would fill it
         examination.unopened = None if is_blank else _why_unopened(file, examination)
         if is_blank or examination.unopened:
             return diagnosis_of(examination)
@@ -51,7 +51,7 @@ def examine_here(
 
 def _why_unopened(file: Path, examination: Examination) -> Finding | None:
     for path, mode in ((file.parent, os.R_OK | os.W_OK | os.X_OK), (file, os.R_OK | os.W_OK)):
-        if os.path.exists(path) and not os.access(path, mode):
+        if os.access(path, os.F_OK) and not os.access(path, mode):
             fix = shlex.join(["chmod", "u+rwX", str(path)])
             message = f"You may not read and write {path}. If it is yours, allow that."
             return Finding("store_forbidden", "error", message, fix)
