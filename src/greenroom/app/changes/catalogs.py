@@ -86,13 +86,21 @@ def hold_if_looser(
     kind: str,
     summary: str,
     body: dict[str, Json],
+    reason: str | None = None,
 ) -> ChangeRequest | None:
     """None when the catalog may go ahead, in this transaction."""
     found = take_unless_looser(context, connection, policies.present(connection).policy, known)
     if not found:
         return None
     return file_change(
-        context, connection, kind, summary, catalog=known, body=body, weakenings=found
+        context,
+        connection,
+        kind,
+        summary,
+        catalog=known,
+        body=body,
+        weakenings=found,
+        reason=reason,
     )
 
 

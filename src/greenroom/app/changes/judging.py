@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from greenroom.app.changes.catalogs import looser_than_approved
+from greenroom.app.changes.kinds import kind_of
 from greenroom.app.context import Context
+from greenroom.app.plugins.standing import gate_plugin
 from greenroom.core.codec import digest
 from greenroom.core.errors import ConflictError, PluginError
 from greenroom.policy.change_request import ChangeRequest, Weakening
@@ -23,7 +25,7 @@ from greenroom.store.approved_catalog import read_catalog
 def weakenings_of(
     context: Context, connection: Connection, old: Policy, new: Policy
 ) -> list[Weakening]:
-    """Under the approved catalog, and then under the folder's, as `policy diff` has it."""
+    """Under the approved catalog, and then under that of the files, as `policy diff` has it."""
     if not old.four_eyes:
         return []
     now = context.now()
@@ -31,11 +33,11 @@ def weakenings_of(
     if found := weakenings(old, approved, new, approved, now):
         return found
     try:
-        plugin = context.folder.load()
-        drafted = inventory_of(context.folder.name_of(plugin), plugin, None)
+        plugin, name, _ = gate_plugin(context)
+        written = inventory_of(name, plugin, None)
     except PluginError:  # what is proved without a catalog holds under any
-        drafted = Inventory(plugin=approved.plugin)
-    return weakenings(old, drafted, new, drafted, now)
+        written = Inventory(plugin=approved.plugin)
+    return weakenings(old, written, new, written, now)
 
 
 @dataclass
@@ -58,8 +60,12 @@ class Review:
 
 def review(context: Context, connection: Connection, change: ChangeRequest) -> Review:
     version, _, _, old = policies.present(connection)
-    if change.policy is not None:
-        return _of_policy(context, connection, change, change.policy)
+    try:
+        kind_of(change).refuse_if_stale(connection, change)
+        if change.policy is not None:
+            return _of_policy(context, connection, change, change.policy)
+    except ConflictError as error:
+        return Review(version, old, old, change.diff, list(change.weakenings), False, error)
     found, diff = [], change.diff
     if change.catalog is not None and (approved := read_catalog(connection)):
         found = looser_than_approved(connection, old, change.catalog, context.now())
@@ -78,13 +84,10 @@ def _of_policy(
     context: Context, connection: Connection, change: ChangeRequest, proposed: Policy
 ) -> Review:
     (version, _, _, old), base = policies.present(connection), _base_of(connection, change)
-    try:
-        new = merged(base, proposed, old)
-        if problems := problems_of(new, context.limits):
-            message = f"it no longer fits the policy: {problems[0].message}"
-            raise ConflictError.of("stale", message, "reject it, and make the change again")
-    except ConflictError as error:
-        return Review(version, old, old, change.diff, list(change.weakenings), False, error)
+    new = merged(base, proposed, old)
+    if problems := problems_of(new, context.limits):
+        message = f"it no longer fits the policy: {problems[0].message}"
+        raise ConflictError.of("stale", message, "reject it, and make the change again")
     found = weakenings_of(context, connection, old, new)
     unforeseen = _kinds(found) - _kinds(change.weakenings)
     is_same = not unforeseen and not (found and is_entangled(base, proposed, old, new))

@@ -14,6 +14,7 @@ _MODULES = {
     "policy": __name__,
     "catalog": __name__,
     "classes": "greenroom.app.changes.classes",
+    "install": "greenroom.app.changes.installs",
     "draft": "greenroom.app.drafting.plans",
 }
 
@@ -22,6 +23,9 @@ class Kind:
     """What approving does besides saving the request's policy, if it has one."""
 
     access: Access = ADMINISTER  # of whoever approves
+
+    def refuse_if_stale(self, connection: Connection, change: ChangeRequest) -> None:
+        """Raises `ConflictError` if it can never be applied now."""
 
     def check(self, context: Context, change: ChangeRequest, old: Policy, new: Policy) -> None:
         """Raises if it cannot be applied now. `old` is the present policy. Opens no transaction."""

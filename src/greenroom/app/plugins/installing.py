@@ -4,6 +4,7 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
+from greenroom.app.changes.installs import held_placement
 from greenroom.app.context import Context
 from greenroom.app.operation import Name, Request, operation
 from greenroom.app.plugins.gate import Judged, judge
@@ -122,6 +123,9 @@ def roll_back(context: Context, request: RollbackRequest) -> Installed:
 def _carry_out(context: Context, placement: Placement, result: Installed) -> None:
     with context.store().writing() as connection:
         refuse_if_overtaken(connection, placement)
+        if waiting := held_placement(context, connection, placement):
+            result.status, result.change = "pending", waiting.id
+            return
         result.install = put_in_place(context, connection, placement).number
         result.status = "installed"
 

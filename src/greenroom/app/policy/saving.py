@@ -13,6 +13,7 @@ from greenroom.app.changes.filing import file_change
 from greenroom.app.changes.judging import weakenings_of
 from greenroom.app.context import Context
 from greenroom.app.operation import Count, Request
+from greenroom.app.plugins.standing import gate_plugin
 from greenroom.app.policy.drafts import Draft, saved_version
 from greenroom.app.policy.linting import lint_policy
 from greenroom.core.errors import ConflictError, GreenroomError, PluginError
@@ -89,11 +90,10 @@ def save(context: Context, request: Change, edit: Callable[[Policy], Policy]) ->
         text=text,
     )
     try:
-        plugin = context.folder.load()
+        plugin, name, _ = gate_plugin(context)
     except PluginError:  # the lint never blocks
         saved.notes = [NOT_LINTED]
         return saved
-    name = context.folder.name_of(plugin)
     saved.effect = compare(old, new, Catalog(plugin), plugin=name, now=now, from_now=True)
     linted = lint_policy(context, new, request.draft)
     saved.warnings, saved.notes = linted.warnings, linted.notes
