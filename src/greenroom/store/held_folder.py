@@ -50,7 +50,9 @@ class HeldFolder(PluginFolder):
     def real_path(self, relative: str) -> str:
         return posixpath.normpath(relative)
 
-    def write_text(self, relative: str, text: str, *, overwrite: bool = True) -> None:
+    def write_text(
+        self, relative: str, text: str, *, overwrite: bool = True, encoding: str = "utf-8"
+    ) -> None:
         raise _read_only(relative)
 
     def remove(self, relative: str) -> None:

@@ -156,7 +156,7 @@ class PluginFolder:
     def read_text(self, relative: str) -> str | None:
         """The file's text with its own line endings, or None when there is no such file."""
         path = self.root / relative
-        with _explaining("read", relative):
+        with explaining("read", relative):
             if not os.path.lexists(path):
                 return None
             found = path.stat()
@@ -166,12 +166,14 @@ class PluginFolder:
                 raise too_large(Place(relative), self._limits)
             return decode(path.read_bytes())
 
-    def write_text(self, relative: str, text: str, *, overwrite: bool = True) -> None:
-        """Write UTF-8, whole or not at all. An existing file keeps its mode, and a link stays."""
+    def write_text(
+        self, relative: str, text: str, *, overwrite: bool = True, encoding: str = "utf-8"
+    ) -> None:
+        """Write it whole or not at all. An existing file keeps its mode, and a link stays."""
         path = Path(os.path.realpath(self.root / relative))
-        with _explaining("write", relative):
+        with explaining("write", relative):
             path.parent.mkdir(parents=True, exist_ok=True)
-            with _draft_beside(path, text.encode()) as draft:
+            with _draft_beside(path, text.encode(encoding)) as draft:
                 if overwrite:
                     _replace(draft, path)
                 elif not _create(draft, path):
@@ -181,7 +183,7 @@ class PluginFolder:
                     )
 
     def remove(self, relative: str) -> None:
-        with _explaining("remove", relative):
+        with explaining("remove", relative):
             (self.root / relative).unlink(missing_ok=True)
 
     def _holds(self, file: str) -> bool:
@@ -207,7 +209,7 @@ class PluginFolder:
         return text
 
     def names_in(self, folder: str) -> list[str]:
-        with _explaining("read", folder):
+        with explaining("read", folder):
             try:
                 names = [path.name for path in (self.root / folder).iterdir()]
             except (FileNotFoundError, NotADirectoryError):
@@ -220,7 +222,7 @@ class PluginFolder:
             return []
         seen.add(real)
         files: list[str] = []
-        with noting(problems), _explaining("read", folder):
+        with noting(problems), explaining("read", folder):
             names = self.names_in(folder)
             folders = {name for name in names if self.is_folder(f"{folder}/{name}")}
             for spellings in _by_stem([name for name in names if name not in folders]).values():
@@ -280,7 +282,7 @@ def _create(draft: Path, path: Path) -> bool:
 
 
 @contextmanager
-def _explaining(action: str, relative: str) -> Iterator[None]:
+def explaining(action: str, relative: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
