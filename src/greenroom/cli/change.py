@@ -17,6 +17,7 @@ from greenroom.app.selection import Selection
 from greenroom.cli import output
 from greenroom.cli.options import HERE, TENANT, JsonOption, PluginOption, TenantOption, new_app
 from greenroom.cli.policy.backtest import print_report
+from greenroom.cli.policy.plan_text import print_plan
 from greenroom.cli.policy.text import print_notes, print_warnings, print_weakenings
 from greenroom.cli.session import session
 from greenroom.core.figures import count
@@ -149,6 +150,9 @@ def _print_change(view: ChangeView, commands: Commands) -> None:
     if view.weakenings:
         output.heading("Why it needs a second admin")
         print_weakenings(view.weakenings)
+    if view.plan:
+        output.say("")
+        print_plan(view.plan)
     output.heading("Diff")
     output.say(*((f"  {line}", _DIFF_STYLES.get(line[:1], "dim")) for line in view.diff))
     if not view.diff:

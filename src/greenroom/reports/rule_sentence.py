@@ -82,4 +82,5 @@ def _noun(node: Node) -> str:
             return str(number)
         case Call(view, None, (of,)) | Call(view, of, ()) if view in _VIEWS and of is not None:
             return _VIEWS[view].format(_noun(of))
-    return _NOUNS.get(cel.path_of(node)) or f"`{cel.unparse(node).removeprefix('args.')}`"
+    path, code = cel.path_of(node), cel.unparse(node)
+    return _NOUNS.get(path) or f"`{code.removeprefix('args.') if path else code}`"

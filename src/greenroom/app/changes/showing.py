@@ -15,6 +15,7 @@ from greenroom.app.changes.deciding import existing_change
 from greenroom.app.changes.judging import Review, review
 from greenroom.app.changes.kinds import kind_of
 from greenroom.app.context import Context
+from greenroom.app.drafting.plans import Plan, plan_in
 from greenroom.app.operation import Count, Name, Request, operation
 from greenroom.app.policy.backtesting import Start, start_backtest
 from greenroom.app.policy.drafts import Draft
@@ -76,6 +77,7 @@ class ChangeView(ChangeRow, kw_only=True):
 
     diff: tuple[str, ...]
     result: dict[str, Json]
+    plan: Plan | None = None  # of a rule that was drafted from a sentence
     example: Situation | None = None  # a call that it decides more loosely
     seen: str | None = None  # for `change.approve`
     needs_seen: bool = False  # what has happened since bears on it
@@ -125,6 +127,7 @@ def show_change(context: Context, query: ChangeQuery) -> ChangeView:
             view.notes = [_TWO_APPROVALS if is_unclaimed else who_may_approve(view.approvers)]
     if found:
         _add_review(context, change, found, view)
+    view.plan = plan_in(change)
     view.example = next((one.example for one in view.weakenings if one.example), None)
     if query.backtest != "skip":
         _add_backtest(context, change, found, view, is_asked=query.backtest == "run")
@@ -181,6 +184,8 @@ def _add_backtest(
     if stored and is_current and not (is_asked and view.may_backtest):
         context.look("change.show", [one.job for one in stored[0].changed if one.money])
         view.backtest = stored[0]
+    elif found is not None and view.plan:
+        view.no_backtest = "It runs when the plan is approved, with the rule on."
     elif found is None or not differs:
         view.no_backtest = "No backtest was run." if found is None else "It changes no decision."
     elif not jobs:

@@ -60,7 +60,7 @@ def _opening(context: Context, sentence: str) -> list[Message]:
     levels = saved_version(context).policy.levels
     with lint_facts(context) as facts:
         if not facts.functions:
-            fix = "add a source to tools.yaml, or import traces"
+            fix = "add a source to tools.yaml, or import traces; a source is listed once it has run"
             raise GreenroomError.of("no-function", "the catalog has no function to rule on", fix)
         names = prompt.nearest_first(sentence, facts)
         catalog = prompt.catalog_text(names, facts)
@@ -89,7 +89,7 @@ async def _conversation(
     from greenroom.spec.agent import Agent, ModelSettings
 
     # Every attempt, each tried twice, ends before a client of the edge gives up.
-    settings = ModelSettings(temperature=0, max_tokens=4000, timeout="90s", retries=1)
+    settings = ModelSettings(max_tokens=4000, timeout="90s", retries=1)
     agent, models = Agent(model=model, settings=settings), LiveModels(os.environ)
     try:
         for attempt in range(1, ATTEMPTS + 1):
@@ -98,13 +98,14 @@ async def _conversation(
             found = ["the answer was cut off"] if reply.is_cut_off else verdict(text)
             if isinstance(found, Proposal):
                 return found, attempt
+            mistakes = found
             said = Message("assistant", text[:LONGEST_ANSWER] or "(nothing)")
-            messages = [*messages, said, prompt.correction(found)]
+            messages = [*messages, said, prompt.correction(mistakes)]
     except (ModelError, SetupError) as error:
         raise GreenroomError.of("model-failed", str(error)) from None
     finally:
         await models.close()
     message = f"{model} gave no valid rule in {ATTEMPTS} attempts, so nothing was filed"
     fix = "name the function and its argument in the sentence, or write the rule yourself"
-    last = (Diagnostic("bad-draft", f"in its last answer, {one}") for one in found)
+    last = (Diagnostic("bad-draft", f"in its last answer, {one}") for one in mistakes)
     raise GreenroomError(Diagnostic("no-draft", message, fix=fix), *last)

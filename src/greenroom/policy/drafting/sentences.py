@@ -57,8 +57,8 @@ _BEYOND = (
 )
 _ADDRESS = re.compile(r"(?<![\w.-])(?:[\w.+-]+@)?(?:[a-z0-9-]+\.)+[a-z]{2,}(?![\w(-])", re.I)
 _THRESHOLD = re.compile(
-    r"(?:\b(?:over|above|under|below|than|least|most|exceed\w*|up to|beyond)\s+|[<>]=?\s*|(?=[$€£]))"
-    r"[$€£]?\s?(\d+(?:,\d{3})*(?:\.\d+)?)(?![\d:-])",
+    r"(?:\b(?:over|above|under|below|than|least|most|exceed\w*|up to|beyond)\s+|[<>]=?\s*"
+    r"|(?=[$€£]))[$€£]?\s?(\d+(?:,\d{3})*(?:\.\d+)?)(?![\d:-])",
     re.I,
 )
 _UNITS = (1, 100, 1e3, 1e5, 1e6, 1e9, 60, 3600, 24, 7, 86_400, 2**10, 2**20, 2**30)
