@@ -21,6 +21,7 @@ ADMINS = {"admin", "chief"}
 BACKTESTERS = {"reader", "chief"}
 JOB = {"job": "j"}
 CASE = "send-mail-kept-turn-1"
+KEPT_FILE = "evals/cases/send-mail-kept.yaml"
 NUMERIC = "args['for'] > 1"  # errors on the secret, and must not quote it
 
 # Written out apart from the table of operations, with a request that reaches each one's data.
@@ -82,6 +83,8 @@ API = {
     "notify.studio": (ADMINS, {}),
     "notify.test": (ADMINS, {"name": "none"}),
     "plugin.check": (EVERYONE, {}),
+    "plugin.explain": (EVERYONE, {"files": True}),
+    "plugin.offers": (GOVERNANCE, {}),
     "policy.add": (ADMINS, {"rule": {"match": "refund", "action": "ask", "when": NUMERIC}}),
     "policy.apply": (ADMINS, {"policy": {"text": "rules: []"}, "dry_run": True}),
     "policy.backtest": (BACKTESTERS, {"against": "ungated"}),
@@ -122,6 +125,13 @@ API = {
     "user.me": (EVERYONE, {}),
     "user.remove": (ADMINS, {"name": "none"}),
     "user.set": (ADMINS, {"name": "none"}),
+    "workspace.check": (EVERYONE, {"file": KEPT_FILE}),
+    "workspace.coverage": (EVERYONE, {}),
+    "workspace.list": (EVERYONE, {}),
+    "workspace.read": (EVERYONE, {"file": KEPT_FILE}),
+    "workspace.remove": (ADMINS, {"file": KEPT_FILE, "version": "old"}),
+    "workspace.rename": (ADMINS, {"file": KEPT_FILE, "version": "old", "to": "flows/a.yaml"}),
+    "workspace.write": (ADMINS, {"file": KEPT_FILE, "version": "old", "text": ""}),
 }
 STUDIO = {
     "GET /studio": EVERYONE,
@@ -167,6 +177,11 @@ STUDIO = {
     "GET /studio/policy/settings": GOVERNANCE,
     "GET /studio/policy/version/{version}": GOVERNANCE,
     "GET /studio/queue": EVERYONE,
+    "GET /studio/workspace": EVERYONE,
+    "GET /studio/workspace/diff": EVERYONE,
+    "GET /studio/workspace/download": EVERYONE,
+    "GET /studio/workspace/install": ADMINS,
+    "GET /studio/workspace/revisions": EVERYONE,
     "POST /studio/bench": OPERATORS,
     "POST /studio/cancel/{job:path}": OPERATORS,
     "POST /studio/capability/{name:path}": ADMINS,
@@ -205,6 +220,13 @@ STUDIO = {
     "POST /studio/policy/settings": ADMINS,
     "POST /studio/queue": OPERATORS,
     "POST /studio/erase/{job:path}": ADMINS,
+    "POST /studio/workspace": ADMINS,
+    "POST /studio/workspace/check": ADMINS,
+    "POST /studio/workspace/diff": ADMINS,
+    "POST /studio/workspace/file": ADMINS,
+    "POST /studio/workspace/install": ADMINS,
+    "POST /studio/workspace/rollback": ADMINS,
+    "POST /studio/workspace/rule": ADMINS,
 }
 PARTS = {"job": "j", "name": "refund", "id": CASE, "rule": "rule-for", "version": "1"}
 QUERIES = ("", "?show=job&job=bad&view=paths&search=a", "?show=each&step=1&whole=true")

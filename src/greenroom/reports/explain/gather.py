@@ -51,7 +51,8 @@ def gather(
     agents = [plugin.agent(name) for name in names if name in program.agents]
     flows = [plugin.flow(name) for name in names if name in program.flows]
     callers: dict[str, list[str]] = {} if subject.flow else {name: [] for name in plugin.known}
-    for runnable in (*agents, *flows):
+    runnables: list[AgentFact | FlowFact] = [*agents, *flows]
+    for runnable in runnables:
         for function in runnable.functions:
             callers.setdefault(function, []).append(runnable.name)
     rulings = None
@@ -134,14 +135,15 @@ class _Plugin:
         agent = self.program.agents[name]
         functions = [one for pattern in agent.tools for one in self._fitting(pattern)]
         functions += [AGENT_PREFIX + other for other in agent.agents]
-        harness = agent.harness
+        own = agent.harness
+        harness = HarnessFact(exits.harness_of(own), bool(own.own_tools)) if own else None
         return AgentFact(
             name=name,
             file=self.program.lines[name].file,
             description=agent.description,
             owner=agent.owner,
             model=None if harness else agent.model,
-            harness=harness and HarnessFact(exits.harness_of(harness), bool(harness.own_tools)),
+            harness=harness,
             tools=list(agent.tools),
             functions=list(dict.fromkeys(functions + [ASK_A_PERSON] * agent.questions)),
             unlisted=[s for s in self._bare.sources_to_start([name]) if s in self.unlisted],

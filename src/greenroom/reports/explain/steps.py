@@ -49,7 +49,7 @@ def steps_of(flow: Flow, lines: Lines, catalog: Catalog) -> list[StepFact]:
             kind=_KINDS[type(step)],
             line=lines.place(*path).line,
             description=step.description,
-            condition=guard and _written(guard),
+            condition=_written(guard) if guard else None,
             target=_target(step, catalog),
             detail=_detail(step),
             attempts=retry.attempts if retry else 1,

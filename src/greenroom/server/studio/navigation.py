@@ -14,6 +14,7 @@ class Link(NamedTuple):
 
 NAVIGATION = (
     Link("", "Dashboard", "/studio"),
+    Link("Build", "Workspace", "/studio/workspace"),
     Link("Run", "Inbox", "/studio/inbox"),
     Link("Run", "Test bench", "/studio/bench"),
     Link("Improve", "Coverage", "/studio/coverage"),

@@ -1,0 +1,1 @@
+"""Reading, checking and editing a plugin's files through the edge."""
