@@ -107,4 +107,4 @@ def _among(rule: str | None, status: DeliveryStatus | None) -> list[ColumnElemen
 
 def _delivery(row: Row[*tuple[Any, ...]]) -> Delivery:
     values = {name: getattr(row, name) for name in Delivery._fields}
-    return Delivery(**values | {"event": _decode(row.event)})
+    return Delivery(**values)._replace(event=_decode(row.event))

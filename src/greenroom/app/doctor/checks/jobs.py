@@ -9,16 +9,16 @@ from greenroom.core.figures import count
 from greenroom.store import approvals
 from greenroom.store.health import jobs_in_want
 
+_MOST_COUNTED = 10_000
+
 
 def check(examination: Examination) -> Iterator[Finding]:
     context, now, commands = examination.context, examination.now, examination.commands
     with examination.reading() as connection:
         in_want = jobs_in_want(connection)
-        if context.is_edge or edge_holder(connection, now):  # it takes up whatever is due
-            due = set()
-        else:
-            late = approvals.overdue(connection, now, 10_000)
-            due = {one.job for one in late} | {*due_jobs(context.tenant, now, None)}
+        is_served = context.is_edge or edge_holder(connection, now)  # it takes up what is due
+        late = {one.job for one in approvals.overdue(connection, now, _MOST_COUNTED)}
+    due = set() if is_served else late.union(due_jobs(context.tenant, now, _MOST_COUNTED))
     for job, problem in in_want.items():
         message = f"The job {job} cannot go on: {problem}"
         yield Finding("job_blocked", "warning", message, commands.here("job", "resume", job))
