@@ -85,6 +85,7 @@ class Step(Struct, omit_defaults=True, gc=False):
     approval: str | None = None  # the id of what this step put to a person
     answered: Answer | None = None
     may_retry: bool = False  # it failed in a way that trying again can mend
+    ungated: bool = False  # a call that a harness made by itself, known from its model's traffic
 
 
 class Job(Struct, omit_defaults=True, gc=False):
@@ -117,6 +118,11 @@ class Job(Struct, omit_defaults=True, gc=False):
         """A child's calls are on its parent's path, and a job run here counts once it ends."""
         is_under_way = self.origin is Origin.LIVE and self.status in _UNDER_WAY
         return self.origin.is_traffic and self.parent is None and not is_under_way
+
+    def is_own(self, step: Step) -> bool:
+        """Whether its own agent took the step, and not a sub-agent or a child job."""
+        around = None if step.parent is None else self.steps[step.parent]
+        return around is None or (around.kind is StepKind.HARNESS and around.parent is None)
 
     @property
     def path(self) -> list[str]:

@@ -157,7 +157,10 @@ class _JobReader:
     def read(self, record: Record) -> None:
         content = self._content
         for step, detail in zip(record.job.steps, content.steps, strict=True):
-            if step.kind is StepKind.TOOL:
+            if step.kind is StepKind.HARNESS and step.parent is None and detail.sent:
+                sent = _Sent(content.messages, detail.sent)  # one turn, whatever it prompts with
+                self._take_input(self._current(), sent, *next(sent.backwards()))
+            elif step.kind is StepKind.TOOL:
                 output = content.output_of(detail)
                 result = detail.error if output is None else output
                 self._current().calls.append(TurnCall(step, detail.input, result, detail.call_id))
@@ -167,6 +170,8 @@ class _JobReader:
                 self._model_call(detail)
                 if self._turn is not None:
                     self._turn.steps.append(TurnStep(record, step, detail))
+            elif step.kind is StepKind.MODEL and record.job.is_own(step):
+                self._current().steps.append(TurnStep(record, step, detail))
         turn = self._current()
         for one in (turn, *self._found[self._earlier :]):
             one.record = record

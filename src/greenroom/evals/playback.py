@@ -10,7 +10,8 @@ from greenroom.core.approval import Answer, Approval
 from greenroom.core.codec import digest
 from greenroom.core.message import Call, Json, Message
 from greenroom.core.names import matches
-from greenroom.evals.cassettes.format import FORMAT, Cassette, Result, Said, as_text
+from greenroom.evals.cassettes.format import FORMAT, Cassette, Reply, Result, Said, Setup, as_text
+from greenroom.evals.cassettes.matching import Matcher, heard_from_a_harness
 from greenroom.evals.cassettes.recording import heard_in, step_key
 from greenroom.evals.cassettes.staleness import Staleness, setup_of, staleness
 from greenroom.evals.checks import fits
@@ -41,14 +42,16 @@ class Playback:
         self.cassette = cassette = cassette or Cassette(format=FORMAT)
         self._case, self.catalog = case, catalog
         self._replies = {reply.step: reply for reply in cassette.replies}
+        self._matcher: Matcher | None = None
         self._unused: dict[str, list[Result]] = {}
         for result in cassette.results:
             self._unused.setdefault(catalog.name_of(result.function), []).append(result)
         self._last: dict[tuple[str, str], Result] = {}
         self._staged: Counter[object] = Counter()
-        self._compared: set[tuple[int, str]] = set()
+        self._compared: dict[tuple[int, str], Staleness | None] = {}
         self.turn = 1
         self.heard: dict[str, str] = {}
+        self.sent: dict[int, Setup] = {}  # what a harness sent, by the recorded setup
         self.notes: list[str] = []
         self.stale: Staleness | None = None
         self.falls_short = self.has_drifted = self.is_staged = False
@@ -60,31 +63,69 @@ class Playback:
 
     async def reply(self, request: ModelRequest) -> ModelReply:
         key = step_key(self.turn, request.key)
-        recorded = self._replies.get(key)
+        recorded = self._matched(key, request) if request.relayed else self._replies.get(key)
         if recorded is None:
             if self._is_missing and request.agent.model == SCRIPTED:
                 return scripted_reply(request)
             raise ModelError(self.ran_out(f"the model's call {key}"))
-        setups = self.cassette.setups
-        if setups and (recorded.setup, request.name) not in self._compared:
-            self._compared.add((recorded.setup, request.name))
+        if request.relayed:
+            self.sent.setdefault(recorded.setup, setup_of(request))
+            heard = heard_from_a_harness(request.messages, request.relayed.after)
+        else:
+            self.stale = self.stale or self._staleness(recorded, request, request.name)
+            heard = heard_in(request.messages, is_first=request.key == "turn1")
+        self.heard[recorded.step] = heard
+        if recorded.heard not in (None, heard):
+            self.differs(f"The model's call {key} was sent other messages than were recorded.")
+        if recorded.error is not None:
+            raise ModelError(recorded.error)
+        return self._as_reply(recorded, request)
+
+    def _matched(self, key: str, request: ModelRequest) -> Reply | None:
+        assert request.relayed is not None
+        self._matcher = self._matcher or Matcher(self.cassette.replies)
+        sent = digest(setup_of(request))
+
+        def is_fresh(reply: Reply) -> bool:
+            return self._staleness(reply, request, sent) is None
+
+        found = self._matcher.take(key, request.messages, request.relayed.after, is_fresh)
+        self.stale = self.stale or (self._staleness(found, request, sent) if found else None)
+        return found
+
+    def _staleness(self, recorded: Reply, request: ModelRequest, sent: str) -> Staleness | None:
+        """`sent` is the same for all requests of one setup."""
+        setups, pair = self.cassette.setups, (recorded.setup, sent)
+        if setups and pair not in self._compared:
             volatile, name_of = request.agent.volatile, self.catalog.name_of
             found = staleness(setups[recorded.setup], setup_of(request), volatile, name_of)
             if found and "/" in request.key:
                 found = found._replace(what=[f"in {request.name}, {one}" for one in found.what])
-            self.stale = self.stale or found
-        self.heard[key] = heard_in(request.messages, is_first=request.key == "turn1")
-        if recorded.heard not in (None, self.heard[key]):
-            self.differs(f"The model's call {key} was sent other messages than were recorded.")
-        if recorded.error is not None:
-            raise ModelError(recorded.error)
-        calls = (
-            Call(call.function, call.args, f"call_{digest([key, number])[:16]}")
+            self._compared[pair] = found
+        return self._compared.get(pair)
+
+    def _as_reply(self, recorded: Reply, request: ModelRequest) -> ModelReply:
+        name_of, key = self.catalog.name_of, recorded.step
+        # A harness may spell a function otherwise than a trace or the catalog does.
+        offered = {name_of(tool.name): tool.name for tool in request.tools if request.relayed}
+        calls = [
+            Call(
+                offered.get(name_of(call.function), call.function),
+                call.args,
+                f"call_{digest([key, number])[:16]}",
+            )
             for number, call in enumerate(recorded.calls)
-        )
+        ]
         text = None if recorded.text is None else as_text(recorded.text)
         message = Message("assistant", text, tuple(calls))
-        return ModelReply(message, recorded.input_tokens, recorded.output_tokens, recorded.cost)
+        reply = ModelReply(message, recorded.input_tokens, recorded.output_tokens, recorded.cost)
+        if request.relayed:
+            reply.fault, reply.is_cut_off = recorded.fault, recorded.is_cut_off
+            done = (new for new, old in zip(calls, recorded.calls, strict=True) if old.by_provider)
+            reply.results = tuple(Message("tool", call_id=call.id) for call in done)
+        elif recorded.fault:
+            raise ModelError(recorded.fault.said)
+        return reply
 
     def differs(self, note: str) -> None:
         self.has_drifted = True

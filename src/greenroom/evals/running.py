@@ -10,7 +10,7 @@ from greenroom.core.codec import digest
 from greenroom.core.job import Origin, Record, Status
 from greenroom.core.limits import Limits
 from greenroom.core.message import Json, Message
-from greenroom.evals.cassettes.format import Cassette, Judged, Result
+from greenroom.evals.cassettes.format import Cassette, Judged, Result, Setup
 from greenroom.evals.cassettes.recording import value_in
 from greenroom.evals.checks import Observed, judge
 from greenroom.evals.misspellings import misspellings
@@ -22,7 +22,14 @@ from greenroom.policy.decide import Decider
 from greenroom.runtime.execution import Execution, World
 from greenroom.runtime.job import advance
 from greenroom.runtime.journal import Commit, Resumed, Start
-from greenroom.runtime.ports import ModelError, ModelReply, ModelRequest, Models, SetupError
+from greenroom.runtime.ports import (
+    Harnesses,
+    ModelError,
+    ModelReply,
+    ModelRequest,
+    Models,
+    SetupError,
+)
 from greenroom.runtime.record import history_after, records_of
 from greenroom.spec.case import Case
 from greenroom.spec.catalog import Catalog
@@ -32,6 +39,7 @@ from greenroom.traces.messages import messages_of
 
 TESTER = Person("test", None)  # the same on every machine, as a policy may read it
 _SECONDS_A_CHECK = 60
+_KEY_REFUSED = (401, 403)
 
 
 @dataclass(frozen=True)
@@ -48,6 +56,7 @@ class Stage:
     models: Models | None = None
     live: Live | None = None
     judging: Catalog | None = None  # for the checks, where it is not `catalog`
+    harnesses: Harnesses | None = None
 
 
 @dataclass
@@ -56,6 +65,7 @@ class Ran:
     records: list[Record] = field(default_factory=list)  # one for each turn
     executions: list[Execution] = field(default_factory=list)
     heard: dict[str, str] = field(default_factory=dict)
+    sent: dict[int, Setup] = field(default_factory=dict)  # by a harness, for each recorded setup
     attempted: set[str] = field(default_factory=set)
     unused: list[Result] = field(default_factory=list)
     verdicts: list[Judged] = field(default_factory=list)
@@ -80,6 +90,7 @@ class _Watched:
     def __init__(self, models: Models, playback: Playback) -> None:
         self._models, self._playback = models, playback
         self.cost: float | None = 0.0
+        self.fault: str | None = None  # of a harness's last call, which it may yet get over
 
     async def reply(self, request: ModelRequest) -> ModelReply:
         if self._playback.unmeasured or self._playback.lacks:  # more would be paid for in vain
@@ -92,6 +103,9 @@ class _Watched:
         except ModelError as error:
             self._playback.lacks = str(error)
             raise
+        self.fault = reply.fault.said if reply.fault else None
+        if reply.fault and reply.fault.status in _KEY_REFUSED:
+            self._playback.lacks = self.fault
         if request.agent.script is None:
             self.cost = None if reply.cost is None or self.cost is None else self.cost + reply.cost
         return reply
@@ -122,11 +136,11 @@ async def run_case(
     playback = Playback(cassette, case, stage.catalog)
     watched = _Watched(stage.models, playback) if stage.models else None
     tools = StagedTools(playback, stage.code, stage.live, is_trial=watched is not None)
-    world = World(
-        stage.program, stage.catalog, watched or playback, tools, stage.limits, stage.now, playback
-    )
+    ports = (watched or playback, tools, stage.limits, stage.now, playback, stage.harnesses)
+    world = World(stage.program, stage.catalog, *ports)
     ran = Ran(CaseResult(id=case.id, outcome=Outcome.PASSED, target=target), heard=playback.heard)
-    model = getattr(stage.program.runnable(target), "model", None)
+    agent = stage.program.agents.get(target)
+    model = agent.model if agent and not agent.harness else None
     rubrics = Rubrics(playback, watched, model, is_fresh=is_fresh)
     started = stage.now()
     try:
@@ -135,6 +149,8 @@ async def run_case(
                 raise SetupError(slip.message)
             playback.notes.append(slip.message)
         await _converse(stage, world, playback, case, ran)
+        if watched and watched.fault and ran.records[-1].job.status is Status.FAILED:
+            playback.lacks = playback.lacks or watched.fault
         if not (watched or stage.live or is_fresh or playback.overrun or playback.lacks):
             playback.name_the_unused()
         if not (playback.lacks or playback.unmeasured):
@@ -149,7 +165,7 @@ async def run_case(
     except SetupError as error:
         playback.lacks = str(error)
     ran.verdicts, ran.unused = rubrics.verdicts, playback.unused_results
-    ran.attempted = playback.attempted
+    ran.attempted, ran.sent = playback.attempted, playback.sent
     result = ran.result
     result.path = [name for record in ran.records for name in record.job.path]
     result.notes = list(dict.fromkeys(playback.notes))

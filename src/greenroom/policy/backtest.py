@@ -76,7 +76,7 @@ class Backtest:
         first: Changed | None = None
         is_recorded = False
         for number, (index, step, call) in enumerate(conversation.calls(past)):
-            if why or not is_counted or (job.starter and not step.gated):
+            if why or not is_counted or (job.starter and not (step.gated or step.ungated)):
                 continue
             at = step.started_at or job.started_at or self._now
             try:

@@ -41,7 +41,7 @@ class Counts:
             for past in turns:
                 is_counted = (past.job.started_at or since) >= since
                 for _, step, call in conversation.calls(past):
-                    if is_counted and (step.gated or past.job.starter is None):
+                    if is_counted and (step.gated or step.ungated or past.job.starter is None):
                         call.args = call.args if self._reads_arguments else None
                         self._count(call, conversation.state)
 

@@ -129,9 +129,9 @@ class Conversation:
                 args = content.steps[index].input if content else None
                 caller = own if step.agent is None else caller_of(job, step.agent, self._plugin)
                 yield index, step, ToolCall(function, args if type(args) is dict else None, caller)
-                has_run = step.gated.ran if step.gated else job.starter is None
+                has_run = step.gated.ran if step.gated else job.starter is None or step.ungated
                 running.append((index, function if has_run else None))
-            elif step.kind is StepKind.CHILD:
+            elif step.kind in (StepKind.CHILD, StepKind.HARNESS):
                 running.append((index, None))
             elif texts and step.kind is StepKind.MODEL:
                 texts.note_model_step(index, step)

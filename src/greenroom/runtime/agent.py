@@ -43,7 +43,7 @@ async def run_agent(agent: Agent, given: Json, history: Sequence[Message], job: 
     known = misses = 0
     repeats: Counter[str] = Counter()
     for turn in range(1, agent.loop.turns + 1):
-        _hold_to_budget(agent.loop, job.usage)
+        hold_to_budget(agent.loop, job.usage)
         if size > agent.loop.history and len(messages) > len(instructions) + 1:
             asked = continuing.summary_request(messages[len(instructions) :], agent.loop.history)
             summary = await job.reply(f"turn{turn}:summary", asked, known=0, with_tools=False)
@@ -52,13 +52,13 @@ async def run_agent(agent: Agent, given: Json, history: Sequence[Message], job: 
         reply = await job.reply(f"turn{turn}", messages, known=known)
         known = len(messages) + 1
         if reply.calls:
-            _hold_to_repeats(agent.loop, reply.calls, repeats)
+            hold_to_repeats(agent.loop, reply.calls, repeats)
             calls = [partial(job.make, f"turn{turn}.{n}", one) for n, one in enumerate(reply.calls)]
             added = list(map(_result_message, reply.calls, await together(calls)))
         elif turn == 1 and not (reply.text or "").strip():
             raise JobFailedError("the model's reply was empty")
         else:
-            answer, unfit = _answer_in(reply.text or "", agent)
+            answer, unfit = answer_in(reply.text or "", agent)
             if unfit is None:
                 return answer
             if (misses := misses + 1) == _TRIES_AT_THE_SCHEMA:
@@ -83,7 +83,7 @@ def _result_message(call: Call, outcome: Outcome) -> Message:
     return Message("tool", text, call_id=call.id, name=call.name, failed=is_failed)
 
 
-def _answer_in(text: str, agent: Agent) -> tuple[Json, str | None]:
+def answer_in(text: str, agent: Agent) -> tuple[Json, str | None]:
     """The answer, and what is wrong with it."""
     if agent.output is None:
         return text, None
@@ -97,7 +97,7 @@ def _answer_in(text: str, agent: Agent) -> tuple[Json, str | None]:
     return (text, None) if not misfits(text, agent.output, "") else (None, "it is not JSON")
 
 
-def _hold_to_repeats(rules: LoopRules, calls: Sequence[Call], repeats: Counter[str]) -> None:
+def hold_to_repeats(rules: LoopRules, calls: Sequence[Call], repeats: Counter[str]) -> None:
     for call in calls:
         repeats[same := digest([call.name, call.arguments])] += 1
         if repeats[same] > rules.repeats:
@@ -105,7 +105,7 @@ def _hold_to_repeats(rules: LoopRules, calls: Sequence[Call], repeats: Counter[s
             raise LoopRuleError("repeats", f"it called {call.name} {times} alike")
 
 
-def _hold_to_budget(rules: LoopRules, used: Usage) -> None:
+def hold_to_budget(rules: LoopRules, used: Usage) -> None:
     """A limit that cannot be measured stops the job too: unknown is not zero."""
     if rules.tokens is not None and used.lacks_tokens:
         raise JobFailedError(f"{used.lacks_tokens} counts no tokens, so loop.tokens cannot hold")

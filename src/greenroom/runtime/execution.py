@@ -16,7 +16,7 @@ from greenroom.policy.state import JobState
 from greenroom.runtime.doing import JobFailedError, Outcome, Stopped
 from greenroom.runtime.flow.interpreter import Turn
 from greenroom.runtime.journal import Commit, Entry, Journal, Resumed, State
-from greenroom.runtime.ports import Answers, Models, People, Tools
+from greenroom.runtime.ports import Answers, Harnesses, Models, People, Tools
 from greenroom.runtime.record import Standing, records_of
 from greenroom.runtime.shadow import with_fate
 from greenroom.spec.catalog import Catalog
@@ -36,6 +36,7 @@ class World:
     limits: Limits
     now: Callable[[], int]
     people: People | None = None  # in a test, where nobody is asked and no pause takes time
+    harnesses: Harnesses | None = None
 
 
 class Execution:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from greenroom.core.codec import digest
 from greenroom.core.durations import SECOND
 from greenroom.core.function import COMMAND_PREFIX
-from greenroom.core.job import Status, StepKind
+from greenroom.core.job import Origin, Status, StepKind
 from greenroom.core.message import Json, Message
 from greenroom.runtime.agent import run_agent
 from greenroom.runtime.asking import ask
@@ -17,6 +17,7 @@ from greenroom.runtime.doing import Asking, JobFailedError, LoopRuleError, Outco
 from greenroom.runtime.execution import Execution
 from greenroom.runtime.flow import run_flow
 from greenroom.runtime.gate import Request, pass_gate
+from greenroom.runtime.harness.running import require_safe_tools, run_harness
 from greenroom.runtime.journal import Commit, Kind
 from greenroom.runtime.place import Place, Usage
 from greenroom.runtime.ports import Command
@@ -34,6 +35,8 @@ _DEEPEST = 10
 async def advance(execution: Execution) -> Standing:
     """Runs until the job ends or must wait. Raises `Stopped`, and `SetupError`."""
     start = execution.start
+    if start.origin is not Origin.LIVE:
+        require_safe_tools(execution.world.program, start.name)
     try:
         job = RunningJob(execution, start.job, start.name, None, ())
         answer = await job.run(start.given, start.history)
@@ -60,6 +63,8 @@ class RunningJob:
         spec = self._spec
         if isinstance(spec, Agent):
             try:
+                if spec.harness:
+                    return await run_harness(self.place, spec, spec.harness, given, history)
                 return await run_agent(spec, given, history, AgentJob(self, spec))
             except LoopRuleError as error:
                 self._execution.loop_rules.add((self.place.name, error.rule))
@@ -133,7 +138,7 @@ class RunningJob:
     def count_ended_child(self, key: str) -> None:
         """A resumed job does not run it again, and its usage still counts."""
         for inner in self._execution.entries_within(key):
-            if inner.reply is not None:
+            if inner.reply is not None and not inner.step.failed:
                 self.place.count(inner.step)
 
     def _may_run_again(self, child: str) -> bool:
@@ -144,6 +149,7 @@ class RunningJob:
         )
         called = (function_of(one.step.name) for one in entries if one.tries)
         has_changed = any(function.changes or function.guessed for function in called)
+        has_changed |= any(one.step.kind is StepKind.HARNESS for one in entries)  # it may have
         return not has_changed and all(one.failure not in ("denied", "refused") for one in entries)
 
     async def approval(self, key: str, asking: Asking) -> Outcome:

@@ -7,7 +7,6 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from types import TracebackType
 from typing import Self
 
 from greenroom.core.approval import Answer, Approval
@@ -18,15 +17,18 @@ from greenroom.core.message import Json
 from greenroom.core.names import matches
 from greenroom.policy.bounds import is_always_refused
 from greenroom.runtime.doing import Interrupted, Outcome, Stopped, Waiting
+from greenroom.runtime.execution import Execution
 from greenroom.runtime.gate import Request, pass_gate
 from greenroom.runtime.journal import Commit
 from greenroom.runtime.place import Place
 from greenroom.runtime.ports import Own, SetupError, ToolResult
+from greenroom.spec.agent import Hooks
 from greenroom.spec.approval import seconds_in
 from greenroom.spec.listed import Listed
 
 _SECONDS_A_CALL = 60
 _SECONDS_TO_FINISH = 10
+_SECONDS_TO_RETRY = 15 * 60
 _LONGEST_NAME = 100
 _LEFT = "its caller gave up on it"
 
@@ -68,11 +70,12 @@ class OutsideCalls:
         Its steps are `key` and a number, in the order that the calls come."""
         self.place, self._execution, self._key = place, place.execution, key
         catalog = self._execution.world.catalog
-        named = ["*"] if patterns is None else [catalog.name_of(one) for one in patterns]
+        named = {"*"} if patterns is None else {catalog.name_of(one) for one in patterns}
+        loose = [pattern for pattern in named if "*" in pattern]
         self._functions = {
             name: listed
             for name, listed in catalog.listed.items()
-            if any(matches(pattern, name) for pattern in named)
+            if name in named or any(matches(pattern, name) for pattern in loose)
         }
         self._count = 0
         self._flights: set[_Flight] = set()
@@ -85,29 +88,39 @@ class OutsideCalls:
         self._execution.waits_in_place += 1
         return self
 
-    async def __aexit__(
-        self, kind: object, error: BaseException | None, traceback: TracebackType | None
-    ) -> None:
-        """A source's call that is under way gets a while to finish, so that its result is kept."""
-        self._is_closed = True
+    async def __aexit__(self, *_: object) -> None:
         try:
-            for flight in self._flights:
-                if flight.incoming.own:
-                    flight.left.set()
-            self._breaks.set()
-            for _ in range(2):
-                if flights := list(self._flights):
-                    await asyncio.wait([one.task for one in flights], timeout=_SECONDS_TO_FINISH)
-                for flight in flights:
-                    flight.left.set()
+            await self.close()
         finally:
             self._execution.waits_in_place -= 1
+
+    async def close(self) -> None:
+        """A source's call that is under way gets a while to finish, so that its result is kept."""
+        self._is_closed = True
+        self._breaks.set()
+        for flight in self._flights:
+            if flight.incoming.own:
+                flight.left.set()
+        for _ in range(2):
+            if flights := list(self._flights):
+                await asyncio.wait([one.task for one in flights], timeout=_SECONDS_TO_FINISH)
+            for flight in flights:
+                flight.left.set()
+
+    async def settled(self) -> None:
+        """Waits until no call is under way."""
+        while self._flights:
+            await asyncio.wait([one.task for one in self._flights])
 
     async def broken(self) -> BaseException:
         """Waits until the job cannot go on, and returns what its runner must raise: `Stopped`,
         `JobFailedError`, the store's error, or `Waiting` in a test that gives no answer."""
         await self._breaks.wait()
         return self.breakage or Stopped()
+
+    @property
+    def why_it_broke(self) -> str:
+        return _said(self.breakage or Stopped())
 
     @property
     def is_busy(self) -> bool:
@@ -123,6 +136,12 @@ class OutsideCalls:
     @property
     def functions(self) -> list[str]:
         return list(self._functions)
+
+    async def read_policy(self) -> None:
+        """For `offered`. A call is always decided under the present one."""
+        execution = self._execution
+        async with execution.admitting:
+            execution.version, execution.decider = await execution.journal.policy()
 
     def offered(self) -> list[Listed]:
         """A function that is always refused is not offered."""
@@ -141,7 +160,7 @@ class OutsideCalls:
         the same call then gets that one's outcome, and is not asked about or run a second time.
         """
         if self._is_closed or self.breakage:
-            raise NotDecidedError(_said(self.breakage or Stopped()))
+            raise NotDecidedError(self.why_it_broke)
         is_retry = self.awaiting_retry and not incoming.own and not incoming.problem
         flight = self.awaiting_retry.get(_digest(incoming)) if is_retry else None
         if flight is None:
@@ -157,13 +176,20 @@ class OutsideCalls:
             raise
         finally:
             flight.callers -= 1
-        if flight.asked and self.awaiting_retry.get(same := _digest(incoming)) is flight:
-            del self.awaiting_retry[same]
+        self._forget(flight)
         return flight.task.result()
 
-    def _begin(self, incoming: Incoming) -> _Flight:
+    def _forget(self, flight: _Flight) -> None:
+        if flight.asked and self.awaiting_retry.get(same := _digest(flight.incoming)) is flight:
+            del self.awaiting_retry[same]
+
+    def key_for(self, incoming: Incoming) -> str:
+        """Of a new call's step."""
         self._count += 1
-        flight = _Flight(self.place.key_of(f"{self._key}{self._count}"), incoming)
+        return self.place.key_of(f"{self._key}{self._count}")
+
+    def _begin(self, incoming: Incoming) -> _Flight:
+        flight = _Flight(self.key_for(incoming), incoming)
         request = self._request(flight)
         flight.task = asyncio.create_task(self._carry_out(request, flight))
         flight.task.add_done_callback(lambda task: task.cancelled() or task.exception())
@@ -203,6 +229,8 @@ class OutsideCalls:
             raise NotDecidedError(_said(error)) from error
         finally:
             self._flights.discard(flight)
+            if flight.asked and not flight.callers:  # much later, the same call is a new one
+                asyncio.get_running_loop().call_later(_SECONDS_TO_RETRY, self._forget, flight)
 
     async def _outcome(self, request: Request, flight: _Flight) -> Outcome:
         execution = self._execution
@@ -240,6 +268,18 @@ class OutsideCalls:
         answered = execution.approvals[approval.id] = answering.result()
         if answered.status is Answer.WITHDRAWN:
             raise Stopped
+
+
+def outside_calls(execution: Execution) -> OutsideCalls:
+    """Of a job that is nothing but such calls. Without an agent's file it has every function."""
+    start, world = execution.start, execution.world
+    agent, catalog = world.program.agents.get(start.name), world.catalog
+    if agent:
+        own = (agent.owner, agent.approval, agent.hooks)
+        return OutsideCalls(Place(execution, start.job, start.name, None, *own, ()), agent.tools)
+    place = Place(execution, start.job, start.name, None, None, None, Hooks(), ())
+    can_run = [n for n, one in catalog.listed.items() if not catalog.sources[one.source].listing]
+    return OutsideCalls(place, can_run)
 
 
 async def _unless_left(left: asyncio.Event, run: Own, args: dict[str, Json]) -> ToolResult:

@@ -1,7 +1,7 @@
 """All that a job can reach. A replay is built with other ports, so it cannot reach a live one."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Protocol, TypeAlias
+from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias
 
 from msgspec import Struct
 
@@ -10,6 +10,29 @@ from greenroom.core.function import ToolSchema
 from greenroom.core.message import Json, Message
 from greenroom.spec.agent import Agent
 from greenroom.spec.listed import Listed
+
+if TYPE_CHECKING:
+    from greenroom.runtime.harness.session import Session
+
+
+class Relayed(Struct):
+    """Of a request that a harness made. Its functions keep the names that it gave them."""
+
+    model: str  # as an agent file spells it
+    settings: dict[str, Json]
+    wire: object  # the gateway's, by which a live answer reaches the harness as it comes
+    is_continued: bool = False  # the provider holds the earlier messages
+    after: int | None = None  # the number of the session's reply whose calls it answers
+
+
+class Fault(Struct, omit_defaults=True):
+    """What a harness got in place of an answer, or of its end. The harness decides what follows."""
+
+    kind: Literal["status", "event", "ended", "dropped"]  # the last three break a stream off
+    said: str
+    status: int | None = None
+    body: Json = None  # of the response, or of the event
+    should_retry: bool | None = None  # where the provider said so
 
 
 class ModelRequest(Struct):
@@ -20,6 +43,7 @@ class ModelRequest(Struct):
     messages: Sequence[Message]  # the instructions are the first, if there are any
     tools: Sequence[ToolSchema]
     name: str = ""  # of the agent
+    relayed: Relayed | None = None
 
 
 class ModelReply(Struct, omit_defaults=True):
@@ -31,6 +55,9 @@ class ModelReply(Struct, omit_defaults=True):
     cost: float | None = None  # None when the price is unknown
     attempts: int = 1
     is_cut_off: bool = False  # by the limit on tokens
+    # Only of a relayed request:
+    fault: Fault | None = None
+    results: tuple[Message, ...] = ()  # of the calls that the provider ran itself
 
 
 class ModelError(Exception):
@@ -46,6 +73,12 @@ class SetupError(Exception):
 class Models(Protocol):
     async def reply(self, request: ModelRequest) -> ModelReply:
         """Raises `ModelError` or `SetupError`."""
+        ...
+
+
+class Harnesses(Protocol):
+    async def run(self, session: "Session") -> Json:
+        """Its answer. Raises `JobFailedError` or `SetupError`. Cancelling it ends its processes."""
         ...
 
 

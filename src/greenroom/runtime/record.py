@@ -75,6 +75,8 @@ class _Builder:
         self._runs: dict[str, list[tuple[int, int]]] = {}
         self._offered: dict[str, tuple[str, ...]] = {}
         self._calls: dict[tuple[str, str | None], StepContent] = {}
+        # A harness words a gated call's result its own way, and a replay needs the result itself.
+        self._kept: set[tuple[str, str | None]] = set()
 
     def build(self, root: str | None, given: Json, standing: Standing) -> Record:
         self._add_inside(root, None)
@@ -117,8 +119,19 @@ class _Builder:
             self._contents.append(inner)
             if entry.step.kind is StepKind.MODEL:
                 self._add_exchange(entry, inner, scope)
+            elif entry.step.kind is StepKind.HARNESS:
+                self._runs[scope] = []
+                for message in entry.sent:
+                    self._add_message(message, scope)
+                inner.sent = tuple(self._runs[scope])
             elif entry.call_id is not None:
                 self._calls[scope, entry.call_id] = inner
+                if (
+                    step.gated
+                    and parent is not None
+                    and self._steps[parent].kind is StepKind.HARNESS
+                ):
+                    self._kept.add((scope, entry.call_id))
             self._add_inside(entry.key, index)
 
     def _add_exchange(self, entry: Entry, inner: StepContent, scope: str) -> None:
@@ -130,7 +143,8 @@ class _Builder:
         for message in entry.sent:
             number = self._add_message(message, scope)
             if message.role == "tool" and (call := self._calls.pop((scope, message.call_id), None)):
-                call.message, call.output = number, None
+                is_kept = (scope, message.call_id) in self._kept
+                call.message, call.output = number, call.output if is_kept else None
         inner.sent, inner.offered = tuple(self._runs[scope]), self._offered.get(scope)
         if entry.reply:
             inner.message = self._add_message(entry.reply, scope)
@@ -156,6 +170,8 @@ def history_after(turns: Sequence[Record]) -> tuple[Message, ...]:
     A turn that was cut short is kept too, so that the model knows which of its calls ran.
     """
     for turn in reversed(turns):
+        if turn.job.steps and turn.job.steps[0].kind is StepKind.HARNESS:
+            return tuple(_after_a_session(turn))
         pairs = zip(turn.job.steps, turn.content.steps, strict=True)
         own = [(step, inner) for step, inner in pairs if step.parent is None]
         asked = [inner for step, inner in own if step.kind is StepKind.MODEL]
@@ -169,10 +185,25 @@ def history_after(turns: Sequence[Record]) -> tuple[Message, ...]:
     return ()
 
 
+def _after_a_session(turn: Record) -> Iterator[Message]:
+    """Its prompts are the harness's own business: it is handed what was asked, done and said."""
+    content = turn.content
+    yield from content.sent_by(content.steps[0])
+    for number, (step, inner) in enumerate(turn.calls()):
+        call = Call(step.name, inner.input, inner.call_id or f"call_{turn.job.id[-16:]}_{number}")
+        yield Message("assistant", calls=(call,))
+        if inner.message is not None:
+            yield replace(content.messages[inner.message], call_id=call.id, name=call.name)
+        else:
+            yield _fate(call, step)
+    if content.answer is not None:
+        yield Message("assistant", content.answer)
+
+
 def _fate(call: Call, step: Step | None) -> Message:
     """Not its result, which may not have passed the hooks."""
     said = "The call did not run."
-    if step and step.gated and step.gated.ran:
+    if step and (step.ungated or (step.gated and step.gated.ran)):
         is_known = not (step.unanswered or step.failed)
         said = "The call ran." if is_known else "The call may or may not have taken effect."
     return Message("tool", f"The turn ended early. {said}", call_id=call.id, name=call.name)

@@ -4,15 +4,19 @@ import ast
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext, suppress
 from functools import cache
 
 from greenroom.core.diagnostic import Diagnostic, Place, did_you_mean
 from greenroom.core.errors import GreenroomError
 
 
-def with_imports(named: Iterable[str], read: Callable[[str], str | None]) -> dict[str, str]:
+def with_imports(
+    named: Iterable[str], read: Callable[[str], str | None], *, is_ours_to_run: bool = True
+) -> dict[str, str]:
     """The text of these files, and of all of the plugin's that they import. `read` gives None for
-    a file that does not exist; a named one is then left out."""
+    a file that does not exist; a named one is then left out. A harness's Python may be newer than
+    this one, so only a file that is ours to run must be valid here."""
     text_of = cache(read)
     found: dict[str, str] = {}
     waiting = list(named)
@@ -21,8 +25,9 @@ def with_imports(named: Iterable[str], read: Callable[[str], str | None]) -> dic
         if file not in found and (text := text_of(file)) is not None:
             found[file] = text
             waiting += _files_along(_folder(file), packages_only=True)
-            for node in ast.walk(_parsed(text, file)):
-                waiting += _imported(node, file, lambda path: text_of(path) is not None)
+            with nullcontext() if is_ours_to_run else suppress(GreenroomError):
+                for node in ast.walk(_parsed(text, file)):
+                    waiting += _imported(node, file, lambda path: text_of(path) is not None)
     return dict(sorted(found.items()))
 
 

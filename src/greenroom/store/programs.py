@@ -10,10 +10,13 @@ from sqlalchemy import Connection
 from greenroom.core.diagnostic import Diagnostic, Place
 from greenroom.core.errors import GreenroomError, PluginError
 from greenroom.core.limits import Limits
+from greenroom.spec.harness import Harness
+from greenroom.spec.harness_files import started_files, with_what_they_import
 from greenroom.spec.load import PluginLoader
-from greenroom.spec.plugin import Plugin
+from greenroom.spec.plugin import Lines, Plugin
 from greenroom.spec.program import Program, ProgramLoader
 from greenroom.spec.python_files import missing_function, with_imports
+from greenroom.store.harness_files import files_under
 from greenroom.store.held_folder import HeldFolder
 from greenroom.store.plugin_folder import SUFFIXES, PluginFolder, noting
 from greenroom.store.revisions import has_revision, store_revision, stored_snapshot
@@ -76,6 +79,7 @@ class _Reader(PluginFolder):
         self._source = source
         self._texts: dict[str, str | None] = {}
         self._folders: dict[str, list[str]] = {}
+        self._listed: dict[str, list[str]] = {}  # by each path that a harness has under `files`
 
     def read_text(self, relative: str) -> str | None:
         if relative not in self._texts:
@@ -91,6 +95,8 @@ class _Reader(PluginFolder):
     def would_read(self, other: PluginFolder) -> bool:
         """Whether it would find the same there."""
         with suppress(GreenroomError):
+            if any(list(files_under(other, path)) != was for path, was in self._listed.items()):
+                return False
             listed = self._folders.items()
             return all(_loaded_names(other, folder) == names for folder, names in listed) and all(
                 other.read_text(file) == text for file, text in self._texts.items()
@@ -116,10 +122,29 @@ class _Reader(PluginFolder):
         plugin = loader.finish()
         with noting(problems):
             with_imports(self._python_files(plugin, runnables, problems), self.read_text)
+        for name, agent in runnables.agents.items():
+            if agent.harness:
+                with noting(problems):
+                    self._read_harness(agent.harness, runnables.lines[name], problems)
         files = {path: text for path, text in sorted(self._texts.items()) if text is not None}
         program = runnables.finish(plugin, files)
         loader.finish()
         return program
+
+    def _read_harness(self, harness: Harness, lines: Lines, problems: list[Diagnostic]) -> None:
+        named = started_files(harness, self.read_text)
+        if harness.python:
+            place = lines.place("harness", "python")
+            text = self._source_text(harness.python_file or "", lambda: place)
+            problems += missing_function(text, harness.python, place)
+        for number, path in enumerate(harness.files):
+            found = self._listed[path] = list(files_under(self._source, path))
+            if not found:
+                message, place = f"{path!r} holds no text", lines.place("harness", "files", number)
+                fix = "name a text file or a folder of them, from the plugin's folder; none hidden"
+                problems.append(Diagnostic("no-file", message, place, fix))
+            named += found
+        with_what_they_import(named, self.read_text)
 
     def _python_files(
         self, plugin: Plugin, runnables: ProgramLoader, problems: list[Diagnostic]

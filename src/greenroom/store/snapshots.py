@@ -9,8 +9,10 @@ from functools import cached_property
 from greenroom.core.codec import digest
 from greenroom.core.diagnostic import Diagnostic, Place, warning
 from greenroom.core.errors import GreenroomError
+from greenroom.spec.harness_files import started_files, with_what_they_import
 from greenroom.spec.program import revision_of
 from greenroom.spec.python_files import with_imports
+from greenroom.store.harness_files import files_under, harness_in
 from greenroom.store.plugin_folder import CASES, SUFFIXES, PluginFolder
 
 _SINGLE = {
@@ -75,6 +77,7 @@ def snapshot_of(folder: PluginFolder) -> Snapshot:
     for parent, suffixes in _WHOLE.items():
         taking.walk(parent, suffixes, set())
     taking.take_named()
+    taking.take_harnesses()
     snapshot = Snapshot.of(taking.texts)
     snapshot.left_out = list(taking.left_out.values())
     return snapshot
@@ -125,6 +128,13 @@ class _Taking:
         for file in sorted(map(posixpath.normpath, code)):
             with suppress(GreenroomError):  # loading the plugin says what is wrong
                 with_imports([file], self.take)
+
+    def take_harnesses(self) -> None:
+        agents = [(file, text) for file, text in self.texts.items() if file.startswith("agents/")]
+        for file, text in agents:
+            if file.lower().endswith(SUFFIXES) and (harness := harness_in(text, file)):
+                listed = [one for path in harness.files for one in files_under(self._folder, path)]
+                with_what_they_import([*started_files(harness, self.take), *listed], self.take)
 
     def _may_hold(self, path: str) -> bool:
         if _is_outside(path) or "\0" in path:

@@ -12,7 +12,7 @@ from greenroom.evals.cassettes.format import Cassette, Said
 from greenroom.evals.cassettes.listings import listings_for
 from greenroom.evals.cassettes.pinning import Equipment
 from greenroom.evals.cassettes.recording import cassette_of
-from greenroom.evals.cassettes.staleness import model_of, settings_of
+from greenroom.evals.cassettes.staleness import settle_on
 from greenroom.policy.bounds import is_always_refused
 from greenroom.policy.call import Caller
 from greenroom.policy.decide import Decider
@@ -42,10 +42,12 @@ def _cassette(
     catalog = Catalog(with_fields(program.plugin, listed=(*program.plugin.listed, *started)))
     equipment = Equipment(program, catalog, _policy_at_start(policies, job), job.plugin or "")
     cassette = cassette_of([record])
+    for reply in cassette.replies:
+        reply.heard = None  # it is of what has yet to be redacted
     for setup in cassette.setups:
         name = setup.agent or job.agent or ""
         agent = program.agents[name]
-        setup.model, setup.settings = model_of(agent), settings_of(agent)
+        settle_on(setup, agent)
         offered = {tool.name for tool in setup.tools or ()}
         caller = _caller(job, name)
         setup.withheld = [

@@ -116,7 +116,8 @@ def _state(step: Step, job: Job, answered: Answer | None) -> StepState:
         return StepState.DONE
     if is_own and step.kind is StepKind.HOOK:
         return StepState.BLOCKED
-    never_reached_the_gate = is_own and step.kind is StepKind.TOOL and step.gated is None
+    is_the_gates = is_own and step.kind is StepKind.TOOL and not step.ungated
+    never_reached_the_gate = is_the_gates and step.gated is None
     return StepState.NOT_RUN if never_reached_the_gate else StepState.FAILED
 
 

@@ -117,7 +117,7 @@ class Replay:
             live = Live(real.tools, False, lambda _function, _args: None) if is_live else None
             tools = StagedTools(playback, real.tools.hook, live, is_trial=False)
             people = None if is_live else self
-            yield World(program, catalog, playback, tools, real.limits, real.now, people)
+            yield replace(real, catalog=catalog, models=playback, tools=tools, people=people)
 
     def answer(self, key: str, approval: Approval) -> Approval:
         name, playback = approval.function, self._playback

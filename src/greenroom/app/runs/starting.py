@@ -21,7 +21,9 @@ from greenroom.core.job import Origin, Record, Status
 from greenroom.core.limits import setting, size
 from greenroom.core.message import Json, Message
 from greenroom.evals.running import history_from
+from greenroom.runtime.harness.running import require_safe_tools
 from greenroom.runtime.journal import Start
+from greenroom.runtime.ports import SetupError
 from greenroom.runtime.record import Standing, history_after
 from greenroom.spec.agent import Agent
 from greenroom.spec.flow import Flow
@@ -143,6 +145,10 @@ def _replay_for(
     if request.conversation is not None:
         fix = "give it its earlier messages as `history`"
         raise GreenroomError.of("usage", "a replay is part of no conversation", fix)
+    try:
+        require_safe_tools(program, name)
+    except SetupError as error:
+        raise GreenroomError.of("own-tools", str(error)) from None
     cassette, recording, case = pick(context, program, name, asked)
     if case and given is None and first_input(case) is not None:
         context.require(VIEW_CONTENT, "taking the input from the recording's case")

@@ -9,12 +9,15 @@ from dataclasses import replace
 
 from greenroom.app.changes.admission import Admission
 from greenroom.app.tenant import Tenant
+from greenroom.connectors.harness import LiveHarnesses
 from greenroom.connectors.models import LiveModels
 from greenroom.connectors.tools import LiveTools
 from greenroom.core.access import ITSELF
 from greenroom.core.diagnostic import Diagnostic
 from greenroom.core.errors import PluginError
-from greenroom.runtime.execution import World
+from greenroom.core.job import Origin
+from greenroom.policy.egress import hosts_for
+from greenroom.runtime.execution import Execution, World
 from greenroom.runtime.ports import SourceError
 from greenroom.spec.catalog import Catalog
 from greenroom.spec.listed import Listed
@@ -24,6 +27,12 @@ from greenroom.store.audit import append_entry
 from greenroom.store.listings import store_listing, stored_listings
 
 _IDLE_SECONDS = 300
+
+
+def _hosts_now(execution: Execution) -> frozenset[str]:
+    if execution.start.origin is not Origin.LIVE:
+        return frozenset()
+    return hosts_for(execution.decider.policy, execution.state.levels)
 
 
 class Worlds:
@@ -88,7 +97,9 @@ class Worlds:
             await asyncio.to_thread(self._remember, listed)
         whole = (*plugin.listed, *(one for functions in listed.values() for one in functions))
         catalog = Catalog(replace(plugin, listed=whole))
-        return World(program, catalog, self._models, tools, tenant.limits, time.time_ns)
+        harnesses = LiveHarnesses(tenant.root.resolve(), self._environment, _hosts_now)
+        ports = (self._models, tools, tenant.limits, time.time_ns)
+        return World(program, catalog, *ports, harnesses=harnesses)
 
     def _remember(self, listed: Mapping[str, Sequence[Listed]]) -> None:
         """So that the catalog, the lint and backtests know them without starting them."""

@@ -10,6 +10,7 @@ from greenroom.core.errors import GreenroomError
 from greenroom.evals.cassettes.format import file_of
 from greenroom.spec.case import Case
 from greenroom.spec.checks import Python
+from greenroom.spec.harness_files import files_of_harness
 from greenroom.spec.program import Program
 from greenroom.spec.python_files import with_imports
 from greenroom.store.last_tests import Basis
@@ -70,6 +71,8 @@ class Bases:
             for file, text in program.files.items()
             if file not in others and not file.endswith(".py")
         }
+        for harness in filter(None, (agent.harness for agent in agents)):
+            written |= files_of_harness(harness, program.files)
         return _digest(written | with_imports(map(posixpath.normpath, code), program.files.get))
 
 

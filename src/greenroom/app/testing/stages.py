@@ -4,9 +4,11 @@ import asyncio
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Literal, TypeAlias
 
 from greenroom.app.context import Context
+from greenroom.connectors.harness import LiveHarnesses
 from greenroom.connectors.models import LiveModels
 from greenroom.connectors.tools import LiveTools
 from greenroom.core.codec import digest
@@ -19,9 +21,11 @@ from greenroom.evals.running import OutOfBudgetError, Stage
 from greenroom.evals.staged_tools import Live
 from greenroom.policy.call import Caller, ToolCall
 from greenroom.policy.decide import Decider
+from greenroom.policy.egress import hosts_for
 from greenroom.policy.reading import read_policy
 from greenroom.policy.rules import Policy
 from greenroom.policy.state import JobState
+from greenroom.runtime.execution import Execution
 from greenroom.runtime.ports import ModelError, ModelReply, ModelRequest, SetupError, SourceError
 from greenroom.spec.catalog import Catalog
 from greenroom.spec.json_schema import misfits
@@ -96,6 +100,7 @@ class Stages:
         root, limits = context.root.resolve(), context.limits
         self._tools = LiveTools(program.plugin, root, files, environment, limits)
         self._models = models or Budgeted(environment, budget)
+        self._harnesses = partial(LiveHarnesses, root, environment)
         self._sources: dict[str, list[str]] = {}
         self._listings: dict[str, asyncio.Future[Sequence[Listed]]] = {}
         self._catalogs: dict[tuple[str, str | None], Catalog] = {}
@@ -136,6 +141,11 @@ class Stages:
                 return None
             return f"the tenant's policy refuses {function.name} ({decided.rule or 'by its class'})"
 
+        def hosts(execution: Execution) -> frozenset[str]:
+            is_all_live = live_model and tools == "all"
+            policy = self._tenants.policy if is_all_live else Policy()
+            return hosts_for(policy, execution.state.levels)
+
         return Stage(
             self.program,
             self._name,
@@ -146,6 +156,7 @@ class Stages:
             time.time_ns,
             self._models if live_model else None,
             None if tools == "none" else Live(self._tools, tools == "reads", refuses),
+            harnesses=self._harnesses(hosts),
         )
 
     async def _catalog(

@@ -17,9 +17,10 @@ from greenroom.core.figures import count
 from greenroom.core.redaction import Redactor
 from greenroom.evals.cassettes.format import Cassette, cassette_text, file_of, read_cassette
 from greenroom.evals.cassettes.listings import listings_for
+from greenroom.evals.cassettes.pinning import with_what_was_sent
 from greenroom.evals.cassettes.recording import cassette_of
 from greenroom.evals.cassettes.redacting import redacted
-from greenroom.evals.cassettes.staleness import model_of, settings_of
+from greenroom.evals.cassettes.staleness import settle_on
 from greenroom.evals.repeats import over_runs
 from greenroom.evals.results import CaseResult, Mode, Outcome
 from greenroom.evals.running import Ran, run_case
@@ -132,7 +133,9 @@ class Tester:
         # A call that was stopped keeps no result: should it ever get through, the case must fail.
         stopped = {id(one) for one in ran.unused if not one.ran and one.error is not None}
         results = [one for one in cassette.results if id(one) not in stopped]
-        return replace(cassette, replies=replies, verdicts=verdicts, results=results), ran.result
+        setups = [with_what_was_sent(one, ran.sent.get(n)) for n, one in enumerate(cassette.setups)]
+        parts = {"replies": replies, "verdicts": verdicts, "results": results, "setups": setups}
+        return replace(cassette, **parts), ran.result
 
     def _cassette(self, case: Case) -> Cassette | None:
         for is_flow in [bool(case.flow)] if case.target else [False, True]:
@@ -154,12 +157,13 @@ class Tester:
             return result
         cassette = replace(cassette_of(ran.records), verdicts=ran.verdicts)
         for setup in cassette.setups:
-            agent = self._program.agents[setup.agent or target]
-            setup.model, setup.settings = model_of(agent), settings_of(agent)
+            settle_on(setup, self._program.agents[setup.agent or target])
         for one in cassette.results:
             one.ran = one.ran and one.step not in ran.attempted
         failed = dict.fromkeys(one.function for one in cassette.results if one.ran and one.error)
         result.notes += [f"{name} failed, and is recorded so." for name in failed]
+        faults = dict.fromkeys(reply.fault.said for reply in cassette.replies if reply.fault)
+        result.notes += [f"A model call is recorded as it failed: {said}" for said in faults]
         catalog = ran.executions[0].world.catalog
         cassette.listings = listings_for(cassette, catalog, self._stages.sources_of(target))
         redactor = self._redactor(case)

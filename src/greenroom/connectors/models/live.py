@@ -11,6 +11,7 @@ from greenroom.runtime.ports import ModelError, ModelReply, ModelRequest
 from greenroom.runtime.scripted import scripted_reply
 
 if TYPE_CHECKING:
+    from greenroom.connectors.gateway.relay import Relay
     from greenroom.connectors.models.client import Client
 
 FIRST_PAUSE = 0.5
@@ -30,8 +31,11 @@ class LiveModels:
         self._sleep = sleep
         self._clients: dict[str, Client] = {}
         self._opening = asyncio.Lock()
+        self._relay: Relay | None = None
 
     async def reply(self, request: ModelRequest) -> ModelReply:
+        if request.relayed:
+            return await (self._relay or await self._new_relay()).reply(request)
         if request.agent.script is not None:
             return scripted_reply(request)
         client = await self._client(request.agent.model)
@@ -49,8 +53,16 @@ class LiveModels:
                 return reply
 
     async def close(self) -> None:
+        relay, self._relay = self._relay, None
+        if relay:
+            await relay.close()
         while self._clients:
             await self._clients.popitem()[1].close()
+
+    async def _new_relay(self) -> "Relay":
+        async with self._opening:
+            self._relay = self._relay or await asyncio.to_thread(_new_relay, self._environment)
+            return self._relay
 
     async def _client(self, model: str) -> "Client":
         if model not in self._clients:
@@ -60,6 +72,12 @@ class LiveModels:
                     await client.open()
                     self._clients[model] = client
         return self._clients[model]
+
+
+def _new_relay(environment: Mapping[str, str]) -> "Relay":
+    from greenroom.connectors.gateway.relay import Relay  # its client and prices are slow to load
+
+    return Relay(environment)
 
 
 def _new_client(model: str, environment: Mapping[str, str]) -> "Client":

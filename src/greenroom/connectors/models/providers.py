@@ -3,18 +3,17 @@
 import re
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
-from urllib.parse import urlsplit
 
 from pydantic_ai import ModelProfile
 from pydantic_ai.models import Model, infer_model
 from pydantic_ai.providers import infer_provider_class
 
+from greenroom.connectors.models.keys import address_in, credential_in
 from greenroom.runtime.ports import SetupError
 
 _NO_KEY = "not-needed"  # the SDKs insist on one, and a local server ignores it
 _VARIABLE = re.compile(r"`([A-Z][A-Z0-9]*_[A-Z0-9_]+)`")
 _EXTRA = re.compile(r"pydantic-ai-slim\[[\w,-]+\]")
-_HEADER_VALUE = re.compile(r"[ -~]*")
 
 
 def model_of(spelled: str, environment: Mapping[str, str], closing: AsyncExitStack) -> Model:
@@ -36,13 +35,13 @@ def _openai(
 
     from greenroom.connectors.models.compatible import CompatibleChatModel
 
-    url = _address(environment, "OPENAI_BASE_URL")
-    key = _credential(environment, "OPENAI_API_KEY")
+    url = address_in(environment, "OPENAI_BASE_URL")
+    key = credential_in(environment, "OPENAI_API_KEY")
     client = AsyncOpenAI(
         base_url=url or "https://api.openai.com/v1",
         api_key=key or _NO_KEY,
-        organization=_credential(environment, "OPENAI_ORG_ID"),
-        project=_credential(environment, "OPENAI_PROJECT_ID"),
+        organization=credential_in(environment, "OPENAI_ORG_ID"),
+        project=credential_in(environment, "OPENAI_PROJECT_ID"),
     )
     closing.push_async_callback(client.close)
     provider = OpenAIProvider(openai_client=client)
@@ -59,9 +58,9 @@ def _anthropic(name: str, environment: Mapping[str, str], closing: AsyncExitStac
     from pydantic_ai.models.anthropic import AnthropicModel
     from pydantic_ai.providers.anthropic import AnthropicProvider
 
-    url = _address(environment, "ANTHROPIC_BASE_URL")
-    key = _credential(environment, "ANTHROPIC_API_KEY")
-    token = None if key else _credential(environment, "ANTHROPIC_AUTH_TOKEN")
+    url = address_in(environment, "ANTHROPIC_BASE_URL")
+    key = credential_in(environment, "ANTHROPIC_API_KEY")
+    token = None if key else credential_in(environment, "ANTHROPIC_AUTH_TOKEN")
     client = AsyncAnthropic(
         base_url=url or "https://api.anthropic.com",
         api_key=None if token else key or _NO_KEY,
@@ -100,23 +99,3 @@ def _inferred(spelled: str, provider: str) -> Model:
 
 def _with_schemas_as_they_are(profile: ModelProfile) -> ModelProfile:
     return {**profile, "json_schema_transformer": None}
-
-
-def _credential(environment: Mapping[str, str], variable: str) -> str | None:
-    value = environment.get(variable, "").strip()
-    if not _HEADER_VALUE.fullmatch(value):
-        raise SetupError(f"{variable} holds a line break or a character outside ASCII; set it anew")
-    return value or None
-
-
-def _address(environment: Mapping[str, str], variable: str) -> str | None:
-    url = environment.get(variable, "").strip()
-    try:
-        parts = urlsplit(url)
-        is_sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        is_sound = False
-    if url and not (is_sound and url.isprintable()):
-        path = "/v1" if variable.startswith("OPENAI") else ""
-        raise SetupError(f"{variable} is no URL; write it like http://127.0.0.1:8000{path}")
-    return url or None

@@ -21,8 +21,8 @@ class Credentials:
 class Binder:
     """Its methods raise `SetupError`."""
 
-    def __init__(self, source: str, environment: Mapping[str, str]) -> None:
-        self._source = source
+    def __init__(self, source: str, environment: Mapping[str, str], kind: str = "source") -> None:
+        self._source, self._kind = source, kind
         self._environment = environment
 
     def url(self, written: str) -> str:
@@ -33,13 +33,13 @@ class Binder:
         return url
 
     def for_server(self, server: McpServer) -> Credentials:
-        found = self._headers(server.headers)
+        found = self.headers(server.headers)
         for kind, variable in server.credentials.items():
             self._add(found, Scheme("basic" if kind == "basic" else "bearer"), variable)
         return found
 
     def for_operation(self, source: Source, endpoint: Endpoint) -> Credentials:
-        found = self._headers(source.headers)
+        found = self.headers(source.headers)
         for name in self._chosen(source, endpoint):
             self._add(found, endpoint.schemes[name], source.credentials[name])
         for name, argument in endpoint.arguments.items():
@@ -77,7 +77,7 @@ class Binder:
                 break
         return f"the source {self._source!r} needs the credential {needs}; {fix}"
 
-    def _headers(self, bound: Mapping[str, str]) -> Credentials:
+    def headers(self, bound: Mapping[str, str]) -> Credentials:
         return Credentials({name.lower(): self._value(one) for name, one in bound.items()})
 
     def _add(self, found: Credentials, scheme: Scheme, variable: str) -> None:
@@ -99,7 +99,7 @@ class Binder:
     def _value(self, variable: str) -> str:
         value = self._environment.get(variable, "").strip()  # a secret's file ends in a line break
         if not value:
-            needs = f"the source {self._source!r} needs the environment variable {variable}"
+            needs = f"the {self._kind} {self._source!r} needs the environment variable {variable}"
             raise SetupError(f"{needs}; set it where Greenroom runs")
         if not value.isprintable():
             raise SetupError(f"{variable} holds a line break or a control character; remove it")

@@ -15,6 +15,7 @@ from greenroom.core.diagnostic import Place
 from greenroom.core.errors import GreenroomError
 from greenroom.core.function import ToolSchema
 from greenroom.core.message import Json
+from greenroom.runtime.ports import Fault
 
 FORMAT = 1
 CASSETTES, STEPS = "evals/cassettes", "evals/steps"
@@ -42,6 +43,7 @@ class Setup(_Part):
 class RecordedCall(_Part):
     function: str
     args: Json = None
+    by_provider: bool = False  # it ran there, as a web search does, and no harness is asked to
 
 
 class Reply(_Part):
@@ -54,6 +56,11 @@ class Reply(_Part):
     output_tokens: int | None = None
     cost: float | None = None
     error: str | None = None
+    # Only of a harness:
+    after: int | None = None  # the number of the session's reply whose calls its request answered
+    asked: Lines | None = None  # the request's new messages, where `after` does not tell it apart
+    is_cut_off: bool = False
+    fault: Fault | None = None
 
 
 class Result(_Part):

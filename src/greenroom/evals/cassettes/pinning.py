@@ -26,6 +26,8 @@ class Equipment(NamedTuple):
 def with_words(cassette: Cassette, program: Program, target: str) -> Cassette:
     """Its model, settings and instructions. Redact it first: these are the plugin's own words."""
     agent = program.agents[target]
+    if agent.harness:
+        return cassette
     instructions = as_lines("".join(message.text or "" for message in instructions_of(agent)))
     setups = [
         replace(
@@ -39,9 +41,29 @@ def with_words(cassette: Cassette, program: Program, target: str) -> Cassette:
     return replace(cassette, setups=setups)
 
 
+def with_what_was_sent(setup: Setup, sent: Setup | None) -> Setup:
+    """A harness's words are known only from a replay. They may hold secrets, so none is added."""
+    if sent is None:
+        return setup
+    is_whole = setup.tools is not None and not setup.has_more_tools
+    known = {tool.name for tool in setup.tools or ()}
+    more = [] if is_whole else [tool for tool in sent.tools or () if tool.name not in known]
+    is_untold = setup.instructions is None and not sent.instructions
+    return replace(
+        setup,
+        model=setup.model or sent.model,
+        settings=sent.settings if setup.settings is None else setup.settings,
+        instructions="" if is_untold else setup.instructions,
+        tools=[*(setup.tools or ()), *more],
+        has_more_tools=False,
+    )
+
+
 def with_tools(cassette: Cassette, equipment: Equipment, target: str, now: int) -> Cassette:
     """The functions that a test offers the agent, besides those that the trace describes."""
     program, catalog, decider, plugin = equipment
+    if program.agents[target].harness:
+        return cassette
     caller = Caller(target, plugin, TESTER.name)
     offered = [
         tool

@@ -1,5 +1,6 @@
 """The cassette of jobs that Greenroom ran, from their records."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import Literal
@@ -21,6 +22,9 @@ from greenroom.evals.cassettes.format import (
     Setup,
     as_lines,
 )
+from greenroom.evals.cassettes.matching import asked_in, heard_from_a_harness
+from greenroom.evals.cassettes.staleness import instructions_in
+from greenroom.runtime.harness.notes import notes_in
 
 _SAID: dict[Answer | None, Literal["approve", "deny", "expire", "answer"]] = {
     Answer.APPROVED: "approve",
@@ -53,7 +57,7 @@ def value_in(text: Json) -> Json:
 
 
 def cassette_of(turns: Sequence[Record]) -> Cassette:
-    """Not redacted, and with no `heard`: replaying it fills those in."""
+    """Not redacted, and with no `heard` but a harness's: replaying it fills those in."""
     cassette = Cassette(format=FORMAT, target=turns[0].job.agent)
     for number, record in enumerate(turns, 1):
         pairs = list(zip(record.job.steps, record.content.steps, strict=True))
@@ -72,22 +76,38 @@ def cassette_of(turns: Sequence[Record]) -> Cassette:
                 cassette.results.append(_result(key, step, inner, record, raw))
             elif step.answered in _SAID and not _is_about_an_outcome(step, inner):
                 cassette.answers.append(_said(key, step, inner))
+    keep_asked_where_needed(cassette.replies)
     return cassette
+
+
+def keep_asked_where_needed(replies: Sequence[Reply]) -> None:
+    """Only requests that go on from the same reply, or from none, can be taken for each other."""
+    places = [(reply.step.rpartition("turn")[0], reply.after) for reply in replies]
+    rivals = Counter(place for place, reply in zip(places, replies, strict=True) if not reply.fault)
+    for place, reply in zip(places, replies, strict=True):
+        reply.asked = reply.asked if rivals[place] > 1 else None
+
+
+def _is_in_a_session(step: Step, record: Record) -> bool:
+    return step.parent is not None and record.job.steps[step.parent].kind is StepKind.HARNESS
 
 
 def _reply(key: str, step: Step, inner: StepContent, record: Record, setups: list[Setup]) -> Reply:
     content = record.content
-    first = content.messages[inner.sent[0][0]]
+    notes = notes_in(inner) if _is_in_a_session(step, record) else None
+    sent = content.sent_by(inner) if notes else [content.messages[inner.sent[0][0]]]
     setup = Setup(
         step.agent or record.job.agent,
         step.name,
-        as_lines((first.text or "") if first.role == "system" else ""),
+        as_lines(instructions_in(sent)),
         [one for one in content.tools if inner.offered is None or one.name in inner.offered],
     )
+    if notes:
+        setup.settings, setup.tools = notes.settings, notes.tools or setup.tools
     if setup not in setups:
         setups.append(setup)
     said = Message("assistant") if inner.message is None else content.messages[inner.message]
-    return Reply(
+    reply = Reply(
         key,
         setups.index(setup),
         text=None if said.text is None else as_lines(said.text),
@@ -97,13 +117,20 @@ def _reply(key: str, step: Step, inner: StepContent, record: Record, setups: lis
         cost=step.cost,
         error=inner.error,
     )
+    if notes:
+        reply.after, reply.is_cut_off, reply.fault = notes.after, notes.is_cut_off, notes.fault
+        reply.error = None if notes.fault else reply.error
+        reply.heard, reply.asked = heard_from_a_harness(sent, notes.after), as_lines(asked_in(sent))
+        for number in notes.by_provider:
+            reply.calls[number].by_provider = True
+    return reply
 
 
 def _result(key: str, step: Step, inner: StepContent, record: Record, raw: Json) -> Result:
     """A call that was refused or denied has that as its error, for a policy that lets it run."""
     if raw is not None:
         value = raw["result"]
-    elif inner.message is None:
+    elif inner.message is None or _is_in_a_session(step, record):
         value = inner.output
     else:
         value = None if step.failed else value_in(record.content.output_of(inner))

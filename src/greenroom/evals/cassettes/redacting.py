@@ -20,6 +20,7 @@ def redacted(cassette: Cassette, redactor: Redactor) -> Cassette:
     """Names of functions and steps, and tools' schemas, stay as they are."""
     redactor.learn([[one.args, one.result, one.error] for one in cassette.results])
     redactor.learn([said_by_the_model(cassette), [one.answer for one in cassette.answers]])
+    redactor.learn([as_text(one.asked) for one in cassette.replies if one.asked])
     clean = redactor.redact
 
     def lines(text: Lines | None) -> Lines | None:
@@ -27,7 +28,11 @@ def redacted(cassette: Cassette, redactor: Redactor) -> Cassette:
 
     def reply(one: Reply) -> Reply:
         calls = [replace(call, args=clean(call.args)) for call in one.calls]
-        return replace(one, text=lines(one.text), calls=calls, error=clean(one.error))
+        fault = one.fault and replace(
+            one.fault, said=clean(one.fault.said), body=clean(one.fault.body)
+        )
+        said = {"text": lines(one.text), "asked": lines(one.asked), "error": clean(one.error)}
+        return replace(one, calls=calls, fault=fault, **said)
 
     def setup(one: Setup) -> Setup:
         instructions = lines(one.instructions)

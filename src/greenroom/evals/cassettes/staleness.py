@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from greenroom.core.codec import digest
 from greenroom.core.function import ToolSchema
-from greenroom.core.message import Json
+from greenroom.core.message import Json, Message
 from greenroom.core.names import matches
 from greenroom.evals.cassettes.format import Setup, as_lines, as_text
 from greenroom.runtime.ports import ModelRequest
@@ -37,7 +37,21 @@ def settings_of(agent: Agent) -> dict[str, Json]:
     return agent.settings.model_dump(exclude={"timeout", "retries"}, exclude_none=True)
 
 
+def instructions_in(messages: Sequence[Message]) -> str:
+    return "\n\n".join(one.text for one in messages if one.role == "system" and one.text)
+
+
+def settle_on(setup: Setup, agent: Agent) -> None:
+    """A record lacks the agent file's model and settings. A harness's are in what it sent."""
+    if agent.harness is None:
+        setup.model, setup.settings = model_of(agent), settings_of(agent)
+
+
 def setup_of(request: ModelRequest) -> Setup:
+    if relayed := request.relayed:
+        told = as_lines(instructions_in(request.messages))
+        tools = list(request.tools)
+        return Setup(request.name, relayed.model, told, tools, settings=relayed.settings)
     first = request.messages[0]
     instructions = (first.text or "") if first.role == "system" else ""
     agent, tools = request.agent, list(request.tools)
@@ -64,7 +78,8 @@ def staleness(
             found.diff.extend(_changed(_SENTENCE_END.split(was), _SENTENCE_END.split(text)))
     if recorded.tools is not None and recorded.tools != now.tools:
         were = {name_of(tool.name): tool for tool in recorded.tools}
-        are = {tool.name: tool for tool in now.tools or () if tool.name not in recorded.withheld}
+        named = ((name_of(tool.name), tool) for tool in now.tools or ())
+        are = {name: tool for name, tool in named if name not in recorded.withheld}
         if recorded.has_more_tools:
             are = {name: tool for name, tool in are.items() if name in were}
         _compare_tools(were, are, volatile, found)

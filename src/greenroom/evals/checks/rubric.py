@@ -64,7 +64,7 @@ def _events(record: Record) -> Iterator[dict[str, Json]]:
             outcome = {"result": result_of(inner, content)}
             outcome = {"error": inner.error or outcome["result"]} if step.failed else outcome
             yield {"call": {"function": step.name, "input": inner.input, **outcome}}
-        elif step.kind is StepKind.MODEL and step.parent is None and inner.message is not None:
+        elif step.kind is StepKind.MODEL and record.job.is_own(step) and inner.message is not None:
             reply = content.messages[inner.message]
             if reply.text and reply.calls:
                 yield {"agent": reply.text}

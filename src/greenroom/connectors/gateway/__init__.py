@@ -1,0 +1,1 @@
+"""The model gateway: what a harness's SDK takes for its provider."""

@@ -1,0 +1,146 @@
+"""OpenAI's Responses API."""
+
+from collections.abc import Iterator
+
+from greenroom.connectors.gateway.api import (
+    Api,
+    Body,
+    Spoken,
+    Stream,
+    Usage,
+    arguments_text,
+    count,
+    pieces,
+    text,
+)
+from greenroom.core.message import Message
+from greenroom.traces.messages import messages_of, system_messages
+from greenroom.traces.values import list_of, object_of
+
+_LAST = ("response.completed", "response.incomplete", "response.failed")
+_DELTAS = ("response.output_text.delta", "response.function_call_arguments.delta")
+_CREATED = 1_700_000_000  # a recording holds no time
+
+
+class _Events(Stream):
+    def __init__(self) -> None:
+        self._response: Body = {}
+        self._items: dict[int, Body] = {}
+        self._deltas: dict[int, list[str]] = {}  # of the items that are not done
+
+    def add(self, event: Body) -> None:
+        kind, index = event.get("type"), count(event.get("output_index"))
+        if kind in _DELTAS:
+            self._deltas.setdefault(index, []).append(text(event.get("delta")))
+        elif kind in ("response.output_item.added", "response.output_item.done"):
+            self._items[index] = object_of(event.get("item"))
+            self._deltas.pop(index, None)
+        elif kind in _LAST:
+            self._response, self.is_over = object_of(event.get("response")), True
+        if kind in ("error", "response.failed") or event.get("error"):
+            self.error, self.is_over = event, True
+
+    def body(self) -> Body:
+        for index, deltas in self._deltas.items():
+            item = self._items.setdefault(index, {"type": "message", "role": "assistant"})
+            item["content" if item.get("type") == "message" else "arguments"] = "".join(deltas)
+        items = [self._items[index] for index in sorted(self._items)]
+        return self._response | {"output": self._response.get("output") or items}
+
+
+class Responses(Api):
+    name, provider, path = "openai", "openai", "/v1/responses"
+
+    def messages(self, request: Body) -> list[Message]:
+        given = request.get("input")
+        items = [given] if isinstance(given, str) else list_of(given)
+        return [*system_messages(request.get("instructions")), *messages_of(items, "user")]
+
+    def stream(self) -> Stream:
+        return _Events()
+
+    def usage(self, body: Body) -> Usage | None:
+        usage = object_of(body.get("usage"))
+        cached = count(object_of(usage.get("input_tokens_details")).get("cached_tokens"))
+        read, written = count(usage.get("input_tokens")), count(usage.get("output_tokens"))
+        return Usage(read, written, cached) if read else None
+
+    def is_cut_off(self, body: Body) -> bool:
+        return body.get("status") == "incomplete"
+
+    def whole(self, spoken: Spoken) -> Body:
+        request, is_cut_off = spoken.request, spoken.is_cut_off
+        return {
+            "id": f"resp_{spoken.id}",
+            "object": "response",
+            "created_at": _CREATED,
+            "model": request["model"],
+            "status": "incomplete" if is_cut_off else "completed",
+            "error": None,
+            "incomplete_details": {"reason": "max_output_tokens"} if is_cut_off else None,
+            "output": list(_items(spoken)),
+            "parallel_tool_calls": request.get("parallel_tool_calls") is not False,
+            "tool_choice": request.get("tool_choice") or "auto",
+            "tools": request.get("tools") or [],
+            "text": request.get("text") or {"format": {"type": "text"}},
+            "usage": _usage(spoken.usage) if spoken.usage else None,
+        }
+
+    def events(self, spoken: Spoken, *, to_the_end: bool) -> Iterator[Body]:
+        for number, (kind, event) in enumerate(_events(self.whole(spoken), to_the_end)):
+            yield {"type": f"response.{kind}", "sequence_number": number, **event}
+
+
+def _items(spoken: Spoken) -> Iterator[Body]:
+    if spoken.text is not None:
+        part = {"type": "output_text", "text": spoken.text, "annotations": [], "logprobs": []}
+        item = {"type": "message", "id": f"msg_{spoken.id}", "role": "assistant"}
+        yield item | {"status": "completed", "content": [part]}
+    for number, call in enumerate(spoken.calls):
+        item = {"type": "function_call", "id": f"fc_{spoken.id}_{number}", "status": "completed"}
+        yield item | {"call_id": call.id, "name": call.name, "arguments": arguments_text(call)}
+
+
+def _usage(usage: Usage) -> Body:
+    return {
+        "input_tokens": usage.input,
+        "output_tokens": usage.output,
+        "total_tokens": usage.input + usage.output,
+        "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+        "output_tokens_details": {"reasoning_tokens": 0},
+    }
+
+
+def _events(whole: Body, to_the_end: bool) -> Iterator[tuple[str, Body]]:
+    begun = whole | {"status": "in_progress", "output": [], "usage": None}
+    yield "created", {"response": begun}
+    yield "in_progress", {"response": begun}
+    for index, item in enumerate(whole["output"]):
+        is_text, at = item["type"] == "message", {"output_index": index}
+        empty: Body = {"content": []} if is_text else {"arguments": ""}
+        yield "output_item.added", at | {"item": item | empty | {"status": "in_progress"}}
+        is_whole = to_the_end or item is not whole["output"][-1]
+        inner = _of_text if is_text else _of_a_call
+        for kind, event in inner(item):
+            if is_whole or not kind.endswith(".done"):
+                yield kind, at | {"item_id": item["id"]} | event
+        if is_whole:
+            yield "output_item.done", at | {"item": item}
+    if to_the_end:
+        yield whole["status"], {"response": whole}
+
+
+def _of_text(item: Body) -> Iterator[tuple[str, Body]]:
+    part = item["content"][0]
+    at: Body = {"content_index": 0}
+    yield "content_part.added", at | {"part": part | {"text": ""}}
+    for piece in pieces(part["text"]):
+        yield "output_text.delta", at | {"delta": piece, "logprobs": []}
+    yield "output_text.done", at | {"text": part["text"], "logprobs": []}
+    yield "content_part.done", at | {"part": part}
+
+
+def _of_a_call(item: Body) -> Iterator[tuple[str, Body]]:
+    for piece in pieces(item["arguments"]):
+        yield "function_call_arguments.delta", {"delta": piece}
+    yield "function_call_arguments.done", {"name": item["name"], "arguments": item["arguments"]}

@@ -1,0 +1,1 @@
+"""Run by their paths, in other processes. They import only the standard library."""
