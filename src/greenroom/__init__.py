@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from greenroom.api.gating.errors import GateError as GateError
     from greenroom.api.gating.errors import RefusedError as RefusedError
     from greenroom.api.gating.errors import ToolFailedError as ToolFailedError
+    from greenroom.api.gating.jobs import RunningJob as RunningJob
+    from greenroom.api.gating.jobs import job as job
+    from greenroom.api.gating.jobs import join as join
     from greenroom.api.traces import Coverage as Coverage
     from greenroom.api.traces import Job as Job
     from greenroom.api.traces import Traces as Traces
@@ -29,9 +32,12 @@ _HOMES = {
     "GreenroomError": "core.errors",
     "Job": "api.traces",
     "RefusedError": "api.gating.errors",
+    "RunningJob": "api.gating.jobs",
     "ToolFailedError": "api.gating.errors",
     "Traces": "api.traces",
     "decide": "api.deciding",
+    "job": "api.gating.jobs",
+    "join": "api.gating.jobs",
     "load_traces": "api.traces",
     "measure_coverage": "api.traces",
     "tool": "api.gating.decorator",

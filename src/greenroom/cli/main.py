@@ -31,6 +31,7 @@ COMMANDS = {
     "policy": ("policy", "Write tool rules; check, lint, count and backtest them."),
     "change": ("change", "Review, approve and reject changes that wait for an admin."),
     "run": ("run", "Run an agent or a flow, with every call through the policy."),
+    "mcp": ("mcp", "Serve the plugin's tools to an MCP client, through the policy."),
     "approval": ("approval", "List, approve and deny what jobs wait for."),
     "notify": ("notify", "Send approvals, ending rules and pending changes to webhooks."),
     "plugin": ("plugin", "Check the plugin's files, and write their JSON Schemas."),

@@ -40,7 +40,7 @@ class EdgeClient:
             )
         self._url = url.rstrip("/")
         self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
-        self._opener = build_opener(_NoRedirects, ProxyHandler({} if _is_local(host) else None))
+        self._opener = build_opener(_NoRedirects, ProxyHandler({} if is_local(host) else None))
 
     def call(self, name: str, request: object, result_type: Any) -> Any:
         body = self._post(f"/api/v1/{name}", msgspec.json.encode(request), _TRIES_WHEN_BUSY)
@@ -78,7 +78,7 @@ class EdgeClient:
         return GreenroomError.of("no-edge", f"{self._url} {what}", fix)
 
 
-def _is_local(host: str) -> bool:
+def is_local(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

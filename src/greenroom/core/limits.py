@@ -11,6 +11,7 @@ class Limits(Struct, frozen=True):
     nesting: int = 200
     authored_bytes: int = 16 * MB
     condition_bytes: int = 1024
+    idle_seconds: int = 300  # of a job whose calls come from outside
 
 
 def setting(limit: str) -> str:

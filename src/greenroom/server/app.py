@@ -12,6 +12,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
+from starlette.routing import Route
 
 from greenroom.core.diagnostic import Diagnostic
 from greenroom.core.errors import GreenroomError, Problem
@@ -19,11 +20,14 @@ from greenroom.server import api, housekeeping, receiver
 from greenroom.server.dispatcher import Dispatcher
 from greenroom.server.edge import Edge
 from greenroom.server.guard import Guard
+from greenroom.server.mcp_gate import McpGate
 from greenroom.server.notifier import Notifier
 from greenroom.server.studio import routes as studio
 
 
 def create_app(edge: Edge, hosts: Iterable[str] = ()) -> FastAPI:
+    gate = McpGate()
+
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         app.state.receiver_slots = defaultdict(lambda: asyncio.Semaphore(receiver.BODIES_AT_ONCE))
@@ -39,6 +43,7 @@ def create_app(edge: Edge, hosts: Iterable[str] = ()) -> FastAPI:
         stopped.set()
         dispatcher.stop()
         notifier.stop()
+        await gate.close()
         edge.close()
 
     # Whoever runs an edge has OTEL_* variables about, and the edge's addresses hold sign-in codes.
@@ -54,6 +59,7 @@ def create_app(edge: Edge, hosts: Iterable[str] = ()) -> FastAPI:
     app.add_exception_handler(GreenroomError, _refused)
     app.add_exception_handler(HTTPException, _no_route)
     app.add_api_route("/healthz", _health, methods=["GET", "HEAD"])
+    app.router.routes.append(Route("/mcp", gate, methods=["GET", "POST", "DELETE"]))
     for router in (receiver.router, api.router, studio.router):
         app.include_router(router)
     return app

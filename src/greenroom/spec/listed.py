@@ -1,7 +1,7 @@
 """A function as its source describes it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from msgspec import Struct
@@ -58,3 +58,4 @@ class Listed:
     inputs: Callable[[], Inputs]  # worked out when asked for, as few commands need it
     scopes: tuple[str, ...] = ()  # the OAuth scopes that an operation asks for
     idempotent: bool = False  # MCP's hint
+    whole: Json = field(default=None, compare=False)  # its entry in the source's list of tools

@@ -59,6 +59,7 @@ def listed_tool(source: str, file: str, tool: dict[str, Any]) -> Listed:
         _stated(tool),
         partial(Inputs, next((tool[key] for key in _SCHEMA_KEYS if key in tool), None)),
         idempotent=hints.get("idempotentHint", hints.get("idempotent_hint")) is True,
+        whole=tool,
     )
 
 

@@ -23,7 +23,7 @@ class ToolFailedError(Exception):
     """A recorded or scripted failure whose own exception cannot be made again."""
 
 
-def error_text(error: Exception) -> str:
+def error_text(error: BaseException) -> str:
     kind = type(error)
     name = f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins.")
     is_one_text = len(error.args) == 1 and isinstance(error.args[0], str)

@@ -5,11 +5,13 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Coroutine
 from contextlib import suppress
+from typing import Any, TypeVar
 
 from greenroom.app.runs.advancing import Advancer
 from greenroom.app.runs.holders import LEASE, RENEWAL, new_holder
+from greenroom.app.runs.open_clients import OpenClients
 from greenroom.app.runs.worlds import Worlds
 from greenroom.app.tenant import Tenant
 from greenroom.core.errors import GreenroomError, PluginError
@@ -17,6 +19,7 @@ from greenroom.spec.catalog import Catalog
 from greenroom.spec.program import Program
 from greenroom.store import runs
 
+T = TypeVar("T")
 JOBS_AT_ONCE = 64
 _LOOK_SECONDS = 0.25
 _GRACE_SECONDS = 10
@@ -31,14 +34,15 @@ class Runner:
         self.holder = new_holder()
         self._worlds = Worlds(tenant, dict(os.environ))
         self._advancer = Advancer(tenant, self._worlds, self.holder)
+        self.clients = OpenClients(tenant, self._worlds, self.submit)  # for use on `loop`
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._asked_again: set[str] = set()
         self._slots = asyncio.Semaphore(JOBS_AT_ONCE)
         self._rested = threading.Condition()
         self.failures: dict[str, GreenroomError] = {}  # the store's, by job, until it is retried
-        self._loop = asyncio.new_event_loop()
-        self._watching = self._loop.create_task(self._watch())
-        self._thread = threading.Thread(target=self._loop.run_forever, name="runner", daemon=True)
+        self.loop = asyncio.new_event_loop()
+        self._watching = self.loop.create_task(self._watch())
+        self._thread = threading.Thread(target=self.loop.run_forever, name="runner", daemon=True)
         self._thread.start()
 
     def prepare(
@@ -59,14 +63,17 @@ class Runner:
             async with self._worlds.of(program, sources, is_live=is_live) as world:
                 return world.catalog
 
-        catalog = asyncio.run_coroutine_threadsafe(listed(), self._loop).result()
+        catalog = asyncio.run_coroutine_threadsafe(listed(), self.loop).result()
         if problems := list(program.unknown_functions(names, catalog, leave)):
             raise PluginError(*problems)
         return catalog
 
+    def with_clients(self, work: Callable[[OpenClients], Coroutine[Any, Any, T]]) -> T:
+        return asyncio.run_coroutine_threadsafe(work(self.clients), self.loop).result()
+
     def submit(self, job: str) -> None:
         """It is run here unless another process holds it."""
-        self._loop.call_soon_threadsafe(self._begin, job)
+        self.loop.call_soon_threadsafe(self._begin, job)
 
     def wait(self, seconds: float) -> None:
         """Until any job comes to rest."""
@@ -76,17 +83,17 @@ class Runner:
     def stop(self) -> None:
         """Tools that are under way get a while to finish. The jobs can be resumed."""
         if self._thread.is_alive():
-            asyncio.run_coroutine_threadsafe(self._wind_down(), self._loop).result()
-            self._loop.call_soon_threadsafe(self._loop.stop)
+            asyncio.run_coroutine_threadsafe(self._wind_down(), self.loop).result()
+            self.loop.call_soon_threadsafe(self.loop.stop)
             self._thread.join()
-            self._loop.close()
+            self.loop.close()
 
     def _begin(self, job: str) -> None:
         if job in self._tasks:
             self._asked_again.add(job)
         elif not self._advancer.is_ending:
             self.failures.pop(job, None)
-            self._tasks[job] = self._loop.create_task(self._carry_on(job))
+            self._tasks[job] = self.loop.create_task(self._carry_on(job))
 
     async def _carry_on(self, job: str) -> None:
         try:
@@ -149,5 +156,6 @@ class Runner:
         for task in (*tasks, self._watching):
             task.cancel()
         await asyncio.gather(*tasks, self._watching, return_exceptions=True)
+        await self.clients.close_all()
         await self._worlds.close()
-        await self._loop.shutdown_default_executor()
+        await self.loop.shutdown_default_executor()

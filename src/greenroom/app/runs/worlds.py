@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 from greenroom.app.changes.admission import Admission
 from greenroom.app.tenant import Tenant
@@ -44,6 +45,7 @@ class Worlds:
         self._admission = Admission(tenant)
         self._tools: dict[str, LiveTools] = {}
         self._worlds: dict[tuple[str, tuple[str, ...]], World] = {}
+        self._listed_after: WeakKeyDictionary[Catalog, int] = WeakKeyDictionary()
         self._users: Counter[str] = Counter()
         self._used_at: dict[str, float] = {}
 
@@ -61,7 +63,7 @@ class Worlds:
         revision, key = program.revision, (program.revision, tuple(sources))
         self._users[revision] += 1
         try:
-            if key not in self._worlds:
+            if key not in self._worlds or self.is_outdated(self._worlds[key]):
                 self._worlds[key] = await self._make(program, sources)
             world = self._worlds[key]
             if is_live:
@@ -73,6 +75,11 @@ class Worlds:
             self._users[revision] -= 1
             self._used_at[revision] = time.monotonic()
 
+    def is_outdated(self, world: World) -> bool:
+        """An MCP server has said since that its tools have changed."""
+        tools = self._tools.get(world.program.revision)
+        return tools is None or tools.list_changes != self._listed_after.get(world.catalog)
+
     async def _make(self, program: Program, sources: Sequence[str]) -> World:
         tenant, plugin = self._tenant, program.plugin
         if program.revision not in self._tools:
@@ -80,6 +87,7 @@ class Worlds:
             live = LiveTools(plugin, root, program.files, self._environment, tenant.limits)
             self._tools[program.revision] = live
         tools = self._tools[program.revision]
+        changes = tools.list_changes
         answers = await asyncio.gather(*map(tools.functions, sources), return_exceptions=True)
         listed: dict[str, Sequence[Listed]] = {}
         problems = []
@@ -97,6 +105,7 @@ class Worlds:
             await asyncio.to_thread(self._remember, listed)
         whole = (*plugin.listed, *(one for functions in listed.values() for one in functions))
         catalog = Catalog(replace(plugin, listed=whole))
+        self._listed_after[catalog] = changes
         harnesses = LiveHarnesses(tenant.root.resolve(), self._environment, _hosts_now)
         ports = (self._models, tools, tenant.limits, time.time_ns)
         return World(program, catalog, *ports, harnesses=harnesses)

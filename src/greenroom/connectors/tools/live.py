@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from greenroom.connectors.tools.commands import Commands
+from greenroom.connectors.tools.mcp_relay import RELAY
 from greenroom.connectors.tools.python import PythonTools
 from greenroom.connectors.tools.scrubbing import Secrets
 from greenroom.core.limits import Limits
@@ -55,6 +56,7 @@ class LiveTools:
         self._apis: dict[str, OpenApiSource] = {}
         self._secrets: dict[tuple[str, ...], Secrets] = {}
         self._is_closed = False
+        self.list_changes = 0  # how often an MCP server has said that its tools changed
 
     async def functions(self, source: str) -> Sequence[Listed]:
         declared, secrets = self._sources.get(source), self._secrets_of(source)
@@ -110,7 +112,9 @@ class LiveTools:
         if declared.python is not None:
             return await self._python.call(declared.python, name, args, seconds)
         if declared.mcp is not None:
-            return await (await self._server(source, declared.mcp)).call(name, args, seconds)
+            server, relay = await self._server(source, declared.mcp), RELAY.get()
+            relay = relay and relay.cleaned(self._secrets_of(source).without)
+            return await server.call(name, args, seconds, relay)
         if declared.openapi is not None:
             return await (await self._api(source)).call(function, args, seconds)
         raise SourceError(
@@ -134,9 +138,12 @@ class LiveTools:
             from greenroom.connectors.tools.mcp_source import McpSource
 
             given = source, server, self._root, self._environment, self._limits
-            made = McpSource(partial(Connection, *given), self._limits)
+            made = McpSource(partial(Connection, *given, self._on_list_change), self._limits)
             self._servers.setdefault(source, made)
         return self._servers[source]
+
+    def _on_list_change(self) -> None:
+        self.list_changes += 1
 
     async def _api(self, source: str) -> "OpenApiSource":
         if source not in self._apis:

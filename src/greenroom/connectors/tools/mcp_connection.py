@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from greenroom.connectors.tools import http_calls
 from greenroom.connectors.tools.credentials import Binder
 from greenroom.connectors.tools.http_calls import Exchange, cause_of, status_text
 from greenroom.connectors.tools.mcp_http import EXCHANGE, http_transport
+from greenroom.connectors.tools.mcp_listening import Listener
 from greenroom.connectors.tools.mcp_stdio import ServerProcess
 from greenroom.connectors.tools.processes import START_SECONDS, basic_environment
 from greenroom.core.limits import Limits
@@ -39,7 +40,9 @@ class Connection:
         root: Path,
         environment: Mapping[str, str],
         limits: Limits,
+        on_list_change: Callable[[], None],
     ) -> None:
+        self.listener = Listener(on_list_change)
         self._server = server
         self._root = root
         self._environment = environment
@@ -125,14 +128,21 @@ class Connection:
         EXCHANGE.set(exchange := Exchange())
         info = Implementation(name="greenroom", version=__version__)
         client = Client(
-            self._transport(), mode=mode, client_info=info, cache=None, validate_tool_results=False
+            self._transport(),
+            mode=mode,
+            client_info=info,
+            cache=None,
+            validate_tool_results=False,
+            elicitation_callback=self.listener.elicit,
+            message_handler=self.listener.hear,
         )
         try:
             async with asyncio.timeout(START_SECONDS) as limit, client:
                 limit.reschedule(None)
                 self._client = client
-                self._is_settled.set()
-                await self._must_end.wait()
+                async with self.listener.subscribed(client):
+                    self._is_settled.set()
+                    await self._must_end.wait()
                 limit.reschedule(asyncio.get_running_loop().time() + _SECONDS_TO_CLOSE)
         except Exception as error:
             if self._client is None:

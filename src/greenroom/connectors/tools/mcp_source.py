@@ -11,6 +11,7 @@ from greenroom.connectors.tools import http_calls
 from greenroom.connectors.tools.http_calls import Exchange
 from greenroom.connectors.tools.mcp_connection import Connection
 from greenroom.connectors.tools.mcp_http import EXCHANGE
+from greenroom.connectors.tools.mcp_relay import Relay
 from greenroom.connectors.tools.processes import START_SECONDS
 from greenroom.connectors.tools.worker.results import PastLimitError, plain
 from greenroom.core.codec import encoded
@@ -19,6 +20,8 @@ from greenroom.core.message import Json
 from greenroom.runtime.ports import SourceError, ToolResult, UnknownOutcomeError
 
 _MOST_PAGES = 1000
+_THE_PROTOCOLS = "io.modelcontextprotocol/"  # keys of `_meta` that are about one connection
+_NO_REASON = "the tool failed, and gave no reason"
 
 
 class McpSource:
@@ -35,11 +38,13 @@ class McpSource:
         except _StaleError:
             return await self._list()
 
-    async def call(self, name: str, args: dict[str, Json], seconds: float) -> ToolResult:
+    async def call(
+        self, name: str, args: dict[str, Json], seconds: float, relay: Relay | None = None
+    ) -> ToolResult:
         try:
-            return await self._call(name, args, seconds)
+            return await self._call(name, args, seconds, relay)
         except _StaleError:
-            return await self._call(name, args, seconds)
+            return await self._call(name, args, seconds, relay)
 
     async def close(self) -> None:
         await asyncio.gather(*(connection.close() for connection in self._alive))
@@ -65,18 +70,22 @@ class McpSource:
                 kind = _StaleError if isinstance(error, SessionNotFoundError) else SourceError
                 raise kind(connection.described(error, exchange)) from None
 
-    async def _call(self, name: str, args: dict[str, Json], seconds: float) -> ToolResult:
+    async def _call(
+        self, name: str, args: dict[str, Json], seconds: float, relay: Relay | None
+    ) -> ToolResult:
         connection = self._present_connection()
         with connection.in_use():
             if (client := await connection.client()) is None:
                 return ToolResult(error=connection.failure, may_pass=connection.may_pass)
             EXCHANGE.set(exchange := Exchange())
             try:
-                async with asyncio.timeout(seconds):
-                    answer = await client.call_tool(name, encoded(args)[0])
+                async with asyncio.timeout(seconds) as limit:
+                    with connection.listener.during(relay, limit, seconds):
+                        progress = relay.progress if relay else None
+                        answer = await client.call_tool(name, encoded(args)[0], None, progress)
             except Exception as error:
                 return self._failed(connection, error, exchange, seconds)
-        return self._result(answer)
+        return self._whole(answer) if relay else self._result(answer)
 
     def _failed(
         self, connection: Connection, error: Exception, exchange: Exchange, seconds: float
@@ -99,6 +108,25 @@ class McpSource:
             raise UnknownOutcomeError(said) from None
         return ToolResult(error=said, may_pass=is_lost or http_calls.may_pass(exchange.status))
 
+    def _whole(self, answer: types.CallToolResult) -> ToolResult:
+        """As the protocol spells it, unless it is one text and nothing more."""
+        given = answer.model_dump(mode="json", by_alias=True, exclude_none=True)
+        whole: dict[str, Json] = {"content": given["content"]}
+        if "structuredContent" in given:
+            whole["structuredContent"] = given["structuredContent"]
+        meta = given.get("_meta", {})
+        if own := {key: meta[key] for key in meta if not key.startswith(_THE_PROTOCOLS)}:
+            whole["_meta"] = own
+        if answer.is_error:
+            whole["isError"] = True
+        text = "\n".join(map(_text, answer.content))
+        is_plain = whole == {"content": [{"type": "text", "text": text}]}
+        try:
+            value = plain(text if is_plain else whole, self._limits)
+        except PastLimitError as error:
+            return ToolResult(error=str(error))
+        return ToolResult(value, (text or _NO_REASON) if answer.is_error else None)
+
     def _result(self, answer: types.CallToolResult) -> ToolResult:
         text = "\n".join(map(_text, answer.content))
         structured = answer.structured_content
@@ -109,7 +137,7 @@ class McpSource:
         if not answer.is_error:
             return ToolResult(value)
         if structured is None:
-            return ToolResult(error=text or "the tool failed, and gave no reason")
+            return ToolResult(error=text or _NO_REASON)
         return ToolResult(value, text or encoded(value)[1].decode())
 
 
