@@ -1,6 +1,5 @@
 """`greenroom compare`."""
 
-import math
 from collections.abc import Mapping
 from typing import Annotated
 
@@ -93,6 +92,10 @@ def compare(
     markdown: Annotated[
         str | None, typer.Option(metavar="FILE", help="Also write a summary for a pull request.")
     ] = None,
+    lists: Annotated[bool, typer.Option("--list", help="List the stored comparisons.")] = False,
+    stored: Annotated[
+        str | None, typer.Option("--show", metavar="ID", help="Show a stored comparison again.")
+    ] = None,
     plugin: PluginOption = HERE,
     tenant: TenantOption = TENANT,
     as_json: JsonOption = False,
@@ -109,7 +112,16 @@ def compare(
         if as_json and markdown == STANDARD_OUTPUT:
             raise GreenroomError.of("usage", "two reports go to one place", "give each its file")
         within = _margin(margin)
-        if results:
+        if lists:
+            from greenroom.cli.compare_versions import print_list
+
+            print_list(plugin, tenant, agent, as_json)
+            return
+        if stored:
+            from greenroom.cli.compare_versions import stored_comparison
+
+            report = stored_comparison(plugin, tenant, stored)
+        elif results:
             of_trials = {"AGENT": agent, "--draft": draft, "--baseline": baseline, "--case": only}
             of_trials |= {"--draft-cases": "given" * drafts_cases or None}
             _refuse({**of_trials, "--repeat": repeat, "--budget": budget}, "--results runs nothing")
@@ -119,7 +131,7 @@ def compare(
         else:
             of_results = {"--trials": trials, "--scale": scale, "--pass-at": pass_at}
             _refuse({**of_results, "--column": columns}, "there is no --results")
-            if budget is not None and not math.isfinite(budget):
+            if budget is not None and not budget <= 1e9:
                 raise GreenroomError.of("usage", f"--budget is {budget}", "give it in dollars")
             from greenroom.app.comparing.plan import Plan
             from greenroom.cli.compare_versions import compare_versions

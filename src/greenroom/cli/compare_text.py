@@ -31,8 +31,10 @@ def print_comparison(report: Comparison) -> None:
         output.say((f"  {doubt}", "dim"))
     _cases(report)
     _section("Not measured", wording.left_out(report))
-    if report.notes:
-        output.say("", *report.notes)
+    if notes := wording.notes(report):
+        output.say("", *notes)
+    if report.id:
+        output.say((f"Stored as {report.id}.", "dim"))
 
 
 def _section(title: str, lines: Sequence[str]) -> None:

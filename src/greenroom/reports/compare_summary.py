@@ -25,7 +25,7 @@ def render(report: Comparison) -> str:
         "Behaviour": [one.text for one in report.behaviour] + ([doubt] if doubt else []),
         "Cases that differ": cases,
         "Not measured": wording.left_out(report),
-        "Notes": report.notes,
+        "Notes": wording.notes(report),
     }
     parts += [f"### {title}\n\n{code_block(lines)}" for title, lines in sections.items() if lines]
     return "\n\n".join(parts) + "\n"

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from greenroom.core.figures import NOT_MEASURED, count, percent
-from greenroom.evals.comparing.report import Cell, Comparison, Row, Run, Side
+from greenroom.evals.comparing.report import SPARED, Cell, Comparison, Row, Run, Side
 from greenroom.evals.comparing.words import advice_of, evidence_of
 from greenroom.evals.results import Outcome
 from greenroom.reports.run_wording import dollars
@@ -38,6 +38,11 @@ def caveats(report: Comparison) -> list[str]:
 
 def grounds(report: Comparison) -> list[str]:
     return list(filter(None, [evidence_of(report), advice_of(report)]))
+
+
+def notes(report: Comparison) -> list[str]:
+    spent = [f"All its runs together cost {dollars(report.spent)}."] if report.spent else []
+    return report.notes + spent
 
 
 def behaviour_doubt(report: Comparison) -> str | None:
@@ -111,7 +116,7 @@ def left_out(report: Comparison) -> list[str]:
         before, after = row.baseline.why_unmeasured, row.draft.why_unmeasured
         sides = {"both sides": before} if before == after else {"baseline": before, "draft": after}
         for side, why in sides.items():
-            if why:
+            if why and why != SPARED:
                 alike[f"({side}): {why}"].append(row.id)
     return [f"{names(cases)} {why}" for why, cases in alike.items()]
 

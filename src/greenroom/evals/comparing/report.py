@@ -11,6 +11,8 @@ from greenroom.evals.results import CheckResult, Outcome
 
 Change: TypeAlias = Literal["better", "same", "worse", "left_out"]
 Shift: TypeAlias = Literal["dropped", "added", "attempted", "arguments", "more", "fewer", "status"]
+SPARED = "the other side could not be set up"
+_WITHHELD = "the reason needs the `content` permission"
 
 
 class Called(Struct, omit_defaults=True):
@@ -128,9 +130,10 @@ def without_content(whole: Comparison) -> Comparison:
     """Scores, paths and the kinds of checks stay. Answers, arguments and messages go."""
 
     def of_run(run: Run) -> Run:
+        is_own = run.outcome is Outcome.NOT_MEASURED  # any other message may quote a case
         return replace(
             run,
-            message=run.message and "the reason needs the `content` permission",
+            message=run.message and (run.message if is_own else _WITHHELD),
             calls=run.calls and [replace(call, arguments=None) for call in run.calls],
             checks=[CheckResult(one.check.partition(" ")[0], one.outcome) for one in run.checks],
             answer=None,

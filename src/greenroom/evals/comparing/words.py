@@ -45,11 +45,16 @@ def evidence_of(report: Comparison) -> str | None:
     low, high = report.interval
     test = f"{_p(report.p_value)} by the {'exact' if report.p_is_exact else 'sampled'} paired test"
     difference = f"Difference {signed(report.difference)} points"
-    if report.p_value < LEVEL and low < 0 < high:
+    if is_held_by_floor(report):
         floor = _points(least_half_width(report.cases))
         cases = count(report.cases, "case")
         return f"{difference}; {test}. {cases} cannot fix its size closer than {floor}."
     return f"{difference}, 95% interval {signed(low)} to {signed(high)}; {test}."
+
+
+def is_held_by_floor(report: Comparison) -> bool:
+    low, high = report.interval or (0, 0)
+    return report.verdict in ("better", "worse") and low < 0 < high
 
 
 def advice_of(report: Comparison) -> str | None:

@@ -1,0 +1,136 @@
+"""Runs both sides on the cases, pair by pair, then runs again the cases that got worse."""
+
+import asyncio
+import os
+from collections.abc import Callable, Sequence
+from typing import Literal, Protocol
+
+from greenroom.app.comparing.cases import Pairing, Shared
+from greenroom.app.comparing.plan import Plan
+from greenroom.app.comparing.trials import Trials
+from greenroom.app.context import Context
+from greenroom.app.policy.drafts import saved_version
+from greenroom.app.testing.blocking import to_its_end
+from greenroom.app.testing.stages import Budgeted
+from greenroom.core.access import ADMINISTER
+from greenroom.core.codec import digest
+from greenroom.evals.comparing.pairing import RERUNS, Runs, compare
+from greenroom.evals.comparing.report import Comparison, Run
+from greenroom.evals.results import Outcome
+from greenroom.policy.rules import Policy
+
+_BEAT_SECONDS = 0.4
+_UNRUN = {"budget": "the budget ran out first", "stopped": "the comparison was stopped first"}
+
+
+class Watcher(Protocol):
+    def __call__(self, done: int, total: int) -> bool:
+        """Hears how many pairs of runs are made, and says whether to stop."""
+        ...
+
+
+def live_reads_under(context: Context, plan: Plan) -> Policy | None:
+    """The policy that a live read obeys; None when none may go live."""
+    if plan.live_reads:
+        context.require(ADMINISTER, "letting reads go live")
+    is_allowed = plan.live_reads is not False and context.may(ADMINISTER)
+    return saved_version(context).policy if is_allowed else None
+
+
+def run_comparison(
+    context: Context, pairing: Pairing, plan: Plan, watcher: Watcher = lambda *_: False
+) -> Comparison:
+    """Ctrl-C, like the watcher, ends it with what was measured so far."""
+    return to_its_end(_Comparing(context, pairing, plan, watcher).run())
+
+
+class _Comparing:
+    def __init__(self, context: Context, pairing: Pairing, plan: Plan, watcher: Watcher) -> None:
+        self._context, self._pairing, self._plan, self._watcher = context, pairing, plan, watcher
+        self._models = Budgeted(os.environ, plan.budget)
+        self._policy = live_reads_under(context, plan)
+        self._sides = [
+            Runs(side.label, {one.case.id: [] for one in pairing.cases}, revision=side.revision)
+            for side in (pairing.baseline, pairing.draft)
+        ]
+        self._done = self._total = 0
+        self._partial: Literal["budget", "stopped"] | None = None
+
+    async def run(self) -> Comparison:
+        trials = Trials(self._pairing, self._models, self._policy, self._plan.at_once)
+        work = asyncio.ensure_future(self._all(trials))
+        try:
+            while not work.done():
+                await asyncio.wait([work], timeout=_BEAT_SECONDS)
+                if await asyncio.to_thread(self._watcher, self._done, self._total):
+                    break
+        except asyncio.CancelledError:
+            pass
+        finally:
+            if work.cancel():
+                self._partial = "stopped"
+            await asyncio.wait([work])
+            await trials.close()
+            await self._models.live.close()
+        if not work.cancelled():
+            work.result()
+        return self._report()
+
+    async def _all(self, trials: Trials) -> None:
+        # Each case has its first run before any has a second, in an order that favours none: what
+        # a budget leaves is then a fair sample.
+        cases = sorted(self._pairing.cases, key=lambda one: digest(one.case.id))
+        await self._pairs("Comparing", trials, cases * self._plan.repeat, lambda side: side.cases)
+        doubtful = {
+            row.id for row in compare(self._sides[0], self._sides[1]).rows if row.regressed is None
+        }
+        again = [one for one in cases if one.case.id in doubtful for _ in range(RERUNS)]
+        if again and not self._partial:
+            await self._pairs("Confirming", trials, again, lambda side: side.reruns)
+
+    async def _pairs(
+        self,
+        title: str,
+        trials: Trials,
+        cases: Sequence[Shared],
+        kept_in: Callable[[Runs], dict[str, list[Run]]],
+    ) -> None:
+        waiting = iter(cases)
+        self._total += len(cases)
+
+        async def work(advance: Callable[[int], None]) -> None:
+            for shared in waiting:
+                pair = await trials.pair(shared)
+                if self._models.has_refused and any(run.score is None for run in pair):
+                    self._partial = "budget"  # half a pair would count against one side
+                    return
+                for side, run in zip(self._sides, pair, strict=True):
+                    kept_in(side).setdefault(shared.case.id, []).append(run)
+                self._done += 1
+                advance(1)
+
+        with self._context.progress.stage(title, len(cases)) as advance:
+            async with asyncio.TaskGroup() as workers:
+                for _ in range(max(1, self._plan.at_once // 2)):
+                    workers.create_task(work(advance))
+
+    def _report(self) -> Comparison:
+        baseline, draft = self._sides
+        for runs in (*baseline.cases.values(), *draft.cases.values()):
+            if not runs and self._partial:
+                runs.append(Run(None, Outcome.NOT_MEASURED, _UNRUN[self._partial]))
+        report = compare(baseline, draft, self._plan.margin)
+        report.source, report.agent, report.partial = "trials", self._pairing.target, self._partial
+        report.spent = self._models.spent
+        report.notes = [*self._pairing.notes, *self._notes(report)]
+        return report
+
+    def _notes(self, report: Comparison) -> list[str]:
+        notes = []
+        sides = self._pairing.baseline, self._pairing.draft
+        if sides[0].program.files == sides[1].program.files:
+            notes.append("The two sides have the same agents, flows and tools.")
+        cells = [cell for row in report.rows for cell in (row.baseline, row.draft) if cell.runs]
+        if lost := sum(len(cell.trials) - cell.runs for cell in cells):
+            notes.append(f"Runs that were not measured, of cases that were: {lost:,}.")
+        return notes
