@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import Connection, func, insert, select
+from sqlalchemy import Connection, and_, delete, func, insert, select
 
 from greenroom.core.git_source import GitSource
 from greenroom.store.database import in_chunks, insert_rows
@@ -14,6 +14,8 @@ from greenroom.store.schema import blobs, revisions, saves
 from greenroom.store.snapshots import Snapshot
 
 Reading = Callable[[], AbstractContextManager[Connection]]
+ERASED = "# This file was erased, with the job that a case of it was kept from.\n"
+_IS_ERASED = and_(func.length(blobs.c.body) == len(ERASED), blobs.c.body == ERASED.encode())
 _TEXTS_KEPT = 2048
 
 
@@ -30,21 +32,22 @@ def has_revision(connection: Connection, revision: str) -> bool:
 
 
 def store_revision(connection: Connection, snapshot: Snapshot, now: int) -> None:
-    """A text that an earlier revision has is not stored again."""
-    if has_revision(connection, snapshot.revision):
-        return
+    """A text that an earlier revision has is not stored again, unless it was erased."""
     new = {key: path for path, key in snapshot.digests.items()}
     for chunk in in_chunks(new):
-        for known in connection.scalars(select(blobs.c.digest).where(blobs.c.digest.in_(chunk))):
+        among = blobs.c.digest.in_(chunk)
+        connection.execute(delete(blobs).where(among, _IS_ERASED))
+        for known in connection.scalars(select(blobs.c.digest).where(among)):
             del new[known]
     rows: list[tuple[object, ...]] = [
         (key, snapshot[path].encode(errors="replace")) for key, path in new.items()
     ]
     insert_rows(connection, blobs, rows)
-    files = msgspec.json.encode(snapshot.digests)
-    connection.execute(
-        insert(revisions).values(digest=snapshot.revision, saved_at=now, files=files)
-    )
+    if not has_revision(connection, snapshot.revision):
+        files = msgspec.json.encode(snapshot.digests)
+        connection.execute(
+            insert(revisions).values(digest=snapshot.revision, saved_at=now, files=files)
+        )
 
 
 def stored_snapshot(reading: Reading, revision: str) -> Snapshot:
@@ -52,13 +55,13 @@ def stored_snapshot(reading: Reading, revision: str) -> Snapshot:
         listed = connection.execute(select(revisions.c.files).where(revisions.c.digest == revision))
         digests = msgspec.json.decode(listed.scalar_one(), type=dict[str, str])
 
-    @lru_cache(_TEXTS_KEPT)
     def text_of(path: str) -> str:
         with reading() as connection:
             found = connection.execute(select(blobs.c.body).where(blobs.c.digest == digests[path]))
             return bytes(found.scalar_one()).decode()
 
-    return Snapshot(digests, text_of)
+    kept = lru_cache(_TEXTS_KEPT)(text_of)  # but for evals/, which another process may erase
+    return Snapshot(digests, lambda path: (text_of if path.startswith("evals/") else kept)(path))
 
 
 def revisions_starting(connection: Connection, prefix: str) -> list[str]:

@@ -14,13 +14,15 @@ from greenroom.app.jobs.so_far import SoFar, so_far
 from greenroom.app.jobs.steps import StepDetail, step_details, with_content
 from greenroom.app.jobs.text_matching import match_new_patterns
 from greenroom.app.operation import Count, Name, Request, operation
+from greenroom.app.plugins.versions import running_version
 from greenroom.core.access import OPERATE, VIEW, VIEW_CONTENT
-from greenroom.core.errors import NotFoundError
+from greenroom.core.errors import NotFoundError, PluginError
 from greenroom.core.failure import HEURISTICS, Flag
 from greenroom.core.function import ToolSchema
 from greenroom.core.job import Job, Origin, Record, Status
 from greenroom.core.message import Json
 from greenroom.coverage.agent_map import AgentMap
+from greenroom.spec.plugin import Plugin
 from greenroom.store.approvals import approvals_of
 from greenroom.store.interned import SIGNATURES
 from greenroom.store.job_reader import Shape, shape_of, stored_jobs
@@ -100,7 +102,7 @@ class _Found(NamedTuple):
 @operation("job.show", VIEW)
 def show_job(context: Context, request: JobRequest) -> JobDetail:
     """A job and its steps so far. Without the `content` permission, its shape alone."""
-    plugin = context.folder.load()
+    plugin = _plugin(context)
     agent_map = AgentMap(plugin)
     match_new_patterns(context.store(), plugin, context.progress)
     job_id = resolve_job(context, request.job)
@@ -136,6 +138,14 @@ def show_step(context: Context, request: StepRequest) -> StepDetail:
         raise NotFoundError.of("no-step", f"the job has no step {number}")
     context.look("job.step", [job_id], step=number)
     return step
+
+
+def _plugin(context: Context) -> Plugin:
+    """A mistake in the draft must not hide the jobs of what is installed."""
+    try:
+        return context.folder.load()
+    except PluginError:
+        return running_version(context).folder.load()
 
 
 def _find(context: Context, connection: Connection, job_id: str) -> _Found:

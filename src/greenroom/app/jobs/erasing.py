@@ -12,6 +12,7 @@ from greenroom.core.access import ADMINISTER, VIEW
 from greenroom.core.durations import DAY
 from greenroom.core.errors import GreenroomError, NotFoundError
 from greenroom.store import erasure
+from greenroom.store.erased_cases import erase_kept_cases
 from greenroom.store.job_reader import shape_of
 from greenroom.store.settings import read_setting, write_setting
 
@@ -66,6 +67,7 @@ def erase_jobs(context: Context, request: EraseRequest) -> Erased:
         if ids and not request.dry_run:
             erased = erasure.erase(connection, ids)
             erasure.remember_erased(connection, ids)
+            erase_kept_cases(connection, set(ids), context.limits)
             by = "subject" if request.subject else "job"  # who the subject is, is content
             context.audit(connection, "job.erase", by=by, count=erased, jobs=ids[:1000])
         elif request.subject:  # which jobs are a person's is content too

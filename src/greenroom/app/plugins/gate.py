@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -32,7 +32,8 @@ from greenroom.spec.listed import Listed
 from greenroom.spec.listing import stored_listing
 from greenroom.spec.plugin import Plugin
 from greenroom.spec.program import Program
-from greenroom.store.plugin_folder import noting
+from greenroom.store.plugin_folder import CASES, noting
+from greenroom.store.revisions import ERASED
 
 
 class Judged(NamedTuple):
@@ -42,13 +43,13 @@ class Judged(NamedTuple):
 
 
 def judge(context: Context, candidate: Opened, installed: str | None, *, compare: bool) -> Judged:
-    files = _files(context_of(context, candidate))
+    within = context_of(context, candidate)
+    files = _files(within, candidate.snapshot)
     if files.stops:
         return Judged(GateReport(True, [files]), None, {})
     sources, listings = _sources(context, candidate.program())
     if sources.stops:
         return Judged(GateReport(True, [files, sources]), None, {})
-    within = context_of(context, candidate)
     listed = opened_files(context, candidate.snapshot, candidate.label, listings=listings)
     plugin = listed.folder.load()
     gate, baseline = plugin.about.gate, opened(context, installed) if installed else None
@@ -74,8 +75,12 @@ def judge(context: Context, candidate: Opened, installed: str | None, *, compare
     return Judged(GateReport(any(one.stops for one in checks), checks, notes), plugin, listings)
 
 
-def _files(context: Context) -> GateCheck:
-    problems: list[Diagnostic] = []
+def _files(context: Context, files: Mapping[str, str]) -> GateCheck:
+    problems = [
+        Diagnostic("erased", f"{path} was erased with a job", None, "save the draft anew")
+        for path in files
+        if path.startswith(CASES) and files[path] == ERASED
+    ]
     with noting(problems):
         context.tenant.programs.draft()
     with noting(problems):

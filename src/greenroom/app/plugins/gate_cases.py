@@ -10,19 +10,18 @@ from greenroom.app.plugins.report import Finding, GateCheck
 from greenroom.app.selection import Selection
 from greenroom.app.testing.suite import Suite, run_suite
 from greenroom.core.diagnostic import Place
-from greenroom.core.figures import count
 from greenroom.evals.branches.report import PathCoverage
 from greenroom.evals.results import CaseResult, Outcome
 from greenroom.spec.install_gate import InstallGate
 
 _MOST_NAMED = 100
 _WORDS = {
+    "passed": "passed",
     "failed": "failed",
     "errored": "errored",
     "stale": "stale",
     "unrecorded": "without a recording to replay",
     "not_measured": "not measured",
-    "passed": "passed",
 }
 
 
@@ -72,12 +71,12 @@ def judge_cases(
     """`compared` are the agents and flows that a live comparison has measured."""
     results, commands = replayed.results, Commands(context, Selection())
     kinds = Counter(map(_kind, results))
-    said = ", ".join(f"{kinds[kind]:,} {words}" for kind, words in _WORDS.items() if kinds[kind])
+    said = ", ".join(f"{kinds[kind]:,} {_WORDS[kind]}" for kind in _WORDS if kinds[kind])
     amiss = sorted(results, key=lambda one: list(_WORDS).index(_kind(one)))
     check = GateCheck(
         "cases",
         "passed" if kinds["passed"] else "not_measured",
-        f"{said}, of {count(len(results), 'case')}" if results else "there are no cases",
+        said or "there are no cases",
         findings=[_finding(one) for one in amiss if _kind(one) != "passed"][:_MOST_NAMED],
         figures={kind: kinds[kind] for kind in _WORDS},
     )

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from greenroom.app.context import Context
 from greenroom.app.operation import Request, operation
+from greenroom.app.plugins.suggested import rules_of
 from greenroom.core.access import OPERATE, VIEW
 from greenroom.core.diagnostic import Diagnostic
 from greenroom.core.errors import PluginError
@@ -25,7 +26,7 @@ class PluginChecked(Struct):
 def check_plugin(context: Context, request: PluginCheck) -> PluginChecked:
     """Load every file of the plugin, and raise all that is wrong."""
     problems: list[Diagnostic] = []
-    for load in (context.folder.load, context.tenant.programs.draft):
+    for load in (lambda: rules_of(context, context.folder.load()), context.tenant.programs.draft):
         try:
             load()
         except PluginError as error:

@@ -14,12 +14,13 @@ from greenroom.app.runs.recorded import RecordedSteps, StepsQuery, recorded_step
 from greenroom.app.runs.starting import Runnable, Runnables, RunRequest, list_runnables, start_run
 from greenroom.core.access import OPERATE, VIEW_CONTENT
 from greenroom.core.diagnostic import did_you_mean
-from greenroom.core.errors import GreenroomError, NotFoundError, PluginError
+from greenroom.core.errors import ForbiddenError, GreenroomError, NotFoundError, PluginError
 from greenroom.core.job import Status
 from greenroom.server.studio.approval_cards import Card
 from greenroom.server.studio.bench_answers import CHOICES, Asked, answers_for, filled_in
 from greenroom.server.studio.job_figures import cost, duration
 from greenroom.server.studio.rendering import render, url
+from greenroom.server.studio.rerunning import handed_to, spend
 from greenroom.server.studio.schema_form import SchemaForm, Typed, form_for
 from greenroom.server.studio.shown_values import Cutter
 from greenroom.server.studio.step_list import StepList, step_list
@@ -57,7 +58,7 @@ class Followed:
 
 @pages.get(BENCH)
 def bench_page(visit: Visit) -> Response:
-    return _page(visit, visit.query_as(View), None)
+    return spend(visit, _page(visit, visit.query_as(View), None))
 
 
 @pages.post(BENCH, OPERATE)
@@ -89,7 +90,7 @@ def progress_fragment(visit: Visit) -> Response:
 
 def _page(visit: Visit, view: View, problem: GreenroomError | None) -> Response:
     run = _followed(visit, ProgressQuery(job=view.job, request=True)) if view.job else None
-    plugin = chosen = None
+    plugin = chosen = handed = None
     typed: Typed = ImmutableMultiDict() if visit.form.get("conversation") else visit.form
     try:
         plugin = visit.call(list_runnables, Nothing())
@@ -99,7 +100,9 @@ def _page(visit: Visit, view: View, problem: GreenroomError | None) -> Response:
             chosen = _chosen(plugin, view.name or plugin.runnables[0].name)
         if chosen and view.recording and not visit.form:
             typed = filled_in(visit, chosen, _form(chosen), view.recording)
-    except (PluginError, NotFoundError) as error:
+        elif chosen and not (run or visit.form) and (handed := handed_to(visit, chosen.name)):
+            typed = ImmutableMultiDict(_form(chosen).as_typed(handed.input))
+    except (PluginError, NotFoundError, ForbiddenError) as error:
         problem = error
     return visit.page(
         "studio/bench/page.html",
@@ -108,6 +111,7 @@ def _page(visit: Visit, view: View, problem: GreenroomError | None) -> Response:
         chosen=chosen,
         form=chosen and _form(chosen),
         typed=typed,
+        handed=handed,
         choices=CHOICES,
         answers=chosen and answers_for(visit, chosen),
         run=run,

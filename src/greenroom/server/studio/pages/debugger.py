@@ -8,15 +8,19 @@ from msgspec import Struct
 from starlette.responses import HTMLResponse, Response
 
 from greenroom.app.jobs.detail import JobRequest, StepRequest, show_job, show_step
+from greenroom.app.jobs.sources import JobQuery, job_source
 from greenroom.app.operation import Count, Name
-from greenroom.core.access import VIEW_CONTENT
+from greenroom.core.access import KEEP, VIEW_CONTENT
 from greenroom.core.errors import GreenroomError
 from greenroom.server.requests import status_of
 from greenroom.server.studio.job_figures import chains_of, cost, duration
 from greenroom.server.studio.rendering import render, url
+from greenroom.server.studio.rerunning import hand_over
 from greenroom.server.studio.shown_values import Cutter
 from greenroom.server.studio.step_list import step_list
+from greenroom.server.studio.step_sources import StepSources
 from greenroom.server.studio.visit import Pages, Visit
+from greenroom.spec.agent import agent_name_for
 
 pages = Pages()
 
@@ -45,6 +49,7 @@ def debugger_page(visit: Visit) -> Response:
         job=job,
         steps=steps,
         looks=looks,
+        sources=StepSources(job, visit.call(job_source, JobQuery(job=job.id))),
         follows=show == "each",
         address=partial(url, "/studio/debug", job.id, show="each" if show == "each" else None),
         chains=chains_of([job.path], job.changing),
@@ -52,6 +57,12 @@ def debugger_page(visit: Visit) -> Response:
         duration=duration,
         cost=cost,
     )
+
+
+@pages.post("/studio/rerun/{job:path}", KEEP)
+def rerun(visit: Visit) -> Response:
+    agent = agent_name_for(visit.form.get("agent", ""))
+    return hand_over(visit.redirect(url("/studio/bench", name=agent)), visit.part("job"), agent)
 
 
 @pages.get("/studio/look/{job:path}", VIEW_CONTENT)
