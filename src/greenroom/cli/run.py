@@ -11,7 +11,7 @@ from greenroom.app.commands import Commands
 from greenroom.app.context import Context
 from greenroom.app.operation import Nothing
 from greenroom.app.runs.recorded import ReplayRequest
-from greenroom.app.runs.starting import RunRequest, list_runnables, start_run
+from greenroom.app.runs.starting import Runnables, RunRequest, Started, list_runnables, start_run
 from greenroom.app.selection import Selection
 from greenroom.cli import output
 from greenroom.cli.following import finish, follow
@@ -74,9 +74,11 @@ def run(
             message = "--live-tools goes with --replay; any other run's tools are live"
             raise GreenroomError.of("usage", message)
         started = running.call(start_run, request)
-        draft = "the draft, as no revision is installed" if started.is_draft else started.revision
+        draft = "the draft, as no revision is installed"
+        version = draft if started.is_draft else f"revision {started.revision[:12]}"
         verb = "runs" if replay is None else "replays"
-        output.say((f"Job {started.id} {verb} {name} from {draft}.", "dim"), stderr=True)
+        output.say((f"Job {started.id} {verb} {name} from {version}.", "dim"), stderr=True)
+        _say_if_behind(started)
         progress = follow(running, started.id, waits=not no_wait)
     finish(progress, as_json, Commands(running.context, Selection()), revision=started.revision)
 
@@ -109,3 +111,13 @@ def _list(running: Session, as_json: bool) -> None:
         for one in found.runnables
     ]
     output.table(("Name", "Kind", "Model", ""), rows)
+    _say_if_behind(found)
+
+
+def _say_if_behind(found: Started | Runnables) -> None:
+    if found.newer:
+        said = f"Revision {found.newer[:12]} is newer: `greenroom plugin install head` installs it."
+        output.say((said, "yellow"), stderr=True)
+    elif found.draft_differs:
+        said = "The draft differs from what is installed: `greenroom plugin install` installs it."
+        output.say((said, "yellow"), stderr=True)

@@ -19,6 +19,7 @@ from greenroom.policy.decide import Decider
 from greenroom.runtime.offering import functions_of
 from greenroom.spec.catalog import Catalog
 from greenroom.spec.listing import from_stored
+from greenroom.store.installs import installed_listings
 from greenroom.store.listings import stored_listings
 from greenroom.store.policies import Version, versions
 
@@ -37,7 +38,7 @@ def _cassette(
     job, record = record.job, _by_itself(record)
     program = context.tenant.programs.pinned(connection, job.revision or "")
     sources = program.sources_to_start(program.reached_from(job.agent or ""))
-    stored = stored_listings(connection)
+    stored = installed_listings(connection, program.revision) or stored_listings(connection)
     started = (one for name in sources if name in stored for one in from_stored(name, stored[name]))
     catalog = Catalog(with_fields(program.plugin, listed=(*program.plugin.listed, *started)))
     equipment = Equipment(program, catalog, _policy_at_start(policies, job), job.plugin or "")

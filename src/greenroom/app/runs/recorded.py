@@ -9,6 +9,7 @@ from msgspec import Struct
 from greenroom.app.context import Context
 from greenroom.app.jobs.finding import no_such_job, resolve_job
 from greenroom.app.operation import Name, Request, operation
+from greenroom.app.plugins.versions import context_of, running_version
 from greenroom.app.testing.secrets import secrets_in
 from greenroom.core.access import ADMINISTER, VIEW_CONTENT
 from greenroom.core.diagnostic import Place, did_you_mean
@@ -80,6 +81,7 @@ class Picked(NamedTuple):
 @operation("run.recordings", ADMINISTER)
 def list_recordings(context: Context, query: RecordingsQuery) -> Recordings:
     """The recordings of an agent or a flow. Their cases' input and history need `content`."""
+    context = context_of(context, running_version(context))
     program = context.tenant.programs.draft()
     cases = _cases_by_recording(context, program, query.name)
     names = [_named(query.recording, query.name, cases)] if query.recording else cases
@@ -126,8 +128,16 @@ def pick(context: Context, program: Program, target: str, request: ReplayRequest
         if len(text) > context.limits.authored_bytes:
             raise too_large(Place(_PASTED), context.limits)
         return Picked(read_cassette(text, _PASTED), None, None)
+    context = context_of(context, running_version(context))
     cases = _cases_by_recording(context, program, target)
-    name = _named(request.recording, target, cases)
+    try:
+        name = _named(request.recording, target, cases)
+    except NotFoundError as error:
+        if not context.folder.is_read_only:
+            raise
+        message = f"in the installed revision, {error.diagnostics[0].message}"
+        fix = "a recording that only the draft has must be installed first, or pasted"
+        raise NotFoundError.of("no-recording", message, fix) from None
     try:
         return Picked(_read(context, name), name, cases[name])
     except GreenroomError:

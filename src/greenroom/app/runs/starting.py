@@ -8,6 +8,8 @@ from sqlalchemy import Connection
 
 from greenroom.app.context import Context
 from greenroom.app.operation import Name, Nothing, Request, operation
+from greenroom.app.plugins.standing import behind
+from greenroom.app.plugins.versions import running_version
 from greenroom.app.runs.expiring import REPLAY_LIFE
 from greenroom.app.runs.holders import LEASE
 from greenroom.app.runs.recorded import ReplayRequest, first_input, pick
@@ -48,6 +50,9 @@ class Runnables(Struct):
     plugin: str
     revision: str
     runnables: list[Runnable]
+    is_draft: bool = True  # no revision is installed
+    newer: str | None = None  # the head, when it is not the installed revision
+    draft_differs: bool = False  # from the installed revision, in an agent, a flow or a tool
 
 
 class RunRequest(Request):
@@ -63,6 +68,8 @@ class Started(Struct):
     kind: Literal["agent", "flow"]
     revision: str
     is_draft: bool  # it runs the plugin's folder as it is now
+    newer: str | None = None  # these two as in `run.list`
+    draft_differs: bool = False
 
 
 class _Replay(NamedTuple):
@@ -74,8 +81,9 @@ class _Replay(NamedTuple):
 
 @operation("run.list", VIEW)
 def list_runnables(context: Context, _request: Nothing) -> Runnables:
-    """The plugin's agents and flows, with the input that each takes. Nothing is imported."""
-    program = context.tenant.programs.draft()
+    """The agents and flows that can run, with the input that each takes. Nothing is imported."""
+    running = running_version(context)
+    program = running.program()
     found = [
         Runnable(
             name,
@@ -88,7 +96,8 @@ def list_runnables(context: Context, _request: Nothing) -> Runnables:
         for name in (*program.agents, *program.flows)
         for spec in [program.runnable(name)]
     ]
-    return Runnables(context.folder.name_of(program.plugin), program.revision, found)
+    plugin = context.folder.name_of(program.plugin)
+    return Runnables(plugin, program.revision, found, running.is_draft, *behind(context, running))
 
 
 @operation("run.start", OPERATE)
@@ -96,8 +105,8 @@ def start_run(context: Context, request: RunRequest) -> Started:
     """Start a job, and return at once. `run.progress` follows it. A replay needs admin."""
     if request.replay:
         context.require(ADMINISTER, "a replay, whose recording decides what the model says,")
-    tenant = context.tenant
-    program = tenant.programs.draft()
+    tenant, running = context.tenant, running_version(context)
+    program = running.program()
     spec = program.runnable(request.name)
     replay = request.replay and _replay_for(context, program, request, request.replay)
     given = _input_for(spec, replay.given if replay else request.input, context)
@@ -135,7 +144,7 @@ def start_run(context: Context, request: RunRequest) -> Started:
         else:
             context.audit(connection, "run.start", start.job, **details)
     tenant.runner.submit(start.job)
-    return Started(start.job, kind, program.revision, is_draft=True)
+    return Started(start.job, kind, program.revision, running.is_draft, *behind(context, running))
 
 
 def _replay_for(

@@ -22,9 +22,10 @@ from greenroom.runtime.execution import Execution, World
 from greenroom.runtime.ports import SourceError
 from greenroom.spec.catalog import Catalog
 from greenroom.spec.listed import Listed
-from greenroom.spec.listing import stored_listing
+from greenroom.spec.listing import from_stored, stored_listing
 from greenroom.spec.program import Program
 from greenroom.store.audit import append_entry
+from greenroom.store.installs import installed_listings
 from greenroom.store.listings import store_listing, stored_listings
 
 _IDLE_SECONDS = 300
@@ -44,7 +45,7 @@ class Worlds:
         self._models = LiveModels(environment)
         self._admission = Admission(tenant)
         self._tools: dict[str, LiveTools] = {}
-        self._worlds: dict[tuple[str, tuple[str, ...]], World] = {}
+        self._worlds: dict[tuple[str, tuple[str, ...], tuple[bytes, ...]], World] = {}
         self._listed_after: WeakKeyDictionary[Catalog, int] = WeakKeyDictionary()
         self._users: Counter[str] = Counter()
         self._used_at: dict[str, float] = {}
@@ -60,11 +61,12 @@ class Worlds:
     ) -> AsyncIterator[World]:
         """With these sources started and listed. Raises `PluginError` for those that cannot be,
         and, where its tools are to be called, for a catalog that four eyes holds back."""
-        revision, key = program.revision, (program.revision, tuple(sources))
+        revision, stored = program.revision, self._installed(program, sources)
+        key = (revision, tuple(sources), tuple(stored.values()))
         self._users[revision] += 1
         try:
             if key not in self._worlds or self.is_outdated(self._worlds[key]):
-                self._worlds[key] = await self._make(program, sources)
+                self._worlds[key] = await self._make(program, sources, stored)
             world = self._worlds[key]
             if is_live:
                 await asyncio.to_thread(
@@ -80,7 +82,17 @@ class Worlds:
         tools = self._tools.get(world.program.revision)
         return tools is None or tools.list_changes != self._listed_after.get(world.catalog)
 
-    async def _make(self, program: Program, sources: Sequence[str]) -> World:
+    def _installed(self, program: Program, sources: Sequence[str]) -> dict[str, bytes]:
+        """An installed revision keeps the functions that its install listed, whatever a server
+        says later."""
+        if not (sources and self._tenant.has_store):
+            return {}
+        with self._tenant.store().reading() as connection:
+            return installed_listings(connection, program.revision) or {}
+
+    async def _make(
+        self, program: Program, sources: Sequence[str], stored: Mapping[str, bytes]
+    ) -> World:
         tenant, plugin = self._tenant, program.plugin
         if program.revision not in self._tools:
             root = tenant.root.resolve()
@@ -101,8 +113,9 @@ class Worlds:
                 listed[source] = answer
         if problems:
             raise PluginError(*problems)
-        if listed and tenant.file is not None:
+        if listed and tenant.file is not None and not (stored and program.part_of):
             await asyncio.to_thread(self._remember, listed)
+        listed |= {name: from_stored(name, stored[name]) for name in listed if name in stored}
         whole = (*plugin.listed, *(one for functions in listed.values() for one in functions))
         catalog = Catalog(replace(plugin, listed=whole))
         self._listed_after[catalog] = changes
