@@ -84,6 +84,7 @@ def test_after_kill_9_at_any_step_each_change_ran_once_or_was_put_to_a_person(
         shutil.rmtree(".greenroom", ignore_errors=True)
         Path("ledger").unlink(missing_ok=True)
         greenroom("plugin", "check", "--start")
+        greenroom("policy", "refuse", "shop.*", "--shadow")
         words = ["run", "support", "Help", "--no-wait"]
         if command == "approve":
             greenroom(*words)
@@ -94,6 +95,10 @@ def test_after_kill_9_at_any_step_each_change_ran_once_or_was_put_to_a_person(
             assert shop.ledger == list(CHANGES.values()), moment
             assert only_job(greenroom)["path"] == ["shop.lookup", *CHANGES]
             greenroom("audit", "verify")
+            watched = greenroom.json("audit", "list", "--action", "toolpolicy.would_have")
+            fates = [one["details"]["happened"] for one in watched["entries"]]
+            assert fates == ["allow", "allow", "approved", "allow"], moment
+            assert greenroom.json("policy", "shadow-report")["rules"][0]["calls"] == 4
         if code != -signal.SIGKILL:
             break
     # Each change is in doubt at two moments: after its intent, and before its result is stored.

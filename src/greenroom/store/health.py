@@ -70,10 +70,10 @@ def traces_set_aside(connection: Connection) -> Counter[str]:
     """By why they are no job."""
     query = select(inbox.c.problem, func.count(inbox.c.trace.distinct()))
     rows = connection.execute(query.where(inbox.c.problem.is_not(None)).group_by(inbox.c.problem))
-    return Counter(dict(rows.tuples().all()))
+    return Counter(dict(rows.all()))
 
 
 def jobs_in_want(connection: Connection) -> dict[str, str]:
     """Each job that waits for something that its process lacked, and what that is."""
     query = select(runs.c.job, runs.c.problem).where(runs.c.problem.is_not(None))
-    return dict(connection.execute(query).tuples().all())
+    return dict(connection.execute(query).all())
