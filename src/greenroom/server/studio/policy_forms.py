@@ -17,7 +17,7 @@ Texts = dict[str, str]
 Reader = Callable[[str], Any]
 _ABOUT_A_RULE = re.compile(r"rule .*?: ")
 _POSITION = re.compile(r"the condition, at (?:line (\d+), )?column (\d+)")
-_ON_SEVERAL_LINES = ("when", "origins", "egress")
+_ON_SEVERAL_LINES = ("when", "origins", "hosts")
 
 
 def _or_none(text: str) -> str | None:
@@ -57,7 +57,7 @@ SETTING_READERS: dict[str, Reader] = {
     "levels": _listed,
     "escalation": spelling.ladder_from,
     "autonomy": _autonomy,
-    "egress": lambda text: spelling.egress_from(text.splitlines()),
+    "hosts": lambda text: spelling.egress_from(text.splitlines()),
 }
 
 
@@ -82,7 +82,7 @@ def setting_texts(policy: Policy) -> Texts:
         **{key: _spelled(getattr(policy, key)) for key in own},
         **{key: _spelled(getattr(policy.defaults, key)) for key in Defaults.__struct_fields__},
         "escalation": "off" if policy.escalation == () else _spelled(policy.escalation),
-        "egress": "\n".join(f"{name}={', '.join(hosts)}" for name, hosts in policy.egress.items()),
+        "hosts": "\n".join(f"{name}={', '.join(hosts)}" for name, hosts in policy.egress.items()),
         "autonomy": next((rule.preset for rule in policy.rules if rule.preset in AUTONOMY), ""),
     }
 

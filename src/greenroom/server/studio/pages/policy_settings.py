@@ -55,9 +55,9 @@ def _request(visit: Visit, based_on: int | None) -> Settings:
     defaults: dict[Any, Action] = {
         key: fields.pop(key) for key in Defaults.__struct_fields__ if key in fields
     }
-    if "egress" in fields:  # the field holds every level, so a line taken out counts
+    if "hosts" in fields:  # the field holds every level, so a line taken out counts
         were = visit.call(show_policy, VersionQuery(version=based_on)).egress
-        fields["egress"] = dict.fromkeys(were, ()) | fields["egress"]
+        fields["egress"] = dict.fromkeys(were, ()) | fields.pop("hosts")
     return Settings(defaults=defaults, based_on=based_on, **fields)
 
 
@@ -73,6 +73,8 @@ def _settings_page(
     elif typed and "level" not in typed:
         texts = dict.fromkeys(texts, "")  # a box without a tick is not sent
     problem, mistakes = placed(problem, _FIELDS)
+    if "egress" in mistakes:  # in the form, that name is the default of the egress class
+        mistakes["hosts"] = mistakes.pop("egress")
     return policy_page(
         visit,
         "settings",
