@@ -8,7 +8,7 @@ from greenroom.app.opening import open_context
 from greenroom.app.plugins.versions import opened, opened_folder
 from tests.comparing.shop import LOOKS, Counter, as_instructed, case
 from tests.edge import RunningEdge
-from tests.provider import KEY, Provider, Status
+from tests.provider import KEY, Hang, Provider, Status
 from tests.runtime.shop import MODEL, TOOLS, uses
 
 
@@ -245,6 +245,27 @@ def test_through_an_edge_files_need_an_admin_and_answers_need_content(
         monkeypatch.setenv("GREENROOM_TOKEN", tokens["chief"])
         sent = shop.compare(shop.draft("Never refund."))
         assert words_of(sent) == ["`shop.refund` is no longer called in 1 of 1 case"]
+
+
+def test_an_edge_that_ends_keeps_what_it_measured(shop, greenroom, tokens):
+    greenroom("plugin", "save")
+    shop.provider.answers = lambda request: Hang()
+    with RunningEdge(greenroom.folder) as edge:
+        started = edge.call("compare.start", tokens["operator"])
+    (entry,) = greenroom.json("compare", "--list")["comparisons"]
+    assert (entry["id"], entry["totals"]["partial"]) == (started["id"], "stopped")
+
+
+def test_each_side_of_a_harness_runs_its_own_code(shop, greenroom):
+    harness = {"command": ["python", "agent.py"], "own_tools": "safe"}
+    greenroom.write("agents/support.yaml", json.dumps({"harness": harness}))
+    greenroom.write("agent.py", "print('Hello')")
+    shop.cases(case("greets", {"contains": "Goodbye"}))
+    greenroom("plugin", "save")
+    greenroom.write("agent.py", "print('Goodbye')")
+    (row,) = greenroom.json("compare")["rows"]
+    answers = [row[side]["trials"][0]["answer"].strip() for side in ("baseline", "draft")]
+    assert (row["change"], answers) == ("better", ["Hello", "Goodbye"])
 
 
 def test_what_stops_the_gate(shop, greenroom):

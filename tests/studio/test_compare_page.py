@@ -49,7 +49,8 @@ def test_from_an_edit_to_the_verdict_and_the_answer_of_a_case(shop, page):
 
     page.goto("/studio/compare")
     page.get_by_role("link", name="Inconclusive, and 1 case regressed").click()
-    page.get_by_role("button", name="Delete").click()
+    page.get_by_role("link", name="Delete").click()
+    page.get_by_role("button", name="Delete for good").click()
     expect(page.get_by_role("status")).to_contain_text("Deleted the comparison")
     expect(page.locator(".compare-list")).to_have_count(0)
     assert shop.ledger == []

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -41,6 +41,7 @@ class Tenant:
         self.signatures = KnownSignatures()
         self.loads: dict[object, Load] = {}  # the latest counts of prompts, by what was counted
         self.revisions: dict[str, Opened] = {}  # the latest that were opened
+        self.on_close: set[Callable[[], None]] = set()  # each ends some work in the background
         self._runner: Runner | None = None
         self._courier: Courier | None = None
         self._starting = threading.Lock()
@@ -48,6 +49,8 @@ class Tenant:
         self._empty: Store | None = None
 
     def close(self) -> None:
+        for end in list(self.on_close):
+            end()
         if self._runner:
             self._runner.stop()
         if self._courier:

@@ -17,6 +17,7 @@ from greenroom.store.comparisons import Entry, read_entry, write_entry
 
 _SECOND = 10**9
 _BEAT, _SILENCE = 5 * _SECOND, 60 * _SECOND
+_SECONDS_TO_END = 20
 _INTERRUPTED = Diagnostic("interrupted", "the edge stopped while it ran", fix="start it again")
 _CRASHED = Diagnostic("crashed", "it ended with an error", fix="the edge's log has the details")
 _log = logging.getLogger(__name__)
@@ -29,10 +30,12 @@ def as_of(entry: Entry, now: int) -> Entry:
 
 
 class Background(threading.Thread):
-    """No daemon: when the edge ends, it stops its tools' processes and keeps what it measured."""
+    """When its tenant closes, it stops, and keeps what it measured."""
 
     def __init__(self, context: Context, entry: Entry, pairing: Pairing, plan: Plan) -> None:
-        super().__init__(name=entry.id, daemon=False)
+        super().__init__(name=entry.id, daemon=True)
+        self._is_ending = False
+        context.tenant.on_close.add(self._end)
         self._context, self._entry, self._pairing, self._plan = context, entry, pairing, plan
 
     def run(self) -> None:
@@ -47,10 +50,15 @@ class Background(threading.Thread):
             entry = replace(self._entry, status="failed", problem=_CRASHED)
         with self._context.store().writing() as connection:
             write_entry(connection, entry, report)
+        self._context.tenant.on_close.discard(self._end)
+
+    def _end(self) -> None:
+        self._is_ending = True
+        self.join(_SECONDS_TO_END)
 
     def _watch(self, done: int, total: int) -> bool:
         try:
-            return not threading.main_thread().is_alive() or self._note(done, total)
+            return self._is_ending or self._note(done, total)
         except UnavailableError:  # a busy store must not cost the runs that were paid for
             return False
 

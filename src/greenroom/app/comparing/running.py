@@ -121,7 +121,7 @@ class _Comparing:
                 runs.append(Run(None, Outcome.NOT_MEASURED, _UNRUN[self._partial]))
         report = compare(baseline, draft, self._plan.margin)
         report.source, report.agent, report.partial = "trials", self._pairing.target, self._partial
-        report.spent = self._models.spent
+        report.spent, report.drafts_cases = self._models.spent, self._plan.drafts_cases
         report.notes = [*self._pairing.notes, *self._notes(report)]
         return report
 

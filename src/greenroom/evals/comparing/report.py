@@ -112,6 +112,7 @@ class Comparison(Struct, kw_only=True):
     source: Literal["trials", "results"] = "results"
     id: str | None = None  # where it was stored
     agent: str | None = None
+    drafts_cases: bool = False  # the cases were taken as the draft has them
     spent: float | None = None  # on all its runs, reruns included
     withheld: bool = False
     rows: list[Row]

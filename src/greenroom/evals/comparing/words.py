@@ -27,6 +27,10 @@ def summary_of(report: Comparison) -> str:
     if report.verdict in ("better", "worse"):
         way = "gain" if report.verdict == "better" else "drop"
         return f"{seen}: a {way} of {_points(report.difference)}, more than chance explains."
+    if report.regressed:
+        whole = "within the margin" if report.verdict == "same" else "too little for a verdict"
+        fails = f"{count(report.regressed, 'case')} passed in every run before, and in none now"
+        return f"{seen}. Over all cases that is {whole}, but {fails}."
     if report.verdict == "same":
         return f"{seen}; any difference is within {_points(report.margin)}."
     if report.direction != "same":
