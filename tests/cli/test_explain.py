@@ -152,6 +152,17 @@ def test_a_large_plugin_is_grouped(greenroom):
     assert {"150 steps", "sign", "149 steps"} <= {*lines_in(files_in(greenroom)["drawing.svg"])}
 
 
+def test_a_revision_is_explained_through_an_edge(claims, tokens, edge, monkeypatch):
+    saved = claims.json("plugin", "save")["revision"]
+    (claims.folder / "agents/own.yaml").unlink()
+    monkeypatch.setenv("GREENROOM_URL", edge.url)
+    monkeypatch.setenv("GREENROOM_TOKEN", tokens["reader"])
+    head = claims.json("explain", "--revision", "head", "--out", "out")
+    assert (head["subject"]["revision"], list(by_name(head["agents"]))) == (saved, ["judge", "own"])
+    assert f"From revision {saved[:12]}." in files_in(claims)["drawing.svg"]
+    assert list(by_name(claims.json("explain")["agents"])) == ["judge"]
+
+
 def test_nothing_is_written_over_another_file(greenroom):
     assert "No agent or flow" in greenroom("explain", "--out", "empty").stdout
     greenroom.write("out/facts.json", '{"mine": 1}')

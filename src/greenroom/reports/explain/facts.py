@@ -163,6 +163,7 @@ class PolicyFact(Struct):
     version: int
     defaults: dict[str, Action]
     approval_deadline: str
+    harness_hosts: dict[str, tuple[str, ...]]  # that harness sessions may reach, by level
     rules: list[RuleFact]  # those that some function's ruling names
 
 
@@ -176,7 +177,7 @@ class Subject(Struct):
 
     plugin: str
     label: str  # such as "the draft"
-    revision: str | None
+    revision: str
     flow: str | None
     at: str
 

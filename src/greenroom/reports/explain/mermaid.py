@@ -22,13 +22,13 @@ config:
   htmlLabels: false
   fontFamily: Arial
   themeVariables: {fontSize: 14px, fontFamily: Arial}
-  flowchart: {%s, padding: 10, wrappingWidth: 900}
+  flowchart: {%s, wrappingWidth: 900}
 ---
 """
 # Side by side, boxes of one width keep the edges from passing behind their neighbours.
 _SPACING = {
-    "LR": "nodeSpacing: 14, rankSpacing: 64, minNodeWidth: 180",
-    "TD": "nodeSpacing: 30, rankSpacing: 32, minNodeWidth: 40",
+    "LR": "nodeSpacing: 14, rankSpacing: 64, minNodeWidth: 180, padding: 10",
+    "TD": "nodeSpacing: 30, rankSpacing: 32, minNodeWidth: 40, padding: 15",
 }
 
 

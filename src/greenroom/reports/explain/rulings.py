@@ -82,7 +82,7 @@ class Rulings:
         ]
         policy = self._decider.policy
         deadline = policy.approval_deadline or DEFAULT_DEADLINE
-        return PolicyFact(self._version, asdict(policy.defaults), deadline, rules)
+        return PolicyFact(self._version, asdict(policy.defaults), deadline, policy.egress, rules)
 
     def approvals(self, functions: Sequence[FunctionFact]) -> Iterator[ApprovalFact]:
         """The rules and class defaults that ask, each with the called functions it asks for."""

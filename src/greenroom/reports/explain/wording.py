@@ -52,8 +52,8 @@ def title(subject: Subject) -> str:
 
 
 def version(subject: Subject) -> str:
-    is_named = subject.revision is None or subject.revision[:8] in subject.label
-    return subject.label if is_named else f"{subject.label} ({subject.revision})"
+    short = subject.revision[:12]
+    return subject.label if short in subject.label else f"{subject.label} ({short})"
 
 
 def headline(facts: Facts) -> str:

@@ -25,7 +25,11 @@ async function load(address, body) {
 }
 
 function take(page, ...ids) {
-  for (const id of ids) if (page.getElementById(id)) byId(id).replaceWith(page.getElementById(id));
+  for (const id of ids.filter((id) => page.getElementById(id))) {
+    const { scrollTop } = byId(id);
+    byId(id).replaceWith(page.getElementById(id));
+    byId(id).scrollTop = id === "inspector" ? 0 : scrollTop;
+  }
 }
 
 function sayState(text = isUnsaved() ? "Unsaved" : "") {
@@ -38,7 +42,8 @@ function showProblems() {
   for (const item of byId("problems").querySelectorAll("li")) {
     const line = Number(item.dataset.line);
     const message = item.querySelector("p").textContent.replace(/\s+/g, " ").trim();
-    if (item.dataset.file === form?.dataset.file && !messages.has(line)) messages.set(line, message);
+    const isOwn = item.dataset.file === form?.dataset.file;
+    if (isOwn && !messages.has(line)) messages.set(line, message);
   }
   editor?.mark(messages);
 }
@@ -98,8 +103,9 @@ document.addEventListener("click", (event) => {
   const link = event.target.closest("#inspector a");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   const asked = new URL(link.href).searchParams;
+  const isOpen = editor && asked.get("file") === form.dataset.file;
   if (link.id.startsWith("tab-")) inspect(link.href);
-  else if (editor && asked.get("file") === form.dataset.file) editor.goTo(Number(asked.get("line")) || 1);
+  else if (isOpen) editor.goTo(Number(asked.get("line")) || 1);
   else return;
   event.preventDefault();
 });
@@ -128,4 +134,5 @@ if (editor && !editor.area.readOnly) {
   sayState();
 }
 showProblems();
+byId("tree").querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
 if (form?.dataset.line) editor.goTo(Number(form.dataset.line));

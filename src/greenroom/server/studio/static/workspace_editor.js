@@ -1,7 +1,5 @@
 // A plain text area with numbered lines. Tab is left alone, so it never traps the keyboard.
 
-const lineStart = (text, at) => (at ? text.lastIndexOf("\n", at - 1) + 1 : 0);
-
 export class Editor {
   #marks = new Map();
 
@@ -84,10 +82,11 @@ export class Editor {
       if (lines.length) this.goTo(lines.find((line) => line > this.line) ?? lines[0]);
       event.preventDefault();
     } else if (event.key === "Enter" && isPlain && !area.readOnly) {
-      const typed = area.value.slice(lineStart(area.value, area.selectionStart), area.selectionStart);
+      const typed = area.value.slice(0, area.selectionStart).split("\n").at(-1);
       const indent = typed.match(/^[ \t]*/)[0];
       // Unlike setRangeText, this can be undone.
-      if (indent && document.execCommand("insertText", false, `\n${indent}`)) event.preventDefault();
+      const isDone = indent && document.execCommand("insertText", false, `\n${indent}`);
+      if (isDone) event.preventDefault();
     }
   }
 }
