@@ -29,10 +29,11 @@ _WHOLE = {
     "evals/steps": (".json",),
 }
 _NEVER_ENTERED = {"__pycache__", "node_modules", "site-packages"}
+_NOT_TEXT = re.compile("[\ud800-\udfff]")
 _LIKE_A_KEY = re.compile(r"(?i)secret|credential|service.?account|(?<![a-z])(key|token)s?\.")
 # Files are found by what names them, and not by loading, so that a broken draft can be saved.
 _PYTHON = re.compile(r"(?<![\w./-])[\w./-]{1,200}\.py\b")
-_NAMED = re.compile(r"""\b(?:python|listing|openapi)["']?: *["']?([^"'\r\n,{}:#]{1,200})""")
+_NAMED = re.compile(r"""\b(?:python|listing|openapi)["']?:\s{0,80}["']?([^"'\r\n,{}:#]{1,200})""")
 
 
 class Snapshot(Mapping[str, str]):
@@ -116,7 +117,9 @@ class _Taking:
             is_tools = file.startswith("tools.")
             if is_tools or file.startswith(("agents/", "flows/", CASES)):
                 named = [path.strip() for path in _NAMED.findall(text)]
-                code.update(_PYTHON.findall(text), (path for path in named if path.endswith(".py")))
+                code.update(path for path in named if path.endswith(".py"))
+                if not file.startswith(CASES):  # what a customer once wrote names no file
+                    code.update(_PYTHON.findall(text))
                 for path in named if is_tools else ():
                     if path.lower().endswith(SUFFIXES):
                         self.take(posixpath.normpath(path))
@@ -138,6 +141,10 @@ class _Taking:
 
     def _may_hold(self, path: str) -> bool:
         if _is_outside(path) or "\0" in path:
+            return False
+        if _NOT_TEXT.search(path):
+            message = f"left out: the name {path!a} is not valid UTF-8"
+            self.left_out[path] = warning("left-out", message, fix="rename it")
             return False
         real = self._folder.real_path(path)
         if _is_outside(real):

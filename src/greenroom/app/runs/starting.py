@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from greenroom.app.context import Context
 from greenroom.app.operation import Name, Nothing, Request, operation
 from greenroom.app.plugins.standing import behind
-from greenroom.app.plugins.versions import running_version
+from greenroom.app.plugins.versions import Opened, running_version
 from greenroom.app.runs.expiring import REPLAY_LIFE
 from greenroom.app.runs.holders import LEASE
 from greenroom.app.runs.recorded import ReplayRequest, first_input, pick
@@ -18,7 +18,7 @@ from greenroom.app.runs.settling import write_records
 from greenroom.app.runs.values import value_from
 from greenroom.core.access import ADMINISTER, OPERATE, VIEW, VIEW_CONTENT
 from greenroom.core.codec import encoded
-from greenroom.core.errors import ConflictError, GreenroomError, TooLargeError
+from greenroom.core.errors import ConflictError, GreenroomError, NotFoundError, TooLargeError
 from greenroom.core.job import Origin, Record, Status
 from greenroom.core.limits import setting, size
 from greenroom.core.message import Json, Message
@@ -107,7 +107,7 @@ def start_run(context: Context, request: RunRequest) -> Started:
         context.require(ADMINISTER, "a replay, whose recording decides what the model says,")
     tenant, running = context.tenant, running_version(context)
     program = running.program()
-    spec = program.runnable(request.name)
+    spec = _runnable(context, running, request.name)
     replay = request.replay and _replay_for(context, program, request, request.replay)
     given = _input_for(spec, replay.given if replay else request.input, context)
     if replay is None:
@@ -145,6 +145,16 @@ def start_run(context: Context, request: RunRequest) -> Started:
             context.audit(connection, "run.start", start.job, **details)
     tenant.runner.submit(start.job)
     return Started(start.job, kind, program.revision, running.is_draft, *behind(context, running))
+
+
+def _runnable(context: Context, running: Opened, name: str) -> Agent | Flow:
+    program = running.program()
+    is_unknown = not running.is_draft and name not in program.lines
+    drafted = (file for kind in ("agents", "flows") for file in context.folder.names_in(kind))
+    if is_unknown and any(file.rpartition(".")[0] == name for file in drafted):
+        message = f"only the draft has {name!r}, and jobs run {running.label}"
+        raise NotFoundError.of("no-agent", message, "`greenroom plugin install` installs the draft")
+    return program.runnable(name)
 
 
 def _replay_for(
