@@ -34,12 +34,11 @@ def weakenings(old: Policy, new: Policy, step: Succession, now: int) -> Iterator
     yield from found
     for choice in range(min(max(map(len, formerly.values()), default=0), _MOST_FORMER_NAMES)):
         aliases = {name: were[choice] for name, were in formerly.items() if choice < len(were)}
-        for batch in _without_chains(aliases):
-            for one in looser_decisions(old, _aliased(step.before, batch), new, step.after, now):
-                if one.example and (former := batch.get(one.example.function)):
-                    yield replace(one, message=f"{one.message}, if it is {former} renamed")
-                elif not found:
-                    yield one
+        for one in looser_decisions(old, _aliased(step.before, aliases), new, step.after, now):
+            if one.example and (former := aliases.get(one.example.function)):
+                yield replace(one, message=f"{one.message}, if it is {former} renamed")
+            elif not found:
+                yield one
 
 
 def escapes(rule: Rule, was: str, name: str) -> bool:
@@ -92,19 +91,10 @@ def _of_unlisted_sources(step: Succession, guards: Sequence[Rule]) -> Iterator[W
                     yield Weakening("rename", message)
 
 
-def _without_chains(aliases: Mapping[str, str]) -> Iterator[dict[str, str]]:
-    """A name cannot be an alias and have one, as when two functions swap names."""
-    targets = {*aliases.values()}
-    if plain := {name: was for name, was in aliases.items() if name not in targets}:
-        yield plain
-    yield from ({name: was} for name, was in aliases.items() if name in targets)
-
-
 def _aliased(known: Inventory, aliases: Mapping[str, str]) -> Inventory:
     """With each new name standing for its former function."""
-    specs = {name: spec for name, spec in known.specs.items() if name not in aliases}
+    specs = dict(known.specs)
     for name, was in aliases.items():
         spec = specs.get(was, {})
         specs[was] = spec | {"aliases": [*spec.get("aliases", ()), name]}
-    tools = {name: tool for name, tool in known.tools.items() if name not in aliases}
-    return replace(known, specs=specs, tools=tools)
+    return replace(known, specs=specs)
