@@ -1,5 +1,7 @@
 import json
+import threading
 from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from textwrap import dedent
 
@@ -11,12 +13,27 @@ from tests.streaming_provider import StreamingProvider
 HERE = Path(__file__).parent
 
 
+class _Endpoint(BaseHTTPRequestHandler):
+    def do_POST(self):
+        handed = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        try:
+            status, body = 200, {"answer": self.server.answer(handed | {"headers": self.headers})}
+        except Exception as error:
+            status, body = 500, {"error": f"{type(error).__name__}: {error}"}
+        self.send_response(status)
+        self.end_headers()
+        self.wfile.write(json.dumps(body).encode())
+
+    def log_message(self, *_):
+        pass
+
+
 class Stand(Greenroom):
     """A plugin whose agent `own` is a harness."""
 
     def __init__(self, folder, monkeypatch):
         super().__init__(folder)
-        self._monkeypatch = monkeypatch
+        self._monkeypatch, self.servers = monkeypatch, []
 
     def agent(self, harness, name="own", **more):
         written = {"harness": {"own_tools": "safe"} | harness, **more}
@@ -28,6 +45,14 @@ class Stand(Greenroom):
         self.copy("bare.py")
         self.write("agent.py", "from bare import *\n" + dedent(code))
         self.agent({"command": ["python", "agent.py"], **dict(harness)}, **more)
+
+    def endpoint(self, answer, harness=(), **more):
+        """The harness is this function of what it is handed. It imports an SDK only once."""
+        server = ThreadingHTTPServer(("127.0.0.1", 0), _Endpoint)
+        server.answer, server.handle_error = answer, lambda *_: None
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        self.servers.append(server)
+        self.agent({"url": f"http://127.0.0.1:{server.server_port}/", **dict(harness)}, **more)
 
     def copy(self, name):
         self.write(name, (HERE / name).read_text())
@@ -57,6 +82,10 @@ class Stand(Greenroom):
     def tested(self, *words, code=0):
         return self.json("test", *words, code=code)["cases"][0]
 
+    def files_holding(self, text):
+        files = (file for file in self.folder.rglob("*") if file.is_file())
+        return [file.name for file in files if text.encode() in file.read_bytes()]
+
     @property
     def cassette(self):
         return json.loads((self.folder / "evals/cassettes/one.json").read_text())
@@ -64,4 +93,8 @@ class Stand(Greenroom):
 
 @pytest.fixture
 def stand(greenroom, monkeypatch, no_keys):
-    return Stand(greenroom.folder, monkeypatch)
+    stand = Stand(greenroom.folder, monkeypatch)
+    yield stand
+    for server in stand.servers:
+        server.shutdown()
+        server.server_close()

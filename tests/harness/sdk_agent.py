@@ -15,10 +15,10 @@ def lookup_order(order_id):
     return json.dumps({"order": order_id, "status": "shipped"})
 
 
-def chat(said, is_streamed):
+def chat(said, is_streamed, **client):
     from openai import OpenAI
 
-    api = OpenAI().chat.completions
+    api = OpenAI(**client).chat.completions
     messages = [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": said}]
     tools = [{"type": "function", "function": ABOUT | {"parameters": SCHEMA}}]
     while True:
@@ -36,10 +36,10 @@ def chat(said, is_streamed):
             messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
 
 
-def responses(said, is_streamed):
+def responses(said, is_streamed, **client):
     from openai import OpenAI
 
-    api, items = OpenAI().responses, [{"role": "user", "content": said}]
+    api, items = OpenAI(**client).responses, [{"role": "user", "content": said}]
     tools = [ABOUT | {"type": "function", "parameters": SCHEMA}]
     while True:
         asked = {"model": "gpt-4o", "instructions": INSTRUCTIONS, "input": items, "tools": tools}
@@ -59,10 +59,10 @@ def responses(said, is_streamed):
             )
 
 
-def messages(said, is_streamed):
+def messages(said, is_streamed, **client):
     from anthropic import Anthropic
 
-    api, sent = Anthropic().messages, [{"role": "user", "content": said}]
+    api, sent = Anthropic(**client).messages, [{"role": "user", "content": said}]
     asked = {"model": "claude-sonnet-5-5", "system": INSTRUCTIONS, "max_tokens": 500}
     asked |= {"messages": sent, "tools": [ABOUT | {"input_schema": SCHEMA}]}
     while True:

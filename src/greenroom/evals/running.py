@@ -20,6 +20,7 @@ from greenroom.evals.rubrics import Rubrics
 from greenroom.evals.staged_tools import Code, Live, StagedTools
 from greenroom.policy.decide import Decider
 from greenroom.runtime.execution import Execution, World
+from greenroom.runtime.harness.notes import refusals_in
 from greenroom.runtime.job import advance
 from greenroom.runtime.journal import Commit, Resumed, Start
 from greenroom.runtime.ports import (
@@ -149,6 +150,7 @@ async def run_case(
                 raise SetupError(slip.message)
             playback.notes.append(slip.message)
         await _converse(stage, world, playback, case, ran)
+        playback.notes += refusals_in(ran.records)
         if watched and watched.fault and ran.records[-1].job.status is Status.FAILED:
             playback.lacks = playback.lacks or watched.fault
         if not (watched or stage.live or is_fresh or playback.overrun or playback.lacks):

@@ -19,6 +19,7 @@ from greenroom.core.errors import GreenroomError, Problem
 from greenroom.server import api, housekeeping, receiver
 from greenroom.server.dispatcher import Dispatcher
 from greenroom.server.edge import Edge
+from greenroom.server.gateway import PREFIX, SessionGateway
 from greenroom.server.guard import Guard
 from greenroom.server.mcp_gate import McpGate
 from greenroom.server.notifier import Notifier
@@ -60,6 +61,8 @@ def create_app(edge: Edge, hosts: Iterable[str] = ()) -> FastAPI:
     app.add_exception_handler(HTTPException, _no_route)
     app.add_api_route("/healthz", _health, methods=["GET", "HEAD"])
     app.router.routes.append(Route("/mcp", gate, methods=["GET", "POST", "DELETE"]))
+    methods = ["GET", "POST", "DELETE"]
+    app.router.routes.append(Route(PREFIX + "/{path:path}", SessionGateway(), methods=methods))
     for router in (receiver.router, api.router, studio.router):
         app.include_router(router)
     return app

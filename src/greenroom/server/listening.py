@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import os
 import socket
 from collections.abc import Iterable
 
@@ -10,6 +11,7 @@ import uvicorn
 from greenroom.core.errors import GreenroomError
 from greenroom.server.app import create_app
 from greenroom.server.edge import Edge
+from greenroom.server.gateway import announce
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -31,6 +33,7 @@ def listen(host: str, port: int) -> socket.socket:
 def run(edge: Edge, listener: socket.socket, hosts: Iterable[str]) -> None:
     """There is no access log: addresses hold sign-in codes and searched text."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    announce(listener, os.environ)
     config = uvicorn.Config(
         create_app(edge, hosts),
         log_config=None,

@@ -7,7 +7,13 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from greenroom.app.cases.kept_recordings import Recording, agent_for, fitted, is_as_planned
+from greenroom.app.cases.kept_recordings import (
+    Recording,
+    agent_for,
+    fitted,
+    is_as_planned,
+    is_for_a_harness,
+)
 from greenroom.app.context import Context
 from greenroom.app.testing.secrets import secrets_in
 from greenroom.core.diagnostic import Place, did_you_mean
@@ -81,6 +87,7 @@ def prepare(
             expectation=expectation,
             redact=[*more, *secrets_in(os.environ)],
             ran=found.ran,
+            for_a_harness=is_for_a_harness(context, records[0].job.agent),
         )
 
     planned = plan(answer, redact)

@@ -35,6 +35,12 @@ def agent_for(context: Context, case: Case) -> str | None:
     return None
 
 
+def is_for_a_harness(context: Context, traced: str | None) -> bool:
+    """Whether a test would give a harness the cases of the agent that traces call so."""
+    agent = agent_for(context, Case.model_construct(id="", agent=traced))
+    return agent is not None and context.tenant.programs.draft().agents[agent].harness is not None
+
+
 def fitted(context: Context, cassette: Cassette, agent: str) -> Cassette:
     """An imported job's, with what its trace does not say. Python sources' functions are left
     open: what the store remembers of them may be out of date."""

@@ -48,6 +48,7 @@ class StepDetail(Struct, kw_only=True):
     key: str | None
     flow_step: str | None  # the key, within its flow, of the flow's step that it is
     gated: Decided | None
+    ungated: bool  # a harness made the call by itself
     approval: str | None  # the id of what it put to a person
     answered: Answer | None
     answered_by: str | None
@@ -56,8 +57,8 @@ class StepDetail(Struct, kw_only=True):
 def step_details(job: Job, approvals: Iterable[Approval]) -> list[StepDetail]:
     """Their shape. `approvals` are newer than the steps until the job has gone on."""
     asked = {one.id: one for one in approvals}
-    # An agent begins with a model call, and a flow makes none of its own.
-    agents = {_scope(step) for step in job.steps if step.kind is StepKind.MODEL}
+    # An agent begins with a model call or its harness, and a flow has neither of its own.
+    agents = {_scope(s) for s in job.steps if s.kind in (StepKind.MODEL, StepKind.HARNESS)}
     details = [
         _detail(step, job, asked.get(step.approval or ""), _scope(step) not in agents)
         for step in job.steps
@@ -94,6 +95,7 @@ def _detail(step: Step, job: Job, asked: Approval | None, is_in_flow: bool) -> S
         child=step.child,
         key=step.key,
         flow_step=own_key if is_in_flow and own_key and ":" not in own_key else None,
+        ungated=step.ungated,
         gated=None if gated is None else Decided(**asdict(gated)),
         approval=step.approval,
         answered=answered,
@@ -137,6 +139,8 @@ def _filled(detail: StepDetail, inner: StepContent, content: Content, seen: int)
     detail.error, detail.call_id = inner.error, inner.call_id
     if detail.kind is not StepKind.MODEL:
         detail.input, detail.output = inner.input, content.output_of(inner)
+        if detail.kind is StepKind.HARNESS and (handed := content.sent_by(inner)):
+            detail.input = {"input": handed[-1].text, **(inner.input or {})}
         return detail
     new = chain.from_iterable(range(max(start, seen), stop) for start, stop in inner.sent)
     detail.input = [content.messages[index].as_chat() for index in new]

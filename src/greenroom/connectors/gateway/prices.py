@@ -1,9 +1,12 @@
 """What a reply cost: by the agent's own price, or else by the bundled list."""
 
+from functools import cache
+
 from greenroom.connectors.gateway.api import Api, Usage
 from greenroom.spec.agent import Price
 
 
+@cache
 def load_prices() -> None:
     """Slow, so it is done while the harness starts."""
     _listed(Usage(1, 1), "gpt-4o", "openai")

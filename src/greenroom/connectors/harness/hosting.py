@@ -1,5 +1,7 @@
 """All that one session needs, for as long as it lasts: a token, a server and a proxy."""
 
+import asyncio
+import importlib
 import uuid
 from urllib.parse import urlsplit
 
@@ -7,6 +9,7 @@ from starlette.types import Receive, Scope, Send
 
 from greenroom.connectors.egress import egress_proxy
 from greenroom.connectors.gate.app import gate_app, is_gate_path
+from greenroom.connectors.gateway.prices import load_prices
 from greenroom.connectors.gateway.providers import keys_in, scrubber_for
 from greenroom.connectors.gateway.serving import Gateway
 from greenroom.connectors.harness import switchboard
@@ -16,12 +19,15 @@ from greenroom.connectors.harness.live import LiveHarnesses
 from greenroom.connectors.harness.loopback import served
 from greenroom.connectors.harness.program import run_program
 from greenroom.core.codec import encoded
+from greenroom.core.job import Origin
 from greenroom.core.message import Json
 from greenroom.runtime.harness.session import Session
 
 
 async def host(harnesses: LiveHarnesses, session: Session) -> Json:
     environment = harnesses.environment
+    if session.execution.start.origin is not Origin.REPLAY:
+        asyncio.get_running_loop().run_in_executor(None, _warm_up)
     gateway = Gateway(session, list(keys_in(environment).values()))
     async with gate_app(session.gate) as gate:
 
@@ -37,6 +43,12 @@ async def host(harnesses: LiveHarnesses, session: Session) -> Json:
             else:
                 answer = await _run_behind_a_proxy(harnesses, session, handed)
     return scrubber_for(environment).without(encoded(answer)[0])
+
+
+def _warm_up() -> None:
+    """While the harness starts, so that its first call does not wait for this."""
+    importlib.import_module("greenroom.connectors.gateway.relay")
+    load_prices()
 
 
 async def _run_behind_a_proxy(harnesses: LiveHarnesses, session: Session, handed: Handed) -> Json:

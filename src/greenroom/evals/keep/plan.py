@@ -43,6 +43,7 @@ def plan_keep(
     expectation: Expectation | None = None,
     redact: Sequence[str] = (),
     ran: Mapping[str, Cassette] | None = None,
+    for_a_harness: bool = False,
 ) -> KeepPlan:
     """For one conversation's jobs, given in time order. `ran` holds the cassettes of those that
     Greenroom ran, by their ids."""
@@ -51,7 +52,8 @@ def plan_keep(
     outlines = keeper.outlines(expectation or Expectation())
     cases = [keeper.case(one, **_content_of(one.turn, redactor)) for one in outlines]
     recordings = [
-        recorded_turn(one.turn, ran, keeper.cut_short(one.turn), redactor) for one in outlines
+        recorded_turn(turn, ran, keeper.cut_short(turn), redactor, for_a_harness=for_a_harness)
+        for turn in (one.turn for one in outlines)
     ]
     for number, (outline, recording) in enumerate(zip(outlines, recordings, strict=True)):
         if recording and outline.turn.record:

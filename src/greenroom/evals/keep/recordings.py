@@ -8,6 +8,7 @@ from greenroom.core.job import Record, StepKind
 from greenroom.core.message import Json
 from greenroom.core.redaction import Kind, Redactor
 from greenroom.core.turns import Turn, text_of
+from greenroom.evals.cassettes.call_by_call import call_by_call
 from greenroom.evals.cassettes.format import Cassette, Said
 from greenroom.evals.cassettes.from_trace import cassette_from_trace
 from greenroom.evals.cassettes.redacting import redacted, said_by_the_model
@@ -20,13 +21,20 @@ class Recorded(NamedTuple):
 
 
 def recorded_turn(
-    turn: Turn, ran: Mapping[str, Cassette], cut_short: Record | None, redactor: Redactor
+    turn: Turn,
+    ran: Mapping[str, Cassette],
+    cut_short: Record | None,
+    redactor: Redactor,
+    *,
+    for_a_harness: bool = False,
 ) -> Recorded | None:
     remarks: Sequence[str] = ()
     if turn.record and turn.record.job.id in ran:
         raw = ran[turn.record.job.id]
     elif traced := cassette_from_trace(turn, cut_short):
         raw, remarks = traced
+        if for_a_harness and cut_short is None and (exact := call_by_call(turn, raw)):
+            raw, remarks = exact, ()
     else:
         return None
     clean = redacted(raw, redactor)

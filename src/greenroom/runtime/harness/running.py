@@ -9,6 +9,7 @@ from greenroom.core.message import Json, Message
 from greenroom.runtime.agent import answer_in
 from greenroom.runtime.doing import JobFailedError, Outcome
 from greenroom.runtime.harness.calls import SessionPlace
+from greenroom.runtime.harness.notes import REFUSED_HOSTS, refusal
 from greenroom.runtime.harness.session import Session
 from greenroom.runtime.journal import Commit, Entry
 from greenroom.runtime.place import Place
@@ -78,6 +79,8 @@ async def _to_its_end(session: Session, entry: Entry) -> Json:
             raise session.failure
         answer = _fitting(said, session.agent)
     except (JobFailedError, SetupError) as error:
+        if session.refused_hosts:
+            error.args = (f"{error}\n{refusal(session.refused_hosts)}",)
         await _end(session, entry, Outcome(None, str(error), "failed"))
         raise
     await _end(session, entry, Outcome(answer))
@@ -85,7 +88,7 @@ async def _to_its_end(session: Session, entry: Entry) -> Json:
 
 
 async def _end(session: Session, entry: Entry, outcome: Outcome) -> None:
-    entry.input = {"refused_hosts": session.refused_hosts} if session.refused_hosts else None
+    entry.input = {REFUSED_HOSTS: session.refused_hosts} if session.refused_hosts else None
     await session.execution.write(Commit([session.execution.ended(entry, outcome)]))
 
 
