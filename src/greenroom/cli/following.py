@@ -61,6 +61,8 @@ def follow(run: Session, job: str, *, waits: bool, from_now: bool = False) -> Pr
         while True:
             query = ProgressQuery(job=job, wait=_SECONDS_A_LOOK, first=steps.first, content=False)
             progress = run.call(job_progress, query)
+            if progress.is_open and not waits:
+                return progress
             # What another process lacked, this one may have.
             is_stuck = bool(progress.problem) and not may_try
             is_over = progress.status is not Status.RUNNING and (

@@ -56,6 +56,7 @@ class Progress(Struct, kw_only=True):
     problem: str | None  # what the process that last took it up lacked
     is_due: bool  # it can go on, and no process runs it
     replay: Replayed | None = None
+    is_open: bool = False  # its calls come from a client, and it lasts while that stays
 
 
 class JobRequest(Request):
@@ -141,6 +142,7 @@ def _progress(
         wakes_at=timestamp(wakes_at) if wakes_at else None,
         problem=run.problem if run and context.may(OPERATE) else None,
         is_due=run is not None and _is_due(run, now),
+        is_open=run is not None and run.start.is_open and run.epoch == 1 and is_held(run, now),
     )
     return progress, job, approvals.find_approvals(connection, [Answer.PENDING], job_id, 0, 0)[1]
 
