@@ -5,9 +5,11 @@ A URL's path may be a secret, and an answer may repeat it, so neither is ever in
 
 import base64
 import hmac
+import ssl
 import threading
 import time
 from email.utils import parsedate_to_datetime
+from functools import cache
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
@@ -24,6 +26,9 @@ class Reply(NamedTuple):
     status: int | None  # None when no answer came
     problem: str | None  # None when it was delivered
     retry_after: float = 0  # seconds
+
+
+_SILENCE = Reply(None, "no answer in time")
 
 
 def signature(secret: str, message_id: str, at: int, body: bytes) -> str:
@@ -46,7 +51,7 @@ def post(
         "webhook-signature": signature(secret, message_id, at, body),
     }
     try:
-        client = httpx2.Client(timeout=ANSWER_SECONDS, trust_env=not _is_here(url))
+        client = httpx2.Client(timeout=ANSWER_SECONDS, verify=_trust(), trust_env=not _is_here(url))
     except (ImportError, ValueError, OSError):
         return Reply(None, "no HTTP client can be made; check HTTPS_PROXY and SSL_CERT_FILE")
     replies: SimpleQueue[Reply] = SimpleQueue()
@@ -64,7 +69,10 @@ def post(
     return _SILENCE
 
 
-_SILENCE = Reply(None, "no answer in time")
+@cache
+def _trust() -> ssl.SSLContext:
+    """Loading the certificates takes far longer than a post."""
+    return httpx2.create_ssl_context()
 
 
 def _is_here(url: str) -> bool:
