@@ -36,7 +36,7 @@ def test_edit_compare_save_install_and_explain(greenroom, page):
     first = greenroom.json("plugin", "install")["revision"]
     file, standing = greenroom.folder / "agents/support.yaml", page.locator("#standing")
     page.goto("/studio")
-    page.get_by_role("link", name="Workspace").click()
+    page.get_by_label("Studio").get_by_role("link", name="Workspace").click()
     expect(standing).to_contain_text("Same as the head")
 
     editor = page.get_by_role("textbox", name="agents/support.yaml")
@@ -57,7 +57,7 @@ def test_edit_compare_save_install_and_explain(greenroom, page):
     page.get_by_role("button", name="Compare").click()
     expect(page.locator("#verdict")).to_contain_text("same on all 2 cases")
 
-    page.get_by_role("link", name="Workspace").click()
+    page.get_by_label("Studio").get_by_role("link", name="Workspace").click()
     page.get_by_role("link", name="Save revision").click()
     expect(page.locator(".workspace-diff .added")).to_contain_text("Be kind.")
     page.get_by_label("What changed").fill("Be <b>kind</b>")
