@@ -83,11 +83,21 @@ def test_a_renamed_source_is_held_whether_or_not_it_was_ever_listed(office, has_
     assert "renamed, and escapes" in held_for(office)
 
 
-def test_a_renamed_function_is_held_and_tests_and_checks_are_not(office):
-    run(office, code=1)
+@pytest.mark.parametrize("has_run", [False, True])
+def test_a_renamed_function_is_held_and_checking_the_plugin_is_not(office, has_run):
+    if has_run:
+        run(office, code=1)
     rename_function(office)
     assert "pay.put_back may be pay.refund renamed, and escapes big" in held_for(office)
     office.cy("plugin", "check", "--start")
+
+
+def test_a_rule_for_a_function_that_is_yet_to_come_holds_nothing(office):
+    office.edit("tools.yaml", "functions:", "  fx: {python: tools/more.py}\nfunctions:")
+    office.write("tools/more.py", "def get_rate(amount: int) -> int:\n    return 1\n")
+    office.write("flows/till.yaml", FLOW % "fx.get_rate")
+    office.ann("policy", "refuse", "fx.set_rate")
+    assert json.loads(run(office).stdout)["status"] == "completed"
 
 
 def test_a_new_function_and_a_tighter_label_need_nobody_and_the_way_back_does(office):

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from functools import cached_property, partial
+from posixpath import normpath
 
 from msgspec import Struct
 
@@ -23,6 +24,7 @@ class KnownSource(Struct, frozen=True):
     kind: SourceKind
     origin: str  # a digest of its file, command or address
     is_listed: bool  # False for one that has to be started, and was not
+    code: str = ""  # a digest of a Python source's file, kept until that is first listed
 
 
 class KnownTool(Struct, frozen=True, omit_defaults=True):
@@ -80,7 +82,9 @@ def inventory_of(
     """`started` are sources whose listing `plugin` holds, though it may be empty."""
     listed = {*started, *(one.source for one in plugin.listed)}
     sources = {
-        source: KnownSource(one.kind, _origin(one), source in listed or not one.is_started)
+        source: KnownSource(
+            one.kind, _origin(one), source in listed or not one.is_started, _code(one, program)
+        )
         for source, one in plugin.tools.sources.items()
     }
     callers = {one: program.runnable(one) for one in program.lines} if program else {}
@@ -108,6 +112,12 @@ def _dump(written: Authored) -> dict[str, Json]:
 def _origin(source: Source) -> str:
     server = source.mcp and (source.mcp.command or source.mcp.url)
     return digest(source.python or source.listing or source.openapi or server)[:16]
+
+
+def _code(source: Source, program: Program | None) -> str:
+    if source.python is None or program is None:
+        return ""
+    return digest(program.files.get(normpath(source.python)))[:16]
 
 
 def _mark(caller: Agent | Flow) -> str:

@@ -109,7 +109,8 @@ def admit(tenant: Tenant, program: Program, known: Inventory, *, is_resumed: boo
     context = Context(tenant, Person(ITSELF, None))
     with tenant.store().writing() as connection:
         policy, now = policies.present(connection).policy, time.time_ns()
-        if is_resumed and not _has_a_server_loosened(connection, policy, known, now):
+        is_pinned = installed_listings(connection, program.revision) is not None
+        if is_resumed and (is_pinned or not _has_a_server_loosened(connection, policy, known, now)):
             return
         if _is_what_runs(tenant, connection, program):
             summary = f"run the plugin {known.plugin} with its changed catalog"
@@ -138,7 +139,7 @@ def _is_what_runs(tenant: Tenant, connection: Connection, program: Program) -> b
 def _has_a_server_loosened(
     connection: Connection, policy: Policy, known: Inventory, now: int
 ) -> bool:
-    """A job keeps the files that it began with, but its servers list their tools anew."""
+    """A job keeps the files that it began with, but a draft's servers list their tools anew."""
     approved = read_catalog(connection) or known
     servers = {
         name

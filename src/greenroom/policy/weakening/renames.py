@@ -57,7 +57,8 @@ def _former_names(step: Succession) -> dict[str, list[str]]:
     dropped = defaultdict(list)
     for name in step.after.gone_functions:
         dropped[old.own_name(name)].append(name)
-    formerly, sources_of = {}, {}
+    formerly = {}
+    sources_of: dict[str, tuple[str, ...]] = {}
     for name in sorted(new.catalog.declared):
         source = new.catalog.source_of(name)
         if source is None or (name not in new.tools and name in old.specs):
@@ -65,7 +66,9 @@ def _former_names(step: Succession) -> dict[str, list[str]]:
         had = old.tools[name].marks if name in old.tools else ()
         marks = [m for m in (new.tools[name].marks if name in new.tools else ()) if m not in had]
         were = [one for mark in marks for one in by_mark[mark]]
-        if name not in old.tools:
+        if name in step.unvouched:
+            sources_of[name] = (source,)
+        elif name not in old.tools:
             sources_of[name] = (source, *step.predecessors(source))
             same = (f"{one}.{new.own_name(name)}" for one in sources_of[name])
             were += [one for one in same if one in old.catalog.declared]

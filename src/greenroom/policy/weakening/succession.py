@@ -5,7 +5,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from greenroom.core.message import Json
-from greenroom.policy.inventory import Inventory, KnownTool
+from greenroom.policy.inventory import Inventory, KnownSource, KnownTool
 from greenroom.policy.rules import Policy
 
 
@@ -15,8 +15,26 @@ class Succession:
 
     def __init__(self, old: Inventory, new: Inventory, policy: Policy) -> None:
         self.new = _with_listings(new, old)
-        self.old = _with_first_listings(old, self.new)
         self._named = {rule.match for rule in policy.rules}
+        listed = _with_first_listings(old, self.new)
+        # Of a file that was rewritten before it was ever listed, only tools.yaml and the rules say
+        # what it had. Any other of its functions may be one of those, renamed.
+        codes = {one.code for one in self.new.sources.values()}
+        rewritten = {
+            name
+            for name, one in old.sources.items()
+            if listed.sources[name] != one and one.code and one.code not in codes
+        }
+        named = {
+            name: KnownTool(source)
+            for name in self._named
+            if "*" not in name and (source := old.catalog.source_of(name) or "") in rewritten
+        }
+        self.old = replace(listed, tools=named | listed.tools)
+        self.unvouched = {name for name, one in listed.tools.items() if one.source in rewritten} - {
+            *named,
+            *old.specs,
+        }
 
     @cached_property
     def before(self) -> Inventory:
@@ -46,7 +64,7 @@ class Succession:
         kept = [name for name in gone if name not in aliases]
         return replace(
             new,
-            sources=old.sources | new.sources,
+            sources=old.sources | {name: self._kept(name) for name in new.sources},
             specs={name: old.specs[name] for name in kept if name in old.specs} | new.specs,
             tools={name: old.tools[name] for name in gone if name in old.tools} | new.tools,
             callers=old.callers | new.callers,
@@ -73,6 +91,10 @@ class Succession:
 
     def predecessors(self, source: str) -> list[str]:
         return _predecessors(self.old, self.new, source)
+
+    def _kept(self, source: str) -> KnownSource:
+        one = self.new.sources[source]
+        return replace(one, code="" if one.is_listed else self.old.sources.get(source, one).code)
 
     def _is_really_new(self, name: str) -> bool:
         """No job could call it, and no rule names it."""
