@@ -21,7 +21,7 @@ from greenroom.reports.wording import moment, shortened
 MEANINGS = {
     "approval.asked": "A job waits for a person",
     "approval.escalated": "An approval climbs its ladder",
-    "tool_rule.expiring": "A policy rule ends within a week",
+    "tool_rule.expiring": "A rule ends within a week",
     "change.pending": "A change waits for approval",
 }
 _ASKS = {
