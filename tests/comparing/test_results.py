@@ -166,3 +166,28 @@ def test_a_cases_name_stays_text_in_markdown(greenroom):
     greenroom.write("b.json", json.dumps({"``` @all <b>": 0}))
     text = greenroom("compare", "--results", "a.json", "b.json", "--markdown", "-").stdout
     assert "````text\nworse      ``` @all <b>: 1 of 1 → 0 of 1\n````" in text
+
+
+def test_scored_spans_are_paired_by_their_request(compare):
+    def export(side, *scores):
+        traces = (
+            {
+                "id": f"{side}-{n}",
+                "timestamp": "2026-03-01T09:00:00Z",
+                "scores": [{"name": "correct", "value": score}],
+                "observations": [
+                    {
+                        "id": f"{side}-{n}-model",
+                        "traceId": f"{side}-{n}",
+                        "type": "GENERATION",
+                        "startTime": "2026-03-01T09:00:00Z",
+                        "input": [{"role": "user", "content": f"Question {n}"}],
+                        "output": {"role": "assistant", "content": "Answer"},
+                    }
+                ],
+            }
+            for n, score in enumerate(scores)
+        )
+        return jsonl(*traces)
+
+    assert totals(compare(export("a", 0, 0, 1), export("b", 1, 1, 1)))[:3] == (3, 2, 0)
