@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import greenroom
-from benchmarks import edge, first_answer, policy, running, testing
+from benchmarks import edge, first_answer, mcp_gate, policy, running, shadow, testing
 
 BENCHMARKS = {
     "start-up": first_answer.start_up,
@@ -16,9 +16,11 @@ BENCHMARKS = {
     "decide": policy.deciding,
     "backtest": policy.backtesting,
     "lint": policy.linting,
+    "shadow": shadow.reporting,
     "step": running.stepping,
     "wait": running.waiting,
     "test": testing.replaying,
+    "mcp": mcp_gate.gating,
 }
 
 # Time what a user runs: an installed package has its bytecode.

@@ -130,13 +130,16 @@ def test_credentials_are_named_and_never_shown(shop, greenroom, monkeypatch):
     assert findings(greenroom) == []
 
 
-def test_a_broken_plugin_is_named_and_the_store_is_still_checked(greenroom, monkeypatch):
+def test_a_broken_plugin_is_named_and_the_store_is_still_checked(greenroom):
     greenroom("policy", "refuse", "a", "--expires", "1h")
     greenroom.write("tools.yaml", "functions:\n  a: {class: raed}\n")
     found = doctor(greenroom, code=1)
     assert set(unmade(found).values()) == {"The plugin's files do not load."}
     assert codes(greenroom, code=1) == ["file_invalid", "tool_rule_expiring"]
     assert found["findings"][0]["fix"] == "${EDITOR:-vi} +2 tools.yaml"
+    greenroom.write("tools.yaml", "")
+    greenroom.write("evals/policy.yaml", "rulse: []")
+    assert findings(greenroom, code=1)[0]["fix"] == "${EDITOR:-vi} +1 evals/policy.yaml"
 
 
 @pytest.mark.parametrize("spoiled", [slice(0, 100), slice(200, 10**6), slice(3 * 16384, 10**6)])
