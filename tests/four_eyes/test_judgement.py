@@ -9,7 +9,7 @@ from msgspec.structs import astuple, replace
 from greenroom.core.decision import Action
 from greenroom.core.errors import ConflictError
 from greenroom.core.limits import Limits
-from greenroom.policy.inventory import inventory_of
+from greenroom.policy.inventory import KnownCaller, inventory_of
 from greenroom.policy.merging import merged
 from greenroom.policy.reading import read_policy
 from greenroom.policy.rules import Policy, Rule
@@ -209,6 +209,16 @@ def test_a_rename_waits_only_where_it_loosens():
     assert "bank.get may be pay.get renamed, and escapes r0" in messages(
         after_a_read, catalog(), renamed
     )
+
+
+def test_going_back_to_an_earlier_name_is_a_rename_too():
+    rules, renamed = policy(deny(match="pay.undo")), catalog(tools=["undo", "get"])
+    said = messages(rules, catalog(), renamed, catalog())
+    assert "pay.refund may be pay.undo renamed, and escapes r0" in said
+    till, desk = (replace(catalog(), callers={n: KnownCaller("text")}) for n in ("till", "desk"))
+    assert messages(policy(deny(callers=["desk"])), till, desk, till) == [
+        "till may be desk renamed, and r0 goes by that name"
+    ]
 
 
 def test_merging_keeps_both_sides_and_refuses_a_clash():

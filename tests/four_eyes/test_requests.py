@@ -178,6 +178,13 @@ def test_a_request_that_would_undo_a_newer_refusal_must_be_looked_at_again(offic
     assert office.decision("pay.refund", 60) == "allow"
 
 
+def test_a_reordering_is_looked_at_again_after_a_newer_refusal(office):
+    office.ann("policy", "ask", "pay.*", "--id", "all")
+    change = office.ann.proposes("policy", "edit", "all", "--first")
+    office.cy("policy", "refuse", "pay.refund", "--first")
+    assert "judged again" in office.bo.is_refused(change)
+
+
 def test_a_request_for_a_rule_that_has_changed_cannot_be_approved(office):
     change = office.ann.proposes(*LOOSEN)
     office.cy("policy", "edit", "big", "--when", "args.amount > 50")

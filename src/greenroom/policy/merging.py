@@ -14,7 +14,9 @@ from greenroom.policy.floors import PLATFORM_PRESETS
 from greenroom.policy.rules import LABEL_EGRESS, Policy, Rule
 
 S = TypeVar("S", bound=Struct)
-_DECIDING_SETTINGS = {"levels", "defaults", "taint_default", "origin_default"}
+_FALLBACK_SETTINGS = {"defaults", "taint_default", "origin_default"}
+# These stand for changes that bear on every call: behind all the rules, or through them.
+_FALLBACK, _ORDER = (Rule(id="", match="*", action=Action.ALLOW) for _ in range(2))
 
 
 def merged(base: Policy, proposed: Policy, present: Policy) -> Policy:
@@ -44,7 +46,7 @@ def is_entangled(base: Policy, proposed: Policy, present: Policy, result: Policy
     acted = {rule.id for rule in base.enforced().rules}
 
     def prevails(rule: Rule, over: Rule) -> bool:
-        if rule is _SETTINGS or rule.id in acted or rule.action is Action.ALLOW:
+        if over is _ORDER or rule.id in acted or rule.action is Action.ALLOW:
             return False
         is_ahead = places.get(rule.id, len(places)) < places.get(over.id, len(places))
         return is_ahead or not rule.is_plain
@@ -56,9 +58,6 @@ def is_entangled(base: Policy, proposed: Policy, present: Policy, result: Policy
     )
 
 
-_SETTINGS = Rule(id="", match="*", action=Action.ALLOW)  # a setting bears on every call
-
-
 def _reach(rule: Rule) -> str:
     return "*" if rule.preset in PLATFORM_PRESETS - {LABEL_EGRESS} else rule.match
 
@@ -66,8 +65,10 @@ def _reach(rule: Rule) -> str:
 def _touched(base: Policy, changed: Policy) -> Iterator[Rule]:
     """Each rule that acts differently, as it was and as it is."""
     changes = changes_between(base.enforced(), changed.enforced())
-    if changes.reordered or _DECIDING_SETTINGS & {*changes.settings}:
-        yield _SETTINGS
+    if changes.reordered or "levels" in changes.settings:
+        yield _ORDER
+    if _FALLBACK_SETTINGS & {*changes.settings}:
+        yield _FALLBACK
     edited = (name for name, keys in changes.edited.items() if keys != ["reason"])
     names = {*changes.added, *changes.removed, *edited}
     yield from (r for r in (*base.rules, *changed.rules) if r.id in names and not r.is_shadow)

@@ -40,11 +40,12 @@ def weakenings(policy: Policy, step: Succession, now: int) -> Iterator[Weakening
 def _former_selves(step: Succession) -> Iterator[tuple[str, str]]:
     """Itself; one with the same text; or, for a new name, any that leaves in the same change."""
     old, new = step.old.callers, step.new.callers
-    left = old.keys() - new.keys() - {*step.old.gone_callers}
+    staying = old.keys() - {*step.old.gone_callers}
+    left = staying - new.keys()
     for name, caller in new.items():
-        if caller != old.get(name):
+        if name not in staying or caller != old[name]:
             for was, one in old.items():
-                if was == name or one.mark == caller.mark or (was in left and name not in old):
+                if was == name or one.mark == caller.mark or (was in left and name not in staying):
                     yield was, name
 
 

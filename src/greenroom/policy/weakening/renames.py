@@ -57,18 +57,19 @@ def _former_names(step: Succession) -> dict[str, list[str]]:
     dropped = defaultdict(list)
     for name in step.after.gone_functions:
         dropped[old.own_name(name)].append(name)
+    staying = old.tools.keys() - {*old.gone_functions}
     formerly = {}
     sources_of: dict[str, tuple[str, ...]] = {}
     for name in sorted(new.catalog.declared):
         source = new.catalog.source_of(name)
         if source is None or (name not in new.tools and name in old.specs):
             continue
-        had = old.tools[name].marks if name in old.tools else ()
+        had = old.tools[name].marks if name in staying else ()
         marks = [m for m in (new.tools[name].marks if name in new.tools else ()) if m not in had]
         were = [one for mark in marks for one in by_mark[mark]]
         if name in step.unvouched:
             sources_of[name] = (source,)
-        elif name not in old.tools:
+        elif name not in staying:
             sources_of[name] = (source, *step.predecessors(source))
             same = (f"{one}.{new.own_name(name)}" for one in sources_of[name])
             were += [one for one in same if one in old.catalog.declared]
@@ -84,8 +85,9 @@ def _former_names(step: Succession) -> dict[str, list[str]]:
 def _of_unlisted_sources(step: Succession, guards: Sequence[Rule]) -> Iterator[Weakening]:
     """Until a new source is started, only the rules and the old listing name its functions."""
     old = step.old
+    staying = old.sources.keys() - {*old.gone_sources}
     for source, one in step.new.sources.items():
-        for was in () if one.is_listed or source in old.sources else step.predecessors(source):
+        for was in () if one.is_listed or source in staying else step.predecessors(source):
             listed = [old.own_name(name) for name, tool in old.tools.items() if tool.source == was]
             for rule in guards:
                 named = rule.match.removeprefix(f"{was}.").replace("*", GAP)

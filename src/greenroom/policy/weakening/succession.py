@@ -112,7 +112,8 @@ class Succession:
 
 def _predecessors(old: Inventory, new: Inventory, source: str) -> list[str]:
     """The sources that this one may be under another name."""
-    origin, was = new.sources[source].origin, old.sources.get(source)
+    origin = new.sources[source].origin
+    was = None if source in old.gone_sources else old.sources.get(source)
     if was is not None and was.origin == origin and was.is_listed:
         return []
     left = old.sources.keys() - new.sources.keys() - {*old.gone_sources}
