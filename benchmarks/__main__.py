@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import greenroom
-from benchmarks import edge, first_answer, mcp_gate, policy, running, shadow, testing
+from benchmarks import edge, first_answer, gateway, mcp_gate, policy, running, shadow, testing
 
 BENCHMARKS = {
     "start-up": first_answer.start_up,
@@ -20,6 +20,7 @@ BENCHMARKS = {
     "step": running.stepping,
     "wait": running.waiting,
     "test": testing.replaying,
+    "gateway": gateway.relaying,
     "mcp": mcp_gate.gating,
 }
 

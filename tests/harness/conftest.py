@@ -1,5 +1,6 @@
 import json
 import threading
+import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -11,6 +12,15 @@ from tests.command import Greenroom
 from tests.streaming_provider import StreamingProvider
 
 HERE = Path(__file__).parent
+
+
+def until(condition):
+    """Returns what the condition gave, once that is true."""
+    deadline = time.monotonic() + 90
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return found
 
 
 class _Endpoint(BaseHTTPRequestHandler):
@@ -78,6 +88,10 @@ class Stand(Greenroom):
     def run(self, *words, said="Where is A-1?", code=0):
         """The job, as `job show` has it."""
         return self.json("job", "show", self.json("run", "own", said, *words, code=code)["id"])
+
+    def ended(self, job):
+        until(lambda: self.json("job", "show", job)["status"] not in ("running", "waiting"))
+        return self.json("job", "show", job)
 
     def tested(self, *words, code=0):
         return self.json("test", *words, code=code)["cases"][0]

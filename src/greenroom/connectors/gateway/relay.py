@@ -166,7 +166,8 @@ class _Passing:
         shown = data[:_LONGEST_ERROR].decode(errors="replace")
         said = f"the provider answered {status}: {_message_in(body) if body else shown[:200]}"
         kept = body if body is not None and len(data) <= _LONGEST_ERROR else shown
-        should_retry = {"true": True, "false": False}.get(response.headers.get("x-should-retry"))
+        advice = response.headers.get("x-should-retry") or ""
+        should_retry = {"true": True, "false": False}.get(advice)
         self.fault = Fault("status", said, status, kept, should_retry)
 
     async def break_off(self, status: int, why: str) -> None:

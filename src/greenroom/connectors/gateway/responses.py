@@ -112,7 +112,7 @@ def _usage(usage: Usage) -> Body:
 
 
 def _events(whole: Body, to_the_end: bool) -> Iterator[tuple[str, Body]]:
-    begun = whole | {"status": "in_progress", "output": [], "usage": None}
+    begun: Body = whole | {"status": "in_progress", "output": [], "usage": None}
     yield "created", {"response": begun}
     yield "in_progress", {"response": begun}
     for index, item in enumerate(whole["output"]):

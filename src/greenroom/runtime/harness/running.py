@@ -7,7 +7,7 @@ from functools import partial
 from greenroom.core.job import StepKind
 from greenroom.core.message import Json, Message
 from greenroom.runtime.agent import answer_in
-from greenroom.runtime.doing import JobFailedError, Outcome
+from greenroom.runtime.doing import JobFailedError, Outcome, Stopped
 from greenroom.runtime.harness.calls import SessionPlace
 from greenroom.runtime.harness.notes import REFUSED_HOSTS, refusal
 from greenroom.runtime.harness.session import Session
@@ -23,7 +23,7 @@ from greenroom.spec.program import Program
 _LOOK_SECONDS = 0.1
 _SECONDS_TO_END = 1.0  # for a harness that has been told of the job's failure
 _CUT_SHORT = (
-    "Greenroom stopped while the harness ran, and a session cannot be resumed; "
+    "the harness was stopped with its job, and a session cannot be resumed; "
     "see what it had done before you run it again"
 )
 
@@ -78,6 +78,9 @@ async def _to_its_end(session: Session, entry: Entry) -> Json:
         if session.failure:
             raise session.failure
         answer = _fitting(said, session.agent)
+    except Stopped:
+        await _end(session, entry, Outcome(None, _CUT_SHORT, "failed"))
+        raise JobFailedError(_CUT_SHORT) from None
     except (JobFailedError, SetupError) as error:
         if session.refused_hosts:
             error.args = (f"{error}\n{refusal(session.refused_hosts)}",)
