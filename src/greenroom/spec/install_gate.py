@@ -25,7 +25,9 @@ def _or_a_switch(value: Any) -> Any:
     return {} if value is True else None if value is False else value
 
 
-Percentage = Annotated[float | None, BeforeValidator(_percentage)]
+Percentage = Annotated[
+    float | None, BeforeValidator(_percentage, json_schema_input_type=float | str | None)
+]
 
 
 class GateComparison(Authored):
@@ -34,11 +36,14 @@ class GateComparison(Authored):
     budget: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
 
 
+_OrASwitch = BeforeValidator(_or_a_switch, json_schema_input_type=GateComparison | bool | None)
+
+
 class InstallGate(Authored):
     quality_coverage: Percentage = None
     path_coverage: Percentage = None
     allow_stale: StrictBool = False
-    compare: Annotated[GateComparison | None, BeforeValidator(_or_a_switch)] = None
+    compare: Annotated[GateComparison | None, _OrASwitch] = None
 
 
 def share_of(percentage: float | None) -> float | None:

@@ -127,6 +127,9 @@ class _Files(Mapping[str, str]):
             return f"../{real}"
         return posixpath.relpath(f"/{real}", f"/{self._prefix}")
 
+    def is_file(self, relative: str) -> bool:
+        return self._tree.followed(posixpath.join(self._prefix, relative)) in self._tree.blobs
+
     def __getitem__(self, relative: str) -> str:
         return self._tree.text(self._tree.followed(posixpath.join(self._prefix, relative)))
 
@@ -145,3 +148,8 @@ class _CommitFolder(HeldFolder):
 
     def real_path(self, relative: str) -> str:
         return self._linked.real_path(relative)
+
+    def is_folder(self, relative: str) -> bool:
+        if self.real_path(relative).startswith("../"):  # a link, which may lead to one
+            return not self._linked.is_file(relative)
+        return super().is_folder(relative)
