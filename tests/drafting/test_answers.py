@@ -29,7 +29,7 @@ def refusal(greenroom, sentence=SENTENCE, *more):
     "text",
     [
         f"Here is the rule:\n```json\n{answer()}\n```\nIt refuses {{any}} other mail.",
-        answer(action="Refuse", cannot=None),
+        answer(action="Refuse", cannot=False),
         answer(mode="enforce", id="rule-taint-default"),
         answer(reason="Block external e-mail"),
     ],
@@ -62,7 +62,7 @@ WRONG = {
     paying(when=True): '"when" must be',
     paying(preset="origin-default"): "not 'preset'",
     paying(deadline="2h"): "not 'deadline'",
-    paying("args.total > 100"): "reads args.total, which bank.pay does not take",
+    paying("args.total > 100"): "- the rule reads args.total, which bank.pay does not take",
     paying("args.amount > '100'"): "the schema of bank.pay says a number",
     paying("args.amount.startsWith('100')"): "args.amount is of type number",
     paying("args.memo.all(x, x > 100)"): "args.memo is of type string",
@@ -163,6 +163,14 @@ def test_the_model_sees_a_bounded_catalog_and_no_content(greenroom, office, prov
     assert len(json.dumps(first.body)) < 20_000
     assert "no recorded call of email_guest has args.to" in second.said[-1]
     assert not any(value in json.dumps(second.body) for value in ("quince", "pat@other.test"))
+
+
+def test_without_schemas_an_argument_is_held_to_the_recorded_calls(greenroom, provider):
+    greenroom.load(chat(("pay", {"amount": 5}), ("look", {"id": 1})))
+    provider.answers += [paying(match="*"), paying(match="pay")]
+    filed = draft(greenroom, PAYING)
+    assert "no recorded call of look has args.amount" in provider.requests[1].said[-1]
+    assert filed["cautions"][0].startswith("There is no schema for pay")
 
 
 def test_an_empty_catalog_reaches_no_model(greenroom, provider):

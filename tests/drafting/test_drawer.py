@@ -44,14 +44,16 @@ def test_a_sentence_goes_through_shadow_and_its_report_to_enforced(greenroom, pr
     (rule,) = greenroom.json("policy", "show")["rules"]
     page.goto("/studio/policy")
     row = page.locator(f"[id='rule:{rule['id']}']")
-    for said in (WHEN, SENTENCE, "Shadow", "drafted from plain English", rule["drafted"]):
-        expect(row).to_contain_text(said, ignore_case=True)
+    for said in (WHEN, SENTENCE, "Shadow"):
+        expect(row).to_contain_text(said)
+    link = row.get_by_role("link", name="Drafted from plain English")
+    expect(link).to_have_attribute("href", f"/studio/changes/{rule['drafted']}")
     watched = page.locator("#would-have tbody", has_text=rule["id"])
     expect(watched.locator("tr").last).to_have_text(re.compile(r"write.*Refuse.*Allowed\s*2", re.S))
 
     row.get_by_role("button", name="Enforce").click()
     expect(row.locator(".policy-shadow")).to_have_count(0)
-    expect(row).to_contain_text(rule["drafted"])
+    expect(link).to_have_attribute("href", f"/studio/changes/{rule['drafted']}")
     assert greenroom.json("run", "write", "ann@example.com")["status"] == "completed"
     assert SENTENCE in greenroom.json("run", "write", "bob@other.test", code=1)["error"]
 

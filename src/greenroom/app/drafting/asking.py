@@ -34,6 +34,7 @@ from greenroom.policy.drafting.sentences import beyond_rules
 from greenroom.reports.wording import shortened
 
 ATTEMPTS = 3
+_MOST_MINUTES = 9  # for them all: a client of the edge waits for ten
 
 
 class DraftRequest(Sentence):
@@ -88,12 +89,13 @@ async def _conversation(
     from greenroom.runtime.ports import ModelError, ModelRequest, SetupError
     from greenroom.spec.agent import Agent, ModelSettings
 
-    # Every attempt, each tried twice, ends before a client of the edge gives up.
-    settings = ModelSettings(max_tokens=4000, timeout="90s", retries=1)
+    settings = ModelSettings(max_tokens=4000, timeout="4m")
     agent, models = Agent(model=model, settings=settings), LiveModels(os.environ)
+    deadline = asyncio.get_running_loop().time() + _MOST_MINUTES * 60
     try:
         for attempt in range(1, ATTEMPTS + 1):
-            reply = await models.reply(ModelRequest(f"draft{attempt}", agent, messages, ()))
+            async with asyncio.timeout_at(deadline):
+                reply = await models.reply(ModelRequest(f"draft{attempt}", agent, messages, ()))
             text = reply.message.text or ""
             found = ["the answer was cut off"] if reply.is_cut_off else verdict(text)
             if isinstance(found, Proposal):
@@ -103,6 +105,9 @@ async def _conversation(
             messages = [*messages, said, prompt.correction(mistakes)]
     except (ModelError, SetupError) as error:
         raise GreenroomError.of("model-failed", str(error)) from None
+    except TimeoutError:
+        message = f"{model} gave no valid rule within {_MOST_MINUTES} minutes"
+        raise GreenroomError.of("model-failed", message, "try again, or another model") from None
     finally:
         await models.close()
     message = f"{model} gave no valid rule in {ATTEMPTS} attempts, so nothing was filed"

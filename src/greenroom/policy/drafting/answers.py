@@ -52,8 +52,8 @@ def read_answer(text: str) -> Proposal | Declined:
     if any(one != found[0] for one in found):
         raise BadAnswerError('there are several rules; if one cannot say it all, answer "cannot"')
     given = {key: value for key, value in found[0].items() if value not in (None, "", [], {})}
-    if "cannot" in given:
-        return Declined(" ".join(str(given["cannot"]).split()))
+    if why := given.pop("cannot", None):
+        return Declined(" ".join(str(why).split()))
     if others := sorted(given.keys() - {*Proposal.__struct_fields__, *_OVERRULED}):
         raise BadAnswerError(f"a drafted rule has only match, action and when, not {others[0]!r}")
     match, action, when = (given.get(key) for key in Proposal.__struct_fields__)

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from msgspec import Struct
 
 from greenroom import cel
-from greenroom.cel.tree import Binary, Call, Conditional, Constant, Macro, Node, Unary
+from greenroom.cel.tree import Binary, Call, Conditional, Constant, Index, Macro, Node, Unary
 from greenroom.core.decision import Action
 from greenroom.core.message import Json
 from greenroom.core.names import words_of
@@ -82,7 +82,8 @@ def _constants(rule: Rule) -> tuple[_Constants, _Constants]:
     reads = {id(read.node): read.path for read in reads_of(tree)}
     for test in _tests(tree):
         nodes = list(cel.walk(test))
-        values = [node.value for node in nodes if isinstance(node, Constant)]
+        keys = {id(node.key) for node in nodes if isinstance(node, Index)}
+        values = [one.value for one in nodes if isinstance(one, Constant) and id(one) not in keys]
         if any(isinstance(node, Call) and node.function == "size" for node in nodes):
             values = [range(one) for one in values if type(one) is int and 0 <= one < _LONGEST]
         for node in nodes:
@@ -132,7 +133,7 @@ def _keys_inside(path: ArgumentPath, constants: _Constants) -> dict[str | None, 
 def _values(shape: Shape, path: ArgumentPath, constants: _Constants) -> list[Json]:
     inside, own = _keys_inside(path, constants), constants.get(path, [])
     sizes = [len(one) + step for one in own if isinstance(one, range) for step in (0, 1)]
-    if shape.kind == "array" or None in inside:
+    if shape.kind == "array" or None in inside or (sizes and not shape.kind):
         inner = {(*path, None): [one for one in own if not isinstance(one, range)]} | constants
         items = _values(shape.at((None,)), (*path, None), inner)
         lists = [[item] for item in items]
@@ -163,7 +164,7 @@ def _near(value: Any, *, is_mail: bool) -> list[Json]:
         if "@" not in value and not is_mail:
             return [value, "other.test", f"not{value}", f"{value}.other.test", value.upper()]
         return [inside, "bob@other.test", f"eve@not{domain}", inside.upper()]
-    return [value, "other", f"{value}x", f"x{value}", value.swapcase()]
+    return [value, "other", value.swapcase(), f"x{value}x"]
 
 
 def _distinct(values: list[Json]) -> list[Json]:

@@ -16,7 +16,7 @@ from greenroom.policy.conditions import condition_of
 from greenroom.policy.rules import Rule
 
 _COUNT = r"(?:\d+|one|two|three|four|five|six|seven|eight|nine|ten|twenty|a hundred)"
-_SPAN = r"(?:second|minute|hour|day|week|month|year|job|run|conversation|session)"
+_SPAN = r"(?:(?<=per )second|minute|hour|day|week|month|year|job|run|conversation|session)"
 _DAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun|week|holi)day|weekend)s?"
 _SOMEONE = r"(?:a|the|an|my|our|their)\s+(?:manager|admin|administrator|supervisor|lead|owner)"
 
@@ -31,11 +31,12 @@ class _Beyond(NamedTuple):
 
 _BEYOND = (
     _Beyond(
-        rf"\d(?::\d\d)?\s*[ap]\.?m\b|\b\d\d?:\d\d\b|o'clock|\bat night\b|\bovernight\b|\b{_DAY}\b"
+        r"\d(?::\d\d)?\s*[ap]\.?m\b|\b\d\d?:\d\d\b|o'clock|\bat night\b|\bovernight\b(?! \w)"
+        rf"|\b(?:on|during|over|at|until|before|after|except) (?:\w+ ){{0,2}}{_DAY}\b"
         r"|\b(?:business|working|office|after|opening)[ -]hours\b|\b(?:midnight|noon)\b"
         rf"|\buntil (?:tomorrow|next|the end|\d{{4}}-)|\bfor the next (?:{_COUNT} )?{_SPAN}",
         "a condition has no clock, so it cannot tell when a call is made. "
-        "For a rule that ends, draft it without the time and give it --expires",
+        "For a rule that ends, draft it without the time, then give it an end",
         "time date hour day start end at when scheduled departure due datetime timestamp",
     ),
     _Beyond(
@@ -49,7 +50,7 @@ _BEYOND = (
         rf"\b(?:ask|unless|by|from)\s+{_SOMEONE}\b(?=.*\b(?:approv|before|first|sign))"
         rf"|\b(?:approv\w+|sign-?off) (?:by|from) {_SOMEONE}\b"
         r"|\b(?:manager|admin|supervisor|finance|legal|security)(?:'s)? (?:approval|sign-?off)"
-        r"|\b(?:two|three|2|3|second) (?:approv\w+|people|admins)\b"
+        r"|\b(?:two|three|2|3|second) (?:approv\w+|(?:people|admins) (?:\w+ )?approve)\b"
         rf"|\b(?:approv|answer)\w* within\b|\bescalate\w* (?:to .{{1,30}} )?after {_COUNT}\b",
         "who approves, and how soon, are approval settings, which a drafted rule does not have. "
         'Draft it with "ask a person", then see `greenroom policy edit --help`',

@@ -17,7 +17,7 @@ from greenroom.policy.lint import Facts, lint
 from greenroom.policy.lint.facts import ArgumentPath
 from greenroom.policy.lint.reads import Read, reads_of, shown
 from greenroom.policy.lint.review import Review
-from greenroom.policy.lint.wording import listed
+from greenroom.policy.lint.wording import listed, named
 from greenroom.policy.rules import UNGATED, Policy, Rule
 from greenroom.policy.validation import flaws_of
 
@@ -46,7 +46,8 @@ def mistakes_in(rule: Rule, facts: Facts, limits: Limits) -> list[str]:
             f"no function in the catalog matches {rule.match!r}" + (f"; {near}" if near else "")
         ]
     linted = (one.message for one in lint(alone, facts).warnings if one.code in _LINTED)
-    found = [message.partition(". To see the schema")[0] for message in linted]
+    # The lint opens with the rule's id, which a small model takes for the `match` to write.
+    found = [one.replace(named(rule), "the rule").partition(". To see the")[0] for one in linted]
     if not found and _reads(rule):
         tested = sorted(review.tested(rule))
         found += [*_against_schemas(rule, tested, facts), *_against_calls(rule, tested, facts)]
@@ -105,10 +106,13 @@ def _against_calls(rule: Rule, functions: Collection[str], facts: Facts) -> Iter
         return
     seen = facts.seen_in_calls(dict.fromkeys(functions, ()))
     given = {name for one in seen.values() for name in one.names}
-    for path in sorted({read.path[:1] for read in _reads(rule)}, key=str) if given else ():
-        if path[0] not in given:
-            has = f"they have {listed(given, 12)}"
-            yield f"no recorded call of {listed(sorted(seen))} has {shown(path)}; {has}"
+    for read in (one for one in _reads(rule) if given and len(one.path) == 1):
+        lacking = sorted(name for name, one in seen.items() if read.path[0] not in one.names)
+        said = f"no recorded call of {listed(lacking or [''])} has {shown(read.path)}"
+        if read.path[0] not in given:
+            yield f"{said}; they have {listed(given, 12)}"
+        elif lacking and not (read.is_test or read.guards):
+            yield f"{said}; test for it with has(), or match fewer functions"
 
 
 def _too_sweeping(rule: Rule, facts: Facts) -> Iterator[str]:
