@@ -212,7 +212,8 @@ def test_the_policy_is_judged_with_the_installed_catalog(release, greenroom):
     release.install()
     greenroom("policy", "ask", "shop.note", "--when", "args.text == 'x'")
     assert greenroom.json("policy", "check", "shop.refund")["notes"] == []
-    release.edit("tools.yaml", "{class: destructive}", "{class: read}")
+    confirmed = greenroom("catalog", "confirm", "shop.refund", "--class", "read").stdout
+    assert "with the next `greenroom plugin install`" in confirmed
     release.edit("shop.py", "def note(text", "def note(words")
     greenroom("plugin", "check", "--start")
     checked = greenroom.json("policy", "check", "shop.refund")

@@ -101,6 +101,7 @@ class Confirmed(Struct):
     functions: list[ConfirmedClass]
     status: Literal["applied", "pending"] = "applied"  # pending: the file waits for four eyes
     change: str | None = None
+    awaits_install: bool = False  # the gate goes by an installed revision, not by this file
 
 
 class _Known:
@@ -283,4 +284,5 @@ def confirm_functions(context: Context, request: Confirmation) -> Confirmed:
                 one.name: one.was.value for one in changes.values() if one.was != classes[one.name]
             },
         )
-    return Confirmed(file, list(changes.values()))
+    is_installed = installed_revision(context) is not None
+    return Confirmed(file, list(changes.values()), awaits_install=is_installed)

@@ -104,7 +104,8 @@ def confirm(
         + ("." if one.was == one.function_class else f", and was {one.was}.")
         for one in done.functions
     )
-    output.report(done, as_json, *lines)
+    later = ["It reaches the gate with the next `greenroom plugin install`."] * done.awaits_install
+    output.report(done, as_json, *lines, *later)
 
 
 def _print_list(listed: CatalogList, commands: Commands) -> None:

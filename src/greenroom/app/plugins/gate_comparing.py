@@ -80,10 +80,11 @@ def _check(report: Comparison) -> GateCheck:
     outcome: CheckOutcome = "passed" if report.cases else "not_measured"
     if why:
         outcome = "failed" if report.regressed or report.direction == "worse" else "errored"
+    by_own_cases = ", by its own edited cases" if report.drafts_cases else ""
     return GateCheck(
         "comparison",
         outcome,
-        f"{report.agent}: {why or report.summary}",
+        f"{report.agent}{by_own_cases}: {why or report.summary}",
         stops=why is not None,
         fix=f"/studio/compare/{report.id} shows each case" if why and report.id else None,
         figures={"cases": report.cases, "difference": report.difference, "p_value": report.p_value},

@@ -89,4 +89,5 @@ def _confirm(visit: Visit, names: list[str]) -> Response:
     what = count(len(done.functions), "class", "classes")
     if not others:
         what = f"{first.name} as {first.function_class}"
-    return visit.redirect(visit.here(), done=f"Confirmed {what} in {done.file}.")
+    later = " It reaches the gate with the next install." if done.awaits_install else ""
+    return visit.redirect(visit.here(), done=f"Confirmed {what} in {done.file}.{later}")
