@@ -28,10 +28,11 @@ PAGES = (
 
 class _Client:
     def __init__(self, port: int, token: str, pid: int) -> None:
-        self._port, self._token, self._pid = port, token, pid
+        self._port, self.token, self._pid = port, token, pid
+        self.url = f"http://127.0.0.1:{port}"
 
     def send(self, path: str, body: bytes | None = None, kind: str = "application/json") -> bytes:
-        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": kind}
+        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": kind}
         while True:
             with closing(HTTPConnection("127.0.0.1", self._port)) as connection:
                 connection.request("GET" if body is None else "POST", path, body, headers)
