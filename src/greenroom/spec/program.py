@@ -106,6 +106,7 @@ class Program:
         patterns = [catalog.name_of(pattern) for pattern in agent.tools]
         own = [one for one in catalog.listed if any(matches(pattern, one) for pattern in patterns)]
         own += [AGENT_PREFIX + other for other in agent.agents] + [ASK_A_PERSON] * agent.questions
+        own += catalog.specs if agent.harness else ()  # those that it decorates
         for key, hooks in agent.hooks:
             for number, hook in enumerate(hooks):
                 is_used = hook.match == "*" or any(matches(hook.match, one) for one in own)
