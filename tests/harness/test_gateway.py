@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from greenroom.connectors.gateway.api import Spoken, Usage, reply_in
 from greenroom.connectors.gateway.events import EventReader
+from greenroom.connectors.gateway.prices import cost_of, listed_price
 from greenroom.connectors.gateway.serving import APIS as SPOKEN
 from greenroom.core.message import Call, Message
 from tests.harness.clients import APIS, ERRORS, pieces, text
@@ -310,6 +311,19 @@ def test_a_budget_holds(stand):
         result = stand.tested("--live", "--budget", "0.15", code=1)
 
     assert (result["outcome"], len(provider.requests)) == ("not_measured", 2)
+
+
+@pytest.mark.parametrize("usage", [Usage(1200, 80, 900), Usage(500_000, 7, 1000, 2000)])
+@pytest.mark.parametrize(
+    ("path", "model"),
+    [("responses", "gpt-4o"), ("messages", "claude-sonnet-4-5"), ("messages", "claude-haiku-4-5")],
+)
+def test_a_cost_is_the_price_lists(path, model, usage):
+    api = SPOKEN[f"/v1/{path}"]
+    listed = float(listed_price(usage, model, api.provider).total_price)
+
+    assert cost_of(usage, api, model, None) == pytest.approx(listed)
+    assert cost_of(usage, api, "a-model-of-ones-own", None) is None
 
 
 _TEXT = st.text(min_size=1, max_size=60)

@@ -213,7 +213,9 @@ def test_a_job_is_kept_as_one_case_whatever_its_harness_prompts_with(stand):
     )
     stand.write("tools.yaml", "functions: {find: {class: read}}")
     replies = [calls(("find", {"order": "A-1"})), "It goes to kim@post.example.org.", "Sent."]
-    with stand.provider(replies * 4):
+    with stand.provider(
+        lambda request: replies[2 if len(request.said) > 1 else len(request.calls)]
+    ):
         kept = stand.json("keep", stand.run()["id"], "--yes")
 
     assert (len(kept["cases"]), kept["label"]) == (1, "regression")

@@ -3,6 +3,7 @@
 import asyncio
 import importlib
 import uuid
+from functools import cache
 from urllib.parse import urlsplit
 
 from starlette.types import Receive, Scope, Send
@@ -45,9 +46,11 @@ async def host(harnesses: LiveHarnesses, session: Session) -> Json:
     return scrubber_for(environment).without(encoded(answer)[0])
 
 
+@cache
 def _warm_up() -> None:
     """While the harness starts, so that its first call does not wait for this."""
-    importlib.import_module("greenroom.connectors.gateway.relay")
+    for module in ("greenroom.connectors.gateway.relay", "httpcore2"):
+        importlib.import_module(module)
     load_prices()
 
 
