@@ -19,6 +19,7 @@ from greenroom.reports.explain.facts import (
     every_step,
 )
 from greenroom.reports.explain.mermaid import Chart, wrapped
+from greenroom.spec.agent import SCRIPTED
 
 Runnable: TypeAlias = AgentFact | FlowFact
 _Reach: TypeAlias = Callable[[str, str, bool], None]  # from a name to a node; dashed
@@ -82,6 +83,8 @@ def _grouped(items: Sequence[T], most: int, *keys: Callable[[T], Hashable]) -> l
 def _kind_of(runnable: Runnable) -> str:
     if isinstance(runnable, FlowFact):
         return "flow"
+    if runnable.model == SCRIPTED:
+        return "agent with a script"
     return f"agent on {runnable.model}" if runnable.model else "agent in a harness"
 
 

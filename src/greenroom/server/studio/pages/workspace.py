@@ -91,7 +91,7 @@ def _overwritten(view: FileView, typed: str) -> list[DiffRow]:
 
 def _first_of(listed: FileList) -> str | None:
     files = [row.file for row in listed.files if not row.file.startswith(("evals/", "../"))]
-    return next(iter(files), None)
+    return min(files, key=lambda file: not file.startswith(("agents/", "flows/")), default=None)
 
 
 def _inspected(
