@@ -32,7 +32,8 @@ class _Beyond(NamedTuple):
 _BEYOND = (
     _Beyond(
         r"\d(?::\d\d)?\s*[ap]\.?m\b|\b\d\d?:\d\d\b|o'clock|\bat night\b|\bovernight\b(?! \w)"
-        rf"|\b(?:on|during|over|at|until|before|after|except) (?:\w+ ){{0,2}}{_DAY}\b"
+        rf"|\b(?:on|during|over|at|until|before|after|except) "
+        rf"(?:(?:a|the|any|next|public|bank) )*{_DAY}\b"
         r"|\b(?:business|working|office|after|opening)[ -]hours\b|\b(?:midnight|noon)\b"
         rf"|\buntil (?:tomorrow|next|the end|\d{{4}}-)|\bfor the next (?:{_COUNT} )?{_SPAN}",
         "a condition has no clock, so it cannot tell when a call is made. "
