@@ -272,6 +272,7 @@ def test_a_call_that_the_provider_ran_is_on_the_path_and_is_not_asked_of_the_har
     said = {"type": "message", "role": "assistant", "content": "Soon."}
     mcp = {"type": "mcp", "server_label": "crm", "authorization": "a-token-of-the-crm"}
     asked = {"model": "gpt-4o", "input": "When?", "tools": [{"type": "web_search"}, mcp]}
+    asked["api_key"] = "a-token-of-the-crm"  # as some proxies take one
 
     def answer(handed):
         items = post(handed, "/v1/responses", content=json.dumps(asked)).json()["output"]

@@ -224,3 +224,10 @@ def test_a_mistake_in_the_file_is_named_with_its_place(stand, written, said):
     stand.write("agents/own.yaml", written)
 
     assert said in " ".join(stand("run", "own", "Go", code=2).stderr.split())
+
+
+def test_a_crash_passes_no_check(stand):
+    stand.script("sys.exit(3)")
+    stand.case({"never_calls": "refund"})
+
+    assert stand.tested("--live", code=1)["outcome"] == "failed"

@@ -25,6 +25,7 @@ _NO_SETTINGS = frozenset(
     safety_identifier service_tier prediction prompt mcp_servers container cache_control
     """.split()  # noqa: SIM905
 )
+_CREDENTIAL = re.compile(r"(?i)api.?key|secret|password|authoriz|headers|(?:^|_)token$")
 _PIECE = re.compile(r".{1,24}", re.DOTALL)
 
 
@@ -108,7 +109,11 @@ def tools_in(request: Body) -> list[ToolSchema]:
 
 
 def settings_in(request: Body) -> dict[str, Json]:
-    settings = {k: v for k, v in request.items() if k not in _NO_SETTINGS and v is not None}
+    settings = {
+        key: value
+        for key, value in request.items()
+        if key not in _NO_SETTINGS and value is not None and not _CREDENTIAL.search(key)
+    }
     # These may hold a credential, so only their kinds are kept.
     unnamed = [object_of(tool) for tool in list_of(request.get("tools"))]
     if kinds := [t.get("type") for t in unnamed if t.keys().isdisjoint(("name", "function"))]:
