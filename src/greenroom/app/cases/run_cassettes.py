@@ -26,10 +26,16 @@ from greenroom.store.policies import Version, versions
 
 def cassettes_of_runs(context: Context, records: Sequence[Record]) -> dict[str, Cassette]:
     """By job. Not redacted."""
-    ran = [record for record in records if record.job.revision]
+    ran = [record for record in records if _was_run_here(record.job)]
     with context.store().reading() as connection:
         policies = versions(connection, None) if ran else []
         return {record.job.id: _cassette(context, connection, record, policies) for record in ran}
+
+
+def _was_run_here(job: Job) -> bool:
+    """Of an MCP client's job, or a decorated function's, Greenroom saw only the calls."""
+    kinds = {step.kind for step in job.steps}
+    return bool(job.revision) and (job.is_flow or bool(kinds & {StepKind.MODEL, StepKind.HARNESS}))
 
 
 def _cassette(

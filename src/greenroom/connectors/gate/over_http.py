@@ -1,6 +1,7 @@
 """One MCP client's front, over streamable HTTP. Its server has checked the token and the origin."""
 
 import asyncio
+from collections.abc import Callable
 
 import msgspec
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -8,6 +9,7 @@ from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
 
 from greenroom.connectors.gate.front import Front
+from greenroom.connectors.gate.relaying import ON_HANG_UP
 from greenroom.connectors.gate.screening import refusal_of
 from greenroom.connectors.gate.toolbox import Toolbox
 from greenroom.core.limits import Limits
@@ -32,11 +34,16 @@ class HttpFront:
             return
         unread: list[Message] = [{"type": "http.request", "body": body}]
 
+        on_hang_up: list[Callable[[], None]] = []
+
         async def receive_again() -> Message:
-            return unread.pop() if unread else await receive()
+            message = unread.pop() if unread else await receive()
+            while on_hang_up and message["type"] == "http.disconnect":
+                on_hang_up.pop()()
+            return message
 
         await self._is_ready.wait()
-        await self._manager.handle_request(scope, receive_again, send)
+        await self._manager.handle_request({**scope, ON_HANG_UP: on_hang_up}, receive_again, send)
 
     async def close(self) -> None:
         self._front.close()

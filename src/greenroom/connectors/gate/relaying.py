@@ -12,12 +12,13 @@ from mcp.shared.exceptions import MCPError
 from mcp.shared.message import ServerMessageMetadata
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from greenroom.connectors.gate.toolbox import Toolbox, ToolCall
+from greenroom.connectors.gate.toolbox import Toolbox, ToolCall, failure
 from greenroom.connectors.tools.mcp_relay import NoOneToAskError, Relay
 from greenroom.core.message import Json
 
 Asking: TypeAlias = ServerRequestContext[Any, Any]
 QUESTION = "question"
+ON_HANG_UP = "greenroom.on_hang_up"  # in an HTTP request's scope: a list of what to call then
 _SECONDS_BETWEEN_SIGNS = 10
 _A_LITTLE = 1e-6
 _log = logging.getLogger("greenroom")
@@ -52,6 +53,8 @@ class RelayedCall:
     async def serve(self, request: Asking, answer: Json = None) -> Json | types.ElicitRequest:
         """Until its result, or a question that only a new request can answer."""
         self.request = request
+        if request.request and request.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+            request.request.scope[ON_HANG_UP].append(self._on_hang_up)
         if self._answer and not self._answer.done():
             self._answer.set_result(answer or {"action": "cancel"})
         try:
@@ -64,6 +67,8 @@ class RelayedCall:
                     return eliciting
                 else:
                     await self._ask_in_place(request, eliciting)
+            if self.task.cancelled():
+                return failure("the client gave up on the call")
             return self.task.result()
         except BaseException:
             self.task.cancel()
@@ -117,6 +122,12 @@ class RelayedCall:
         while True:
             await self._report(0, None, f"It needs a person's answer: {approval}")
             await asyncio.sleep(_SECONDS_BETWEEN_SIGNS)
+
+    def _on_hang_up(self) -> None:
+        """That is no cancellation before 2026-07-28, so a call that runs goes on. One that was put
+        to a person does too, and its outcome must be kept for a retry."""
+        if self._signs:
+            self.task.cancel()
 
     def _on_end(self, _task: object) -> None:
         if self._signs:
