@@ -92,6 +92,29 @@ def compare(
     markdown: Annotated[
         str | None, typer.Option(metavar="FILE", help="Also write a summary for a pull request.")
     ] = None,
+    traffic: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, max=10_000, help="Compare on N production jobs instead."),
+    ] = None,
+    instructions: Annotated[
+        str | None, typer.Option(metavar="FILE", help="With --traffic: the draft's whole prompt.")
+    ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option("--model", metavar="MODEL", help="With --traffic: the draft's model."),
+    ] = None,
+    baseline_model: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="With --traffic: if no trace names it.")
+    ] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="7d", help="With --traffic: only jobs since then.")
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", min=0, help="With --traffic: take other jobs.")
+    ] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="With --traffic: exit 1 if a changing call differs.")
+    ] = False,
     lists: Annotated[bool, typer.Option("--list", help="List the stored comparisons.")] = False,
     stored: Annotated[
         str | None, typer.Option("--show", metavar="ID", help="Show a stored comparison again.")
@@ -104,6 +127,8 @@ def compare(
 
     With AGENT, both versions run on the cases with a live model and recorded tool results. No
     changing call is run. With --results, nothing runs: two sets of scores are paired by case.
+    With --traffic, each side gets the recorded history at each model call of production jobs,
+    until it first acts otherwise. No tool runs.
 
     It exits with 1 when the draft is worse or a case regressed, and with 2 when nothing was
     measured or the draft could not be run on some case.
@@ -112,6 +137,30 @@ def compare(
         if as_json and markdown == STANDARD_OUTPUT:
             raise GreenroomError.of("usage", "two reports go to one place", "give each its file")
         within = _margin(margin)
+        if budget is not None and not budget <= 1e9:
+            raise GreenroomError.of("usage", f"--budget is {budget}", "give it in dollars")
+        if traffic:
+            of_cases = {"--case": only, "--repeat": repeat, "--margin": margin}
+            others = {"--results": results, "--markdown": markdown, "--show": stored}
+            _refuse({**of_cases, **others}, "--traffic runs no cases")
+            from greenroom.app.comparing.traffic.plan import TrafficPlan
+            from greenroom.cli.compare_traffic import compare_on_traffic, show_and_exit
+
+            wanted = TrafficPlan(
+                jobs=traffic,
+                agent=agent,
+                model=model,
+                baseline_model=baseline_model,
+                since=since,
+                seed=seed or 0,
+                budget=budget,
+                at_once=concurrency,
+            )
+            found = compare_on_traffic(plugin, tenant, wanted, baseline, draft, instructions)
+            show_and_exit(found, strict=strict, as_json=as_json)
+        variants = {"--instructions": instructions, "--model": model, "--strict": strict or None}
+        of_jobs = {"--baseline-model": baseline_model, "--since": since, "--seed": seed}
+        _refuse({**variants, **of_jobs}, "there is no --traffic")
         if lists:
             from greenroom.cli.compare_versions import print_list
 
@@ -131,8 +180,6 @@ def compare(
         else:
             of_results = {"--trials": trials, "--scale": scale, "--pass-at": pass_at}
             _refuse({**of_results, "--column": columns}, "there is no --results")
-            if budget is not None and not budget <= 1e9:
-                raise GreenroomError.of("usage", f"--budget is {budget}", "give it in dollars")
             from greenroom.app.comparing.plan import Plan
             from greenroom.cli.compare_versions import compare_versions
 

@@ -1,0 +1,1 @@
+"""Comparing a draft with its baseline on production jobs."""

@@ -1,0 +1,129 @@
+"""Takes both sides through the drawn jobs, a few at a time."""
+
+import asyncio
+import os
+from collections.abc import Callable, Iterator
+
+from greenroom.app.comparing.running import Watcher
+from greenroom.app.comparing.traffic.plan import TrafficPlan
+from greenroom.app.comparing.traffic.sample import Sample, draw, records_of
+from greenroom.app.comparing.traffic.sides import Sides, Versions, check_plan, sides_of
+from greenroom.app.context import Context
+from greenroom.app.testing.blocking import to_its_end
+from greenroom.app.testing.stages import Budgeted
+from greenroom.core.access import KEEP
+from greenroom.core.errors import GreenroomError
+from greenroom.core.figures import count
+from greenroom.coverage.tally import PathTally
+from greenroom.evals.running import OutOfBudgetError
+from greenroom.evals.traffic.findings import Findings
+from greenroom.evals.traffic.moments import moments_of
+from greenroom.evals.traffic.report import LeftOut, TrafficComparison
+from greenroom.evals.traffic.retracing import Side, retrace
+from greenroom.runtime.ports import ModelError, SetupError
+
+_BEAT_SECONDS = 0.4
+_FAILURES_IN_A_ROW = 8  # then the provider is down, or the key is wrong
+
+
+def drawn_for(context: Context, plan: TrafficPlan, versions: Versions) -> Sample:
+    """Audits the look before any content goes to a provider."""
+    context.require(KEEP, "sending production jobs to a model")
+    check_plan(plan, versions)
+    sample = draw(context, plan.agent, plan.since, plan.jobs, plan.seed)
+    context.look("compare.traffic", sample.read, agent=sample.agent, model=plan.model)
+    return sample
+
+
+def compare_traffic(
+    context: Context,
+    plan: TrafficPlan,
+    versions: Versions,
+    sample: Sample,
+    watcher: Watcher = lambda *_: False,
+) -> TrafficComparison:
+    """Ctrl-C, like the watcher, ends it with what was measured so far."""
+
+    async def run() -> TrafficComparison:
+        sides = await sides_of(context, plan, versions, sample)
+        return await _Retracing(context, plan, sample, sides).run(watcher)
+
+    try:
+        return to_its_end(run())
+    except SetupError as error:
+        raise GreenroomError.of("setup", str(error)) from None
+
+
+class _Retracing:
+    def __init__(self, context: Context, plan: TrafficPlan, sample: Sample, sides: Sides) -> None:
+        self._context, self._plan, self._sample, self._sides = context, plan, sample, sides
+        self._models = Budgeted(os.environ, plan.budget)
+        baseline, draft = sides.baseline, sides.draft
+        self._draft = Side(draft.label, draft.request, self._models)
+        self._baseline = Side(baseline.label, baseline.request, self._models) if baseline else None
+        self._findings = Findings(sample.map, [draft.catalog, (baseline or draft).catalog])
+        self._done = self._failures = 0
+
+    async def run(self, watcher: Watcher) -> TrafficComparison:
+        waiting, total = iter(self._sample.drawn), len(self._sample.drawn)
+        with self._context.progress.stage("Comparing", total) as advance:
+            workers = [
+                asyncio.ensure_future(self._work(waiting, advance))
+                for _ in range(self._plan.at_once)
+            ]
+            work = asyncio.gather(*workers)
+            try:
+                while not (work.done() or await asyncio.to_thread(watcher, self._done, total)):
+                    await asyncio.wait([work], timeout=_BEAT_SECONDS)
+            except asyncio.CancelledError:
+                pass
+            finally:
+                for worker in workers:
+                    worker.cancel()
+                ends = await asyncio.gather(*workers, work, return_exceptions=True)
+                await self._models.live.close()
+        for end in ends:
+            if isinstance(end, Exception):
+                raise end
+        return self._report()
+
+    async def _work(
+        self, waiting: Iterator[tuple[PathTally, str]], advance: Callable[[int], None]
+    ) -> None:
+        for path, job in waiting:
+            if self._failures >= _FAILURES_IN_A_ROW:
+                return
+            try:
+                await self._retrace(path, job)
+            except OutOfBudgetError:
+                return
+            except ModelError as error:
+                self._failures += 1
+                self._findings.left_out.append(LeftOut(job, str(error)))
+            self._done += 1
+            advance(1)
+
+    async def _retrace(self, path: PathTally, job: str) -> None:
+        records = await asyncio.to_thread(lambda: list(records_of(self._context, [job])))
+        moments = moments_of(records)
+        if not moments:
+            reason = "its trace does not hold what a model was asked, and what it did"
+            self._findings.left_out.append(LeftOut(job, reason))
+            return
+        retraced = await retrace(moments, self._draft, self._baseline, self._findings.catalog)
+        self._failures = 0
+        self._findings.add(path, job, records, len(moments), retraced)
+
+    def _report(self) -> TrafficComparison:
+        sample, notes = self._sample, list(self._sides.notes)
+        if unrun := len(sample.drawn) - self._done:
+            why = "the budget ran out" if self._models.has_refused else "it was stopped"
+            why = "the model kept failing" if self._failures >= _FAILURES_IN_A_ROW else why
+            notes.append(f"{count(unrun, 'job')} of the sample did not run, as {why}.")
+        if sample.without_content:
+            notes.append(f"{count(sample.without_content, 'job')} without content cannot be taken.")
+        order = [job for _, job in sample.drawn]
+        report = self._findings.report(order, self._baseline, self._draft)
+        report.agent, report.traffic, report.partial = sample.agent, sample.traffic, unrun > 0
+        report.notes = notes + report.notes
+        return report
