@@ -135,8 +135,13 @@ class Company:
         self.noted(self.call("policy.add", rule=rule, place=self.rng.choice(("first", None))))
 
     def tighten(self):
-        rule = {"match": self.rng.choice(PATTERNS[3:]), "action": self.rng.choice(("ask", "deny"))}
-        self.noted(self.call("policy.add", rule=rule | {"when": self.rng.choice(CONDITIONS)}))
+        rule = {"match": self.rng.choice(PATTERNS[3:5]), "action": "deny"}
+        rule["when"] = self.rng.choice(CONDITIONS)
+        self.noted(self.call("policy.add", rule=rule, place=self.rng.choice(("first", None))))
+
+    def change_terms(self):
+        asking = [one.id for one in self.policy.rules if one.action == "ask"] or ["none"]
+        self.noted(self.call("policy.edit", id=self.rng.choice(asking), rule=self.some(TERMS, 3)))
 
     def allow_first(self):
         rule = {"match": self.rng.choice(PATTERNS[3:]), "action": "allow"}
@@ -226,7 +231,7 @@ class Company:
     MOVES = (
         *[add_rule, edit_rule, edit_files, undo_edits] * 3,
         *[approve] * 9,
-        *[remove_rule, change_setting, make_a_second_self, tighten, allow_first] * 2,
+        *[remove_rule, change_setting, make_a_second_self, tighten, allow_first, change_terms] * 2,
         apply_shuffled,
     )
 
