@@ -1,7 +1,5 @@
 """An event as a webhook's body: as data, or as a message in Slack's format."""
 
-from urllib.parse import quote
-
 import msgspec
 
 from greenroom.core.decision import Action
@@ -53,13 +51,14 @@ def sentence_of(event: Event) -> str:
 
 
 def page_of(event: Event) -> str:
+    """Ids are plain words, and need no escaping."""
     match event:
         case ApprovalAsked():
-            return f"/studio/inbox/{quote(event.approval)}"
+            return f"/studio/inbox/{event.approval}"
         case RuleExpiring():
-            return f"/studio/policy#rule:{quote(event.rule)}"
+            return f"/studio/policy#rule:{event.rule}"
         case ChangePending():
-            return f"/studio/changes/{quote(event.change)}"
+            return f"/studio/changes/{event.change}"
         case Probe():
             return "/studio/notifications"
 
