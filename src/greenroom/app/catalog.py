@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 
 from greenroom.app.context import Context
 from greenroom.app.operation import Count, Name, Request, operation
+from greenroom.app.plugins.versions import installed_revision
 from greenroom.core.access import ADMINISTER, VIEW
 from greenroom.core.diagnostic import did_you_mean
 from greenroom.core.errors import NotFoundError
