@@ -1,0 +1,3 @@
+functions:
+  get_order: {class: read}
+  refund: {class: write}
