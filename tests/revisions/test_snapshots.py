@@ -4,9 +4,9 @@ import os
 import pytest
 
 from greenroom.core.errors import GreenroomError
-from greenroom.core.git_source import GitSource, web_address
 from greenroom.core.limits import Limits
 from greenroom.store.git_commits import snapshot_of_commit
+from greenroom.store.git_source import GitSource, web_address
 from greenroom.store.plugin_folder import PluginFolder
 from greenroom.store.snapshots import snapshot_of
 from tests.revisions.release import commit, git

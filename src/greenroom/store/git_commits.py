@@ -11,9 +11,9 @@ from typing import NamedTuple
 from greenroom.core.diagnostic import Place
 from greenroom.core.encoding import decode
 from greenroom.core.errors import GreenroomError, NotFoundError
-from greenroom.core.git_source import GitSource, web_address
 from greenroom.core.limits import Limits
 from greenroom.spec.compose import too_large
+from greenroom.store.git_source import GitSource, web_address
 from greenroom.store.held_folder import HeldFolder
 from greenroom.store.snapshots import Snapshot, snapshot_of
 

@@ -8,8 +8,8 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import Connection, and_, delete, func, insert, select
 
-from greenroom.core.git_source import GitSource
 from greenroom.store.database import in_chunks, insert_rows
+from greenroom.store.git_source import GitSource
 from greenroom.store.schema import blobs, revisions, saves
 from greenroom.store.snapshots import Snapshot
 

@@ -11,12 +11,12 @@ from greenroom.app.operation import Name, Request, operation
 from greenroom.app.plugins.versions import opened, running_version
 from greenroom.core.access import KEEP, VIEW
 from greenroom.core.errors import NotFoundError, PluginError
-from greenroom.core.git_source import GitSource
 from greenroom.core.job import Job, StepKind
 from greenroom.core.message import Json
 from greenroom.spec.agent import agent_name_for
 from greenroom.spec.flow.walking import walk
 from greenroom.spec.program import Program
+from greenroom.store.git_source import GitSource
 from greenroom.store.job_reader import shape_of, stored_jobs
 from greenroom.store.revisions import has_revision, saves_of
 

@@ -45,9 +45,9 @@ def start(visit: Visit) -> Response:
     return visit.redirect(url(_HOME, run.id))
 
 
-@pages.get(f"{_HOME}/{{comparison}}", KEEP)
+@pages.get(f"{_HOME}/{{id}}", KEEP)
 def comparison(visit: Visit) -> Response:
-    run = visit.call(show_traffic, Named(id=visit.part("comparison")))
+    run = visit.call(show_traffic, Named(id=visit.part("id")))
     if run.report is None:
         problem = GreenroomError(*run.problems) if run.problems else None
         return visit.page("studio/compare_traffic/running.html", problem, run=run)
@@ -57,7 +57,7 @@ def comparison(visit: Visit) -> Response:
     return visit.page("studio/compare_traffic/report.html", None, chains=Chains(changing), **values)
 
 
-@pages.post(f"{_HOME}/{{comparison}}/stop", KEEP)
+@pages.post(f"{_HOME}/{{id}}/stop", KEEP)
 def stop(visit: Visit) -> Response:
-    run = visit.call(stop_traffic, Named(id=visit.part("comparison")))
+    run = visit.call(stop_traffic, Named(id=visit.part("id")))
     return visit.redirect(url(_HOME, run.id))
