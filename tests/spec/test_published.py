@@ -47,7 +47,7 @@ def documented():
     """The YAML of the docs, except fragments of a file and other tools' files."""
     starts = {
         "flow": r"steps:",
-        "agent": r"model:",
+        "agent": r"(model|harness):",
         "tools": r"(sources|functions):",
         "map": r"(capabilities|failures):",
         "policy": r"rules:",

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StrictBool, model_validator
 
 from greenroom.spec.approval import ApprovalSpec, Length
 from greenroom.spec.base import Authored, MistakeError, Names, OrEmptyList, OrEmptyMapping
@@ -95,9 +95,13 @@ class LoopRules(Authored):
 
 
 class Agent(Authored):
+    model_config = ConfigDict(
+        json_schema_extra={"oneOf": [{"required": ["model"]}, {"required": ["harness"]}]}
+    )
+
     description: str | None = None
     owner: str | None = None  # a user, or team:NAME
-    model: str = HARNESS
+    model: str = Field(default_factory=lambda: HARNESS)  # so that no editor offers it
     harness: Harness | None = None
     settings: Annotated[ModelSettings, OrEmptyMapping] = ModelSettings()
     price: Price | None = None

@@ -103,7 +103,19 @@ DESCRIPTIONS: dict[str, dict[str, str]] = {
         "result_says": "An RE2 pattern for the tools' results.",
     },
     # agents
+    "Harness": {
+        "command": "The program and its arguments. It reads the input, and prints the answer.",
+        "python": "FILE:FUNCTION, which is given the input and returns the answer.",
+        "url": "An endpoint to post the input to, or the variable that holds its address.",
+        "own_tools": "safe: its tools that pass no gate may really run in a replay.",
+        "files": "Text files and folders that are part of it, such as prompts.",
+        "env": "The names of the variables that it gets.",
+        "headers": "For a url: each header, and the variable that holds its value.",
+        "timeout": "How long a session may take, less the time that it waits for people.",
+        "stream_timeout": "How long one model call may take.",
+    },
     "Agent": {
+        "harness": "A program of your own, in place of a model.",
         "description": "What it is for.",
         "owner": _OWNER,
         "model": "PROVIDER:MODEL, as in openai-chat:gpt-4o; or scripted.",
