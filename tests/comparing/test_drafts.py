@@ -1,11 +1,15 @@
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from greenroom.app.comparing.gating import compare_for_gate, why_it_stops
 from greenroom.app.opening import open_context
 from greenroom.app.plugins.versions import opened, opened_folder
+from greenroom.core.durations import DAY
+from greenroom.store.comparisons import read_entry, write_entry
 from tests.comparing.shop import LOOKS, Counter, as_instructed, case
 from tests.edge import RunningEdge
 from tests.provider import KEY, Hang, Provider, Status
@@ -194,6 +198,34 @@ def test_mistakes_are_named(shop, greenroom, words, said):
     assert said in greenroom("compare", *(w.format(draft=draft) for w in words), code=2).stderr
 
 
+def test_a_provider_that_keeps_failing_is_not_tried_for_every_case(shop):
+    shop.cases(*(case(f"look-{number}") for number in range(40)))
+    shop.provider.answers = lambda request: Status(401)
+    report = shop.compare(shop.draft(), code=2)
+    assert (report["partial"], report["not_measured"]) == ("stopped", 40)
+    assert len(shop.provider.requests) <= 12
+    assert "a model kept failing" in report["notes"][0]
+
+
+def test_a_guessed_read_is_not_run_and_the_fix_is_named(shop, greenroom):
+    greenroom.write("orders.py", "def lookup(order: str) -> str:\n    return 'shipped'\n")
+    greenroom.write("tools.yaml", "sources: {shop: {python: orders.py}}")
+    shop.cases(case("look"))
+    said = greenroom("compare", "--draft", shop.draft(), code=2).stdout
+    assert "`shop.lookup: {class: read}` under `functions` in tools.yaml" in said
+
+
+def test_retention_removes_old_reports(shop, greenroom, tokens):
+    stored = shop.compare(shop.draft(), "--case", "look-0")["id"]
+    greenroom("retention", "set", "30d")
+    assert greenroom.json("compare", "--show", stored)["cases"] == 1
+    with open_context(greenroom.folder) as context, context.store().writing() as connection:
+        entry = read_entry(connection, stored)
+        write_entry(connection, replace(entry, heard_at=entry.heard_at - 31 * DAY))
+    greenroom("retention", "apply")
+    assert greenroom.json("compare", "--list")["total"] == 0
+
+
 def test_a_draft_that_is_not_valid_is_named_with_its_line(shop, greenroom):
     draft = shop.draft(**{"agents/support.yaml": "modle: x"})
     said = greenroom("compare", "--draft", draft, code=2).stderr
@@ -266,6 +298,27 @@ def test_each_side_of_a_harness_runs_its_own_code(shop, greenroom):
     (row,) = greenroom.json("compare")["rows"]
     answers = [row[side]["trials"][0]["answer"].strip() for side in ("baseline", "draft")]
     assert (row["change"], answers) == ("better", ["Hello", "Goodbye"])
+
+
+def test_a_harness_that_calls_a_model_is_compared_on_cases_and_on_traffic(shop, greenroom):
+    code = (
+        "from bare import *\n"
+        "tools = dict.fromkeys(['shop__lookup', 'shop__refund'], dict)\n"
+        "print(loop({'role': 'system', 'content': %r}, {'role': 'user', 'content': said}, **tools))"
+    )
+    agent = json.dumps({"harness": {"command": ["python", "agent.py"], "own_tools": "safe"}})
+    greenroom.write("bare.py", (Path(__file__).parents[1] / "harness/bare.py").read_text())
+    greenroom.write("agent.py", code % "Help.")
+    greenroom.write("agents/support.yaml", agent)
+    shop.cases(case("refund-1"))
+    greenroom("run", "support", "refund it")
+    draft = shop.draft(**{"agents/support.yaml": agent, "agent.py": code % "Never refund."})
+    report = shop.compare(draft, code=1)
+    assert words_of(report) == ["`shop.refund` is no longer called in 1 of 1 case"]
+    assert report["spent"] > report["baseline"]["cost"] > 0
+    prompt = greenroom.write("prompt.txt", "Never refund.")
+    on_traffic = greenroom.json("compare", "--traffic", 1, "--instructions", prompt)
+    assert (on_traffic["changed"], on_traffic["baseline"]["differs"]) == (1, 0)
 
 
 def test_what_stops_the_gate(shop, greenroom):

@@ -101,6 +101,7 @@ def test_what_the_baseline_does_too_is_not_blamed_on_the_draft(compare, provider
     provider.answers = lambda request: calls(("search_orders", {}))
     report = compare("Be brief.", "--strict")
     assert (counts(report), report["p_value"]) == ({"jobs": 8, "noise": 8}, 1)
+    assert "same functions in 0 of 8 jobs. In 8, the model's own noise" in report["summary"]
 
 
 def test_a_model_that_wavers_is_seldom_blamed(greenroom, provider):
@@ -142,6 +143,15 @@ def test_a_draft_meets_the_traffic_with_its_own_tools_and_none_runs(greenroom, p
     assert (report["money"], list(greenroom.folder.rglob("ran"))) == (120, [])
     against_the_jobs = greenroom.json("compare", "clerk", "--traffic", 8, "--draft", "new")
     assert [way[2:] for way in ways(against_the_jobs)] == [way[2:] for way in ways(report)]
+
+
+def test_a_function_that_the_draft_lacks_is_named(greenroom, provider):
+    load_shop(greenroom)
+    greenroom.write("tools.py", TOOLS)
+    greenroom.write("tools.yaml", "sources: {shop: {python: tools.py}}")
+    greenroom.write("agents/clerk.yaml", json.dumps({"model": MODEL, "tools": ["shop.get_order"]}))
+    notes = greenroom.json("compare", "--traffic", 2)["notes"]
+    assert any("refund, which the draft lacks" in note for note in notes)
 
 
 def test_a_budget_leaves_a_partial_result(compare):
@@ -203,8 +213,8 @@ def test_an_edge_runs_it_for_those_who_may_see_content(greenroom, compare, token
 
 def test_every_emitters_trace_gives_the_calls_of_its_own_agent(shared):
     checked = 0
-    for file in sorted((shared / "data/emitters").rglob("*.json")):
-        for record in records_of(file) if "expected" not in file.name else ():
+    for file in sorted(shared.glob("data/emitters/*/traces.otlp.jsonl")):
+        for record in records_of(*sorted(file.parent.glob("*.jsonl"))):
             moments = moments_of([record])
             asked = {call.name for moment in moments for call in moment.reply.calls}
             own = [(s, c) for s, c in record.calls() if s.parent is None and s.agent is None]

@@ -87,6 +87,7 @@ class StagedTools:
             playback.notes.append(f"{name} was attempted, and not run: it has no recorded result.")
             playback.attempted.add(step_key(playback.turn, key))
             return ToolResult(_TAKEN_AS_DONE)
-        guess = ", and its class is a guess" if function.guessed and live else ""
+        fix = f"`{name}: {{class: read}}` under `functions` in tools.yaml lets it run"
+        guess = f", and its class is a guess; {fix}" if function.guessed and live else ""
         playback.unmeasured = f"{name} has no recorded result for its arguments{guess}"
         return ToolResult(error="this function is not available")

@@ -18,8 +18,8 @@ def noise(report: TrafficComparison) -> str | None:
         return None
     return (
         f"The baseline itself leaves the recording in {count(report.baseline.differs, 'job')}, "
-        f"and the draft in {report.draft.differs:,} (p = {report.p_value or 0:.2g}). Of the "
-        f"draft's, {report.noise:,} did not hold up when both were asked again, and count as noise."
+        f"and the draft in {report.draft.differs:,} (p = {report.p_value or 0:.2g}). Noise "
+        f"explains {report.noise:,} of the draft's: the baseline did so too, or a side wavered."
     )
 
 

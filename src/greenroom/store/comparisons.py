@@ -69,5 +69,13 @@ def latest_entries(
     return total or 0, found
 
 
+def remove_older(connection: Connection, cutoff: int) -> int:
+    """Those last heard of before then. Returns how many."""
+    old = [one.id for one in latest_entries(connection, None, 0)[1] if one.heard_at < cutoff]
+    for comparison in old:
+        remove_entry(connection, comparison)
+    return len(old)
+
+
 def remove_entry(connection: Connection, comparison: str) -> None:
     connection.execute(delete(comparisons).where(comparisons.c.id == comparison))

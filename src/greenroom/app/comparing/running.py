@@ -100,6 +100,9 @@ class _Comparing:
 
         async def work(advance: Callable[[int], None]) -> None:
             for shared in waiting:
+                if self._models.keeps_failing:
+                    self._partial = "stopped"
+                    return
                 pair = await trials.pair(shared)
                 if self._models.has_refused and any(run.score is None for run in pair):
                     self._partial = "budget"  # half a pair would count against one side
@@ -126,7 +129,8 @@ class _Comparing:
         return report
 
     def _notes(self, report: Comparison) -> list[str]:
-        notes = []
+        is_down = self._partial == "stopped" and self._models.keeps_failing
+        notes = ["It stopped, as a model kept failing."] if is_down else []
         sides = self._pairing.baseline, self._pairing.draft
         if sides[0].program.files == sides[1].program.files:
             notes.append("The two sides have the same agents, flows and tools.")

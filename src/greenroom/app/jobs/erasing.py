@@ -11,7 +11,7 @@ from greenroom.app.operation import Name, Nothing, Request, operation
 from greenroom.core.access import ADMINISTER, VIEW
 from greenroom.core.durations import DAY
 from greenroom.core.errors import GreenroomError, NotFoundError
-from greenroom.store import erasure
+from greenroom.store import comparisons, erasure
 from greenroom.store.erased_cases import erase_kept_cases
 from greenroom.store.job_reader import shape_of
 from greenroom.store.settings import read_setting, write_setting
@@ -115,5 +115,8 @@ def apply_retention(context: Context, _request: Nothing) -> Retention:
             erased = erasure.erase(connection, erasure.with_children(connection, ids))
             context.audit(connection, "retention.erase", count=erased, days=retention.days)
         retention.erased += erased
+    with store.writing() as connection:
+        if removed := comparisons.remove_older(connection, cutoff):
+            context.audit(connection, "compare.remove", count=removed, days=retention.days)
     store.empty_log()
     return retention

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -34,6 +35,7 @@ from greenroom.spec.program import Program
 from greenroom.spec.python_files import with_imports
 
 LiveToolsUse: TypeAlias = Literal["none", "reads", "all"]
+_FAILURES_IN_A_ROW = 8
 
 
 class UnlistedError(SetupError):
@@ -56,6 +58,12 @@ class Budgeted:
         self.live, self._budget = LiveModels(environment), budget
         self._spent, self._unpriced = 0.0, ""
         self.has_refused = False  # a call, because the budget was spent
+        self._failures: Counter[str] = Counter()  # of each model, since it last answered
+
+    @property
+    def keeps_failing(self) -> bool:
+        """Its provider is down, or its key or name is wrong."""
+        return any(failures >= _FAILURES_IN_A_ROW for failures in self._failures.values())
 
     @property
     def spent(self) -> float | None:
@@ -68,10 +76,16 @@ class Budgeted:
         if self._budget is not None and self._spent >= self._budget:
             self.has_refused = True
             raise OutOfBudgetError(f"the budget of ${self._budget:g} is spent")
-        reply = await self.live.reply(request)
+        model = request.agent.model
+        try:
+            reply = await self.live.reply(request)
+        except ModelError:
+            self._failures[model] += 1
+            raise
+        self._failures[model] = self._failures[model] + 1 if reply.fault else 0
         self._spent += reply.cost or 0
         if reply.cost is None and request.agent.script is None:
-            self._unpriced = request.agent.model
+            self._unpriced = model
         return reply
 
 

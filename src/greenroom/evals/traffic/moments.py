@@ -10,8 +10,10 @@ from greenroom.core.job import Record, Step, StepContent, StepKind
 from greenroom.core.message import Call, Message
 from greenroom.core.turns import text_of, turns
 from greenroom.evals.cassettes.from_trace import arguments_of, as_listed
+from greenroom.evals.traffic.history import coherent
 
 _UNNAMED = "model"  # a step's name where the trace does not give its model's
+_SAME_OPENING = 60  # characters
 
 
 class Moment(NamedTuple):
@@ -26,19 +28,52 @@ class Moment(NamedTuple):
 
 def moments_of(records: Sequence[Record]) -> list[Moment]:
     """Of one conversation's own agent: a sub-agent has other instructions."""
-    asked = [
-        (record, step, inner)
-        for record in records
-        for step, inner in zip(record.job.steps, record.content.steps, strict=True)
-        if step.kind is StepKind.MODEL and _is_the_agents(record, step) and not step.failed
-    ]
+    asked = [(record, *one) for record in records for one in _model_calls(record)]
     found = [moment for one in asked if (moment := _recorded(*one))]
     return found if found and len(found) == len(asked) else list(_rebuilt(records)) or found
 
 
-def _is_the_agents(record: Record, step: Step) -> bool:
-    is_summary = (step.key or "").endswith(":summary")
-    return step.agent is None and not is_summary and record.job.is_own(step)
+def why_not_retraced(records: Sequence[Record], moments: Sequence[Moment]) -> str | None:
+    """Any draft would seem to act alike on such a job."""
+    if any(record.job.is_flow for record in records):
+        return "it is a flow's, whose steps no model chose"
+    if not moments:
+        return "its trace does not hold what a model was asked, and what it did"
+    if any(record.job.path for record in records) and not any(m.reply.calls for m in moments):
+        return "its calls were made by code or by a sub-agent, and not asked for by its model"
+    return None
+
+
+def under_prompt(moments: Sequence[Moment], instructions: str) -> list[Moment]:
+    """One trace may hold several prompts, such as a router's and a reviewer's. These are the
+    moments under the one that `instructions` is a version of, or else under the first."""
+    prompts = dict.fromkeys(moment.instructions or "" for moment in moments)
+    nearest = max(prompts, key=lambda prompt: _overlap(prompt, instructions))
+    replaced = nearest if _is_version(nearest, instructions) else next(iter(prompts))
+    alike = {prompt for prompt in prompts if _is_version(prompt, replaced)}
+    return [moment for moment in moments if (moment.instructions or "") in alike]
+
+
+def _is_version(one: str, other: str) -> bool:
+    """A prompt may hold the time, or what was retrieved for a turn."""
+    return one[:_SAME_OPENING] == other[:_SAME_OPENING] or _overlap(one, other) >= 0.5
+
+
+def _overlap(one: str, other: str) -> float:
+    words, others = set(one.split()), set(other.split())
+    return len(words & others) / max(1, len(words | others))
+
+
+def _model_calls(record: Record) -> list[tuple[Step, StepContent]]:
+    """Where a wrapper hands all the work to one agent, that agent's."""
+    asked = [
+        (step, inner)
+        for step, inner in zip(record.job.steps, record.content.steps, strict=True)
+        if step.kind is StepKind.MODEL and record.job.is_own(step) and not step.failed
+        if not (step.key or "").endswith(":summary")
+    ]
+    agents = [step.agent for step, _ in asked]
+    return [one for one in asked if one[0].agent == (None if None in agents else agents[0])]
 
 
 def _recorded(record: Record, step: Step, inner: StepContent) -> Moment | None:
@@ -53,7 +88,7 @@ def _recorded(record: Record, step: Step, inner: StepContent) -> Moment | None:
     model = None if step.name == _UNNAMED else step.name
     reply = content.messages[inner.message]
     tools = list(map(as_listed, offered))
-    history = _coherent(sent[lead:])
+    history = coherent(sent[lead:])
     return Moment(record.job.id, instructions, history, tools, model, reply, _has_all_tools(record))
 
 
@@ -65,20 +100,6 @@ def _has_all_tools(record: Record) -> bool:
         all(t.parameters is not None for t in tools),
     )
     return record.job.revision is not None or (is_described and not names <= {*record.job.path})
-
-
-def _coherent(history: Sequence[Message]) -> list[Message]:
-    """Providers refuse a result whose call the trace has lost, so it is told as plain text."""
-    asked: set[str | None] = set()
-    mended = []
-    for message in history:
-        asked.update(call.id or None for call in message.calls)
-        if message.role == "tool" and (message.call_id or None) not in asked:
-            said = f"Result of {message.name or 'a call'}: {message.text or ''}"
-            mended.append(Message("user", said))
-        else:
-            mended.append(message)
-    return mended
 
 
 def _rebuilt(records: Sequence[Record]) -> Iterator[Moment]:

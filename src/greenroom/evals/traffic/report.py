@@ -113,9 +113,11 @@ def headline(counts: Counts) -> str:
     jobs = count(counts.jobs, "job")
     if not counts.jobs:
         return "No job was measured."
+    if counts.same == counts.jobs:
+        return f"The draft calls the same functions in {'all ' * (counts.jobs > 1)}{jobs}."
     if not (counts.changed or counts.reads):
-        beyond = ", beyond the model's own noise" if counts.noise else ""
-        return f"The draft calls the same functions in {'all ' * (counts.jobs > 1)}{jobs}{beyond}."
+        same = f"The draft calls the same functions in {counts.same:,} of {jobs}"
+        return f"{same}. In {counts.noise:,}, the model's own noise hides what it would do."
     if not counts.changed:
         return (
             f"The draft first differs in a read in {counts.reads:,} of {jobs}, never in a change."

@@ -17,13 +17,12 @@ from greenroom.core.figures import count
 from greenroom.coverage.tally import PathTally
 from greenroom.evals.running import OutOfBudgetError
 from greenroom.evals.traffic.findings import Findings
-from greenroom.evals.traffic.moments import moments_of
+from greenroom.evals.traffic.moments import moments_of, under_prompt, why_not_retraced
 from greenroom.evals.traffic.report import LeftOut, TrafficComparison
 from greenroom.evals.traffic.retracing import Side, retrace
 from greenroom.runtime.ports import ModelError, SetupError
 
 _BEAT_SECONDS = 0.4
-_FAILURES_IN_A_ROW = 8  # then the provider is down, or the key is wrong
 
 
 def drawn_for(context: Context, plan: TrafficPlan, versions: Versions) -> Sample:
@@ -62,7 +61,7 @@ class _Retracing:
         self._draft = Side(draft.label, draft.request, self._models)
         self._baseline = Side(baseline.label, baseline.request, self._models) if baseline else None
         self._findings = Findings(sample.map, [draft.catalog, (baseline or draft).catalog])
-        self._done = self._failures = 0
+        self._done = self._in_part = 0
 
     async def run(self, watcher: Watcher) -> TrafficComparison:
         waiting, total = iter(self._sample.drawn), len(self._sample.drawn)
@@ -91,14 +90,13 @@ class _Retracing:
         self, waiting: Iterator[tuple[PathTally, str]], advance: Callable[[int], None]
     ) -> None:
         for path, job in waiting:
-            if self._failures >= _FAILURES_IN_A_ROW:
+            if self._models.keeps_failing:
                 return
             try:
                 await self._retrace(path, job)
             except OutOfBudgetError:
                 return
             except ModelError as error:
-                self._failures += 1
                 self._findings.left_out.append(LeftOut(job, str(error)))
             self._done += 1
             advance(1)
@@ -106,20 +104,27 @@ class _Retracing:
     async def _retrace(self, path: PathTally, job: str) -> None:
         records = await asyncio.to_thread(lambda: list(records_of(self._context, [job])))
         moments = moments_of(records)
-        if not moments:
-            reason = "its trace does not hold what a model was asked, and what it did"
+        if reason := why_not_retraced(records, moments):
             self._findings.left_out.append(LeftOut(job, reason))
             return
+        if (told := self._sides.draft.instructions) is not None:
+            moments = under_prompt(moments, told)
         retraced = await retrace(moments, self._draft, self._baseline, self._findings.catalog)
-        self._failures = 0
+        asked = {call.name for moment in moments for call in moment.reply.calls}
+        made = (name for record in records for name in record.job.path)
+        name_of = self._findings.catalog.name_of
+        self._in_part += not {*map(name_of, made)} <= {*map(name_of, asked)}
         self._findings.add(path, job, records, len(moments), retraced)
 
     def _report(self) -> TrafficComparison:
         sample, notes = self._sample, list(self._sides.notes)
         if unrun := len(sample.drawn) - self._done:
             why = "the budget ran out" if self._models.has_refused else "it was stopped"
-            why = "the model kept failing" if self._failures >= _FAILURES_IN_A_ROW else why
+            why = "the model kept failing" if self._models.keeps_failing else why
             notes.append(f"{count(unrun, 'job')} of the sample did not run, as {why}.")
+        if self._in_part:
+            whose = "by a sub-agent, by code or under another prompt"
+            notes.append(f"In {count(self._in_part, 'job')}, calls made {whose} are not compared.")
         if sample.without_content:
             notes.append(f"{count(sample.without_content, 'job')} without content cannot be taken.")
         order = [job for _, job in sample.drawn]

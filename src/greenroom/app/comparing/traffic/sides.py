@@ -15,6 +15,7 @@ from greenroom.core.figures import count
 from greenroom.core.function import ToolSchema
 from greenroom.evals.traced_agent import tools_seen
 from greenroom.evals.traffic.moments import moments_of
+from greenroom.reports.compare_wording import names
 from greenroom.spec.agent import SCRIPTED, agent_name_for
 
 _SURVEYED = 200  # of the drawn jobs, besides the examples
@@ -58,6 +59,8 @@ async def sides_of(
         draft = replace(draft, model=plan.baseline_model)
     draft = draft.changed(plan.model, plan.instructions)
     baseline = baseline.changed(plan.baseline_model, None)
+    if versions.draft:
+        notes += _lacking(draft, sample)
     if baseline.model or baseline.usual_model:
         return Sides(baseline, draft, notes)
     if draft.model is None:
@@ -71,6 +74,17 @@ async def sides_of(
         return Sides(None, draft, notes)
     notes.append(f"The traces name no model, so the baseline ran on {draft.model} too.")
     return Sides(replace(baseline, agent=draft.agent, model=draft.model), draft, notes)
+
+
+def _lacking(draft: Variant, sample: Sample) -> list[str]:
+    """A function under another name would look like a difference in every job."""
+    offered = {tool.name for tool in draft.tools or ()}
+    called = {name for path, _ in sample.drawn for name in path.path}
+    lacking = sorted(name for name in called if draft.catalog.name_of(name) not in offered)
+    if not lacking or (draft.agent and draft.agent.agents):
+        return []
+    fix = "If it has such a function under another name, list `aliases` in tools.yaml."
+    return [f"The jobs call {names(lacking)}, which the draft lacks. {fix}"]
 
 
 def _name_in_plugin(plan: TrafficPlan, versions: Versions, sample: Sample) -> str:
