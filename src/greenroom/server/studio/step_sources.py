@@ -49,9 +49,13 @@ class StepSources:
 
     def start(self, step: StepDetail | None = None) -> Start | None:
         """The job that the step started or ran in, if the bench can run its agent."""
-        job = self._job
+        job, seen = self._job, set[int]()  # an imported trace's steps can be each other's parents
         while step and not (step.child or step.kind is StepKind.CHILD):
-            step = None if step.parent is None else job.steps[step.parent]
+            if step.parent is None or step.parent in seen:
+                step = None
+            else:
+                seen.add(step.parent)
+                step = job.steps[step.parent]
         if step is None:
             job_id, agent = job.id, job.agent
         else:
