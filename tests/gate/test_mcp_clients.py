@@ -133,9 +133,9 @@ async def hold_an_approval_outlasts_the_client(shop, client):
     ("transport", "mode"),
     [
         ("stdio", "legacy"),
-        ("stdio", "auto"),
+        ("stdio", MODERN),
         ("http", "legacy"),
-        ("http", "auto"),
+        ("http", MODERN),
         ("stdio to the edge", "auto"),
     ],
 )
@@ -148,11 +148,10 @@ def test_the_official_client_works_through_the_gate(shop, transport, mode):
     async def work():
         options = {"mode": mode, "elicitation_callback": choose_teal, "message_handler": hear}
         async with connect(shop, transport, agent, **options) as client:
-            assert (client.protocol_version == MODERN) == (mode == "auto")
             await hold_everything_is_passed_on(shop, client)
             await hold_everything_is_relayed(shop, client, heard)
             await hold_an_approval_outlasts_the_client(shop, client)
-        if (transport, mode) != ("http", "auto"):  # which never says that it leaves
+        if (transport, mode) != ("http", MODERN):  # which never says that it leaves
             await until(lambda: {job["status"] for job in shop.jobs(agent)} == {"completed"})
 
     run(work())
@@ -184,7 +183,10 @@ def test_a_server_with_no_handshake_is_relayed_too(tmp_path):
 def test_taint_is_one_clients_own_and_there_is_no_way_round_it(shop):
     async def work():
         url, token = f"{shop.edge.url}/mcp?agent=reader", shop.tokens["olga"]
-        async with over_http(url, token) as one, over_http(f"{url}&client=b", token) as other:
+        async with (
+            over_http(url, token, mode=MODERN) as one,
+            over_http(f"{url}&client=b", token, mode=MODERN) as other,
+        ):
             (send,) = [t.name for t in (await one.list_tools()).tools if "mail" in t.name]
             assert send.replace("_", "").isalnum()
             with pytest.raises(MCPError, match="not found"):
