@@ -55,7 +55,7 @@ def create_app(edge: Edge, hosts: Iterable[str] = ()) -> FastAPI:
         "auto_configure": False,
     }
     app = FastAPI(lifespan=lifespan, openapi_url=None, telemetry=silent)
-    app.state.edge = edge
+    app.state.edge, app.state.mcp_gate = edge, gate
     app.add_middleware(Guard, hosts=list(hosts))
     app.add_exception_handler(GreenroomError, _refused)
     app.add_exception_handler(HTTPException, _no_route)

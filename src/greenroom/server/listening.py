@@ -5,8 +5,10 @@ import logging
 import os
 import socket
 from collections.abc import Iterable
+from typing import cast
 
 import uvicorn
+from fastapi import FastAPI
 
 from greenroom.core.errors import GreenroomError
 from greenroom.server.app import create_app
@@ -42,4 +44,11 @@ def run(edge: Edge, listener: socket.socket, hosts: Iterable[str]) -> None:
         ws="none",
         timeout_graceful_shutdown=10,
     )
-    uvicorn.Server(config).run([listener])
+    _Server(config).run([listener])
+
+
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """MCP clients hold requests open, which would be waited for in vain."""
+        await cast(FastAPI, self.config.app).state.mcp_gate.close()
+        await super().shutdown(sockets)
