@@ -1,7 +1,9 @@
 import json
+import subprocess
 
 import pytest
 
+from tests.command import EXECUTABLE
 from tests.reports.explained import write_claims, write_large
 from tests.reports.test_explain_drawing import lines_in
 
@@ -161,6 +163,11 @@ def test_a_revision_is_explained_through_an_edge(claims, tokens, edge, monkeypat
     assert (head["subject"]["revision"], list(by_name(head["agents"]))) == (saved, ["judge", "own"])
     assert f"From revision {saved[:12]}." in files_in(claims)["drawing.svg"]
     assert list(by_name(claims.json("explain")["agents"])) == ["judge"]
+
+
+def test_drawing_leaves_standard_error_empty(claims):
+    ended = subprocess.run([EXECUTABLE, "explain", "--out", "audit"], capture_output=True)
+    assert (ended.returncode, ended.stderr) == (0, b"")
 
 
 def test_nothing_is_written_over_another_file(greenroom):

@@ -11,6 +11,7 @@ from greenroom.app.plugins.versions import opened, opened_folder
 from greenroom.core.durations import DAY
 from greenroom.store.comparisons import read_entry, write_entry
 from tests.comparing.shop import LOOKS, Counter, as_instructed, case
+from tests.connectors import mcp_server
 from tests.edge import RunningEdge
 from tests.provider import KEY, Hang, Provider, Status
 from tests.runtime.shop import MODEL, TOOLS, uses
@@ -319,6 +320,23 @@ def test_a_harness_that_calls_a_model_is_compared_on_cases_and_on_traffic(shop, 
     prompt = greenroom.write("prompt.txt", "Never refund.")
     on_traffic = greenroom.json("compare", "--traffic", 1, "--instructions", prompt)
     assert (on_traffic["changed"], on_traffic["baseline"]["differs"]) == (1, 0)
+
+
+def test_an_mcp_servers_reads_go_live_and_its_changes_do_not(shop, greenroom, monkeypatch):
+    server = {"command": mcp_server.COMMAND, "env": ["SHOP_LEDGER"]}
+    monkeypatch.setenv("SHOP_LEDGER", str(greenroom.folder / "ledger"))
+    greenroom.write("tools.yaml", json.dumps({"sources": {"shop": {"mcp": server}}}))
+    shop.cases(case("refund-1"))
+    steps = [("lookup", {"order": "A"}), ("refund", {"order": "A", "amount": 50})]
+
+    def refunding(request):
+        is_done = len(request.calls) == (1 if "Never" in request.messages[0]["content"] else 2)
+        return "Done." if is_done else uses(steps[len(request.calls)])
+
+    shop.provider.answers = refunding
+    assert shop.compare(shop.draft("Never refund."), code=1)["regressed"] == 1
+    assert "42.5" in shop.told[0]
+    assert shop.ledger == []
 
 
 def test_what_stops_the_gate(shop, greenroom):

@@ -10,7 +10,7 @@ from greenroom.evals.traffic.sampling import Stake, shares
 from tests.comparing.traffic import MODEL, OLD, clerk, job, load_shop, told
 from tests.edge import RunningEdge
 from tests.provider import Provider, Status, calls
-from tests.support import records_of
+from tests.support import chat, records_of
 
 TOOLS = """
 from pathlib import Path
@@ -95,6 +95,13 @@ def test_an_early_answer_loses_the_change_that_was_to_come(compare, provider):
         3,
     )
     assert report["draft"]["model_calls"] == 8 * 3  # each stops there, and is asked twice more
+
+
+def test_a_function_that_was_called_twice_is_named_once(greenroom, provider):
+    greenroom.load(chat(("refund", {"id": "A"}), ("refund", {"id": "B"})))
+    provider.answers = lambda request: "No."
+    report = greenroom.json("compare", "--traffic", 1, "--model", MODEL)
+    assert ways(report) == [(["refund"], "change", "answers where it called `refund`", 1)]
 
 
 def test_what_the_baseline_does_too_is_not_blamed_on_the_draft(compare, provider):
@@ -187,6 +194,7 @@ def test_a_rare_risky_path_is_taken_before_a_busy_one_is_taken_twice():
         ((), "--instructions FILE, --model MODEL or --draft DIR"),
         (("--instructions", "prompt.txt"), "do not say which model ran"),
         (("--instructions", "none.txt"), "none.txt: no such file"),
+        (("--instructions", "prompt.docx"), "save them as plain text"),
         (("--model", "gpt-4o"), "names no provider"),
         (("clerck", "--model", MODEL), "did you mean 'clerk'?"),
         (("--model", MODEL), "set OPENAI_API_KEY"),
@@ -196,6 +204,7 @@ def test_a_rare_risky_path_is_taken_before_a_busy_one_is_taken_twice():
 def test_a_mistake_is_named_before_any_model_is_called(greenroom, no_keys, words, said):
     load_shop(greenroom, agent="clerk")
     greenroom.write("prompt.txt", "Be brief.")
+    greenroom.write("prompt.docx", b"PK\x03\x04\x14\x00\x06\x00")
     assert said in greenroom("compare", "--traffic", 5, *words, code=2).stderr
 
 

@@ -8,7 +8,7 @@ from greenroom.evals.traffic.moments import moments_of, under_prompt
 from tests.comparing.traffic import MODEL
 from tests.provider import Provider, calls
 from tests.runtime.shop import Shop
-from tests.support import records_of
+from tests.support import chat, records_of
 
 TRACES = [
     "flat-spans/openai_agents_genai_live_spans.json",  # a call's id is not its result's
@@ -45,6 +45,13 @@ def test_each_call_is_sent_with_its_recorded_result(greenroom, provider, shared,
     results = [record.content.output_of(inner) for _, inner in own]
     assert last.results == list(zip([call[0] for call in last.calls], results, strict=True))
     assert all(len(call_id) <= 40 for call_id, _ in last.results)
+
+
+def test_an_error_is_sent_in_its_own_words(greenroom, provider):
+    greenroom.load(chat(("get_order", {}, "Error: no such order")))
+    provider.answers = [calls(("get_order", {})), "Sorry."]
+    greenroom("compare", "--traffic", 1, "--model", MODEL)
+    assert provider.requests[-1].results == [("call_1", "Error: no such order")]
 
 
 def test_a_call_with_no_result_and_a_result_with_no_call_are_mended():

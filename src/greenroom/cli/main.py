@@ -119,4 +119,5 @@ def main() -> None:
         sys.stderr.write(f"error: cannot write the output: {error.strerror}\n")
         sys.exit(2)
     finally:
-        gc.freeze()  # spares the interpreter a last walk over them all
+        if "mmdr" not in sys.modules:  # its bindings would report what is frozen as a leak
+            gc.freeze()  # spares the interpreter a last walk over them all

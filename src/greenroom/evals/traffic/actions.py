@@ -95,21 +95,23 @@ def _left_over(deeds: Action, others: Action) -> list[Deed]:
 
 def _summary(gone: Action, new: Action, taken: Action, dropped: Action) -> str:
     if not taken:
-        lost = [deed for deed in dropped if deed not in gone]
+        named = {deed.call.name for deed in gone}
+        lost = [deed for deed in dropped if deed.call.name not in named]
         ending = f", and so never calls {_names(lost)}" if lost else ""
         return f"answers where it called {_names(gone)}{ending}"
     if not gone:
         was_an_answer = len(taken) == len(new)
         return f"calls {_names(new)} {'where it answered' if was_an_answer else 'as well'}"
     if not new:
-        return f"leaves out {_names(gone)}"
+        is_fewer = any(one.call.name == deed.call.name for one in taken for deed in gone)
+        return f"leaves out {'calls of ' * is_fewer}{_names(gone)}"
     if _names(gone) == _names(new):
         return f"calls {_names(new)} with other arguments"
     return f"calls {_names(new)} where it called {_names(gone)}"
 
 
 def _names(deeds: Action) -> str:
-    return some_of(sorted(f"`{deed.call.name}`" for deed in deeds))
+    return some_of(sorted({f"`{deed.call.name}`" for deed in deeds}))
 
 
 def _without_nulls(value: Json) -> Json:

@@ -39,6 +39,8 @@ def check_plan(plan: TrafficPlan, versions: Versions) -> None:
             raise GreenroomError.of("usage", f"{option} {model!r} names no provider", fix)
     if plan.instructions is not None and not plan.instructions.strip():
         raise GreenroomError.of("usage", "the instructions are empty", "give the whole prompt")
+    if plan.instructions and "\0" in plan.instructions:
+        raise GreenroomError.of("usage", "the instructions are no text", "save them as plain text")
     if plan.instructions is None and plan.model is None and versions.draft is None:
         fix = "give --instructions FILE, --model MODEL or --draft DIR"
         raise GreenroomError.of("usage", "there is no draft to compare", fix)
