@@ -11,7 +11,7 @@ studio: .venv/installed
 	$(BIN)/greenroom serve --plugin greenroom-demo --open
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

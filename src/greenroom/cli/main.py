@@ -34,7 +34,7 @@ COMMANDS = {
     "mcp": ("mcp", "Serve the plugin's tools to an MCP client, through the policy."),
     "approval": ("approval", "List, approve and deny what jobs wait for."),
     "notify": ("notify", "Send approvals, ending rules and pending changes to webhooks."),
-    "plugin": ("plugin", "Check the plugin's files, and write their JSON Schemas."),
+    "plugin": ("plugin", "Check, save, install and roll back the plugin."),
     "explain": ("explain", "Say what the plugin may do: a drawing and a page for an auditor."),
     "doctor": ("doctor", "Check the plugin, the policy and the store, with a fix for each."),
     "serve": ("serve", "Run the edge: the OTLP receiver, the API and the studio."),
