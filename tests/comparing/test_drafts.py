@@ -208,6 +208,17 @@ def test_a_provider_that_keeps_failing_is_not_tried_for_every_case(shop):
     assert "a model kept failing" in report["notes"][0]
 
 
+def test_a_retired_model_does_not_keep_out_the_draft_that_replaces_it(shop, greenroom):
+    shop.cases(*(case(f"look-{number}") for number in range(14)))
+    draft = shop.draft()
+    shop.agent(model="openai-chat:retired")
+    shop.provider.answers = lambda r: Status(404) if r.body["model"] == "retired" else "Hello."
+    with open_context(greenroom.folder) as context:
+        sides = opened(context, "draft"), opened_folder(context, draft)
+        (report,) = compare_for_gate(context, *sides)
+    assert (report.partial, why_it_stops(report)) == (None, None)
+
+
 def test_a_guessed_read_is_not_run_and_the_fix_is_named(shop, greenroom):
     greenroom.write("orders.py", "def lookup(order: str) -> str:\n    return 'shipped'\n")
     greenroom.write("tools.yaml", "sources: {shop: {python: orders.py}}")

@@ -19,7 +19,7 @@ _SECOND = 10**9
 _BEAT, _SILENCE = 5 * _SECOND, 60 * _SECOND
 _SECONDS_TO_END = 20
 _INTERRUPTED = Diagnostic("interrupted", "the edge stopped while it ran", fix="start it again")
-_CRASHED = Diagnostic("crashed", "it ended with an error", fix="the edge's log has the details")
+CRASHED = Diagnostic("crashed", "it ended with an error", fix="the edge's log has the details")
 _log = logging.getLogger(__name__)
 
 
@@ -47,7 +47,7 @@ class Background(threading.Thread):
             entry = replace(self._entry, status="failed", problem=error.diagnostics[0])
         except Exception:
             _log.exception("the comparison %s crashed", self._entry.id)
-            entry = replace(self._entry, status="failed", problem=_CRASHED)
+            entry = replace(self._entry, status="failed", problem=CRASHED)
         with self._context.store().writing() as connection:
             write_entry(connection, entry, report)
         self._context.tenant.on_close.discard(self._end)

@@ -54,6 +54,7 @@ class _Comparing:
             for side in (pairing.baseline, pairing.draft)
         ]
         self._done = self._total = 0
+        self._is_down = False
         self._partial: Literal["budget", "stopped"] | None = None
 
     async def run(self) -> Comparison:
@@ -100,7 +101,7 @@ class _Comparing:
 
         async def work(advance: Callable[[int], None]) -> None:
             for shared in waiting:
-                if self._models.keeps_failing:
+                if self._is_down:
                     self._partial = "stopped"
                     return
                 pair = await trials.pair(shared)
@@ -109,6 +110,8 @@ class _Comparing:
                     return
                 for side, run in zip(self._sides, pair, strict=True):
                     kept_in(side).setdefault(shared.case.id, []).append(run)
+                # With only the baseline's model gone, the draft may be what mends it.
+                self._is_down |= self._models.keeps_failing and pair[1].outcome is Outcome.ERRORED
                 self._done += 1
                 advance(1)
 
@@ -129,8 +132,7 @@ class _Comparing:
         return report
 
     def _notes(self, report: Comparison) -> list[str]:
-        is_down = self._partial == "stopped" and self._models.keeps_failing
-        notes = ["It stopped, as a model kept failing."] if is_down else []
+        notes = ["It stopped, as a model kept failing."] if self._partial and self._is_down else []
         sides = self._pairing.baseline, self._pairing.draft
         if sides[0].program.files == sides[1].program.files:
             notes.append("The two sides have the same agents, flows and tools.")

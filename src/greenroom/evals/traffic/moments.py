@@ -88,14 +88,12 @@ def _recorded(record: Record, step: Step, inner: StepContent) -> Moment | None:
     model = None if step.name == _UNNAMED else step.name
     reply = content.messages[inner.message]
     tools = list(map(as_listed, offered))
+    history = coherent(sent[lead:])
     is_ours = record.job.revision is not None and step.parent is None
-    history = coherent(sent[lead:] if is_ours else list(map(_as_it_was_sent, sent[lead:])))
+    if not is_ours and "claude" not in step.name:
+        # Only Anthropic's API flags a failure. For others it would go out in a wrapper.
+        history = [replace(one, failed=False) if one.failed else one for one in history]
     return Moment(record.job.id, instructions, history, tools, model, reply, _has_all_tools(record))
-
-
-def _as_it_was_sent(message: Message) -> Message:
-    """Its first word marked it as failed, and a failure would go out in a wrapper."""
-    return replace(message, failed=False) if (message.text or "").startswith("Error") else message
 
 
 def _has_all_tools(record: Record) -> bool:

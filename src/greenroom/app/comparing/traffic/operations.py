@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 from msgspec import Struct
 from msgspec.structs import replace
 
+from greenroom.app.comparing.background import CRASHED
 from greenroom.app.comparing.operations import MOST_AT_ONCE, Named, Sent, version_named
 from greenroom.app.comparing.traffic.plan import TrafficPlan
 from greenroom.app.comparing.traffic.running import compare_traffic, drawn_for
@@ -28,7 +29,6 @@ from greenroom.evals.traffic.report import TrafficComparison
 from greenroom.store.job_reader import shape_of
 
 _KEPT_FOR = 120 * MINUTE
-_CRASHED = Diagnostic("crashed", "it ended with an error", fix="the edge's log has the details")
 _log = logging.getLogger(__name__)
 
 
@@ -70,7 +70,7 @@ class _Running(threading.Thread):
             problems = error.diagnostics
         except Exception:
             _log.exception("the comparison %s crashed", self.state.id)
-            problems = (_CRASHED,)
+            problems = (CRASHED,)
         self._work, self.ended_at = None, self._now()  # the draft's files go with it
         self.state = replace(self.state, report=report, problems=problems)
         self._on_close.discard(self._end)
