@@ -32,8 +32,11 @@ def refusal(greenroom, sentence=SENTENCE, *more):
         answer(action="Refuse", cannot=False),
         answer(mode="enforce", id="rule-taint-default"),
         answer(reason="Block external e-mail"),
+        f"Perhaps {answer(when=None)}? No, only those outside.</think>\n{answer()}",
+        f'{{"rule": {answer()}, "cannot": null}}',
+        f"Even a call with {{}} is caught by {answer()}",
     ],
-    ids=["fenced", "refuse", "enforced", "reworded"],
+    ids=["fenced", "refuse", "enforced", "reworded", "thought", "wrapped", "braces"],
 )
 def test_the_rule_is_plain_in_shadow_and_keeps_the_sentence(greenroom, office, provider, text):
     provider.answers.append(text)
@@ -55,6 +58,9 @@ WRONG = {
     "Sure, I will keep an eye on payments.": "holds no JSON object",
     "[" * 5000 + "{" + '"a":{' * 2000: "holds no JSON object",
     paying() + paying(action="deny"): "several rules",
+    r'{"match": "mail.send", "when": "\."}' + paying(): "not valid JSON: Invalid \\escape",
+    paying().replace('"', "'"): "not valid JSON: Expecting property name enclosed in double quotes",
+    paying(action="deny"): "the action must be ask",
     paying(match="bank.pai"): "no function in the catalog matches 'bank.pai'; did you mean",
     paying(match="*wire*"): "no function in the catalog matches",
     paying(match=["bank.pay"]): "one function's name",
@@ -91,6 +97,12 @@ def test_the_model_is_told_its_mistake_and_may_mend_it(greenroom, office, provid
     assert greenroom.json("change", "list")["total"] == 0
 
 
+def test_a_condition_that_is_spelled_as_none_is_none(greenroom, office, provider):
+    provider.answers += [paying("null"), paying("true")]
+    for _ in range(2):
+        assert draft(greenroom, "ask before paying", "--dry-run")["rule"].get("when") is None
+
+
 def test_three_wrong_answers_end_it(greenroom, office, provider):
     elsewhere = answer(when=WHEN.replace(".com", ".org"))
     provider.answers += [Reply(answer(), is_cut_off=True), Reply(None), elsewhere, answer()]
@@ -103,6 +115,8 @@ def test_three_wrong_answers_end_it(greenroom, office, provider):
 def test_what_cannot_be_said_is_refused_though_the_model_approximates(greenroom, office, provider):
     provider.answers.append(json.dumps({"cannot": "no rule sees a call's result"}))
     assert "no rule sees a call's result" in refusal(greenroom, "never pay if it would bounce")
+    provider.answers.append(json.dumps({"cannot": True, "reason": "it needs the balance"}))
+    assert "it needs the balance" in refusal(greenroom, "never pay if it would bounce")
     provider.answers = lambda _: paying(None, action="deny")
     for sentence, why in {
         "never pay after 6pm": "has no clock",

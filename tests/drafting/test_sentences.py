@@ -1,4 +1,4 @@
-"""The checks of a rule against its sentence raise no alarm over a faithful rule."""
+"""The checks of a rule against its sentence pass a faithful rule, and find an unfaithful one."""
 
 import pytest
 
@@ -25,9 +25,28 @@ from greenroom.policy.rules import Rule
         ("ask a person before refunds over 100", "ask", "args.amount > 100"),
         ("refunds under 20 need no approval", "allow", "args.amount < 20"),
         ("allow refunds up to 20 without asking", "allow", "args.amount <= 20"),
+        ("allow refunds of no more than 20", "allow", "args.amount <= 20"),
+        ("allow refunds that don't exceed 20", "allow", "args.amount <= 20"),
+        ("always allow read-only queries", "allow", "args.mode == 'read'"),
+        ("allow refunds, except over 20", "deny", "args.amount > 20"),
+        ("never refund over 20 without asking", "ask", "args.amount > 20"),
     ],
 )
 def test_a_faithful_rule_passes(sentence, action, when):
     rule = Rule(id="r", match="shop.*", action=Action(action), when=when, reason=sentence)
     assert beyond_rules(sentence, arguments_read(rule)) is None
     assert list(departures(rule, ["shop.book"], arguments_read(rule))) == []
+
+
+@pytest.mark.parametrize(
+    ("sentence", "action", "wanted"),
+    [
+        ("Never refund gift cards", "ask", "deny"),
+        ("Always ask before refunding gift cards", "deny", "ask"),
+        ("allow refunds of gift cards", "deny", "allow"),
+    ],
+)
+def test_another_action_than_the_sentences_is_a_mistake(sentence, action, wanted):
+    rule = Rule(id="r", match="shop.*", action=Action(action), reason=sentence)
+    (mistake,) = departures(rule, ["shop.book"], ())
+    assert mistake.endswith(f"the action must be {wanted}")

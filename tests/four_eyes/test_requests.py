@@ -185,6 +185,19 @@ def test_a_reordering_is_looked_at_again_after_a_newer_refusal(office):
     assert "judged again" in office.bo.is_refused(change)
 
 
+@pytest.mark.parametrize(
+    "words",
+    [("edit", "trial", "--enforce"), ("allow", "pay.refund", "--before", "trial")],
+    ids=["the rule itself", "the rule behind it"],
+)
+def test_moving_a_shadow_rule_does_not_carry_a_request_past_a_refusal(office, words):
+    office.ann("policy", "allow", "pay.refund", "--shadow", "--id", "trial")
+    change = office.ann.proposes("policy", *words)
+    assert office.ann.json("policy", "edit", "trial", "--before", "big")["status"] == "applied"
+    assert "has changed since it was proposed" in office.bo.is_refused(change)
+    assert office.decision("pay.refund", 500) == "deny"
+
+
 def test_a_request_for_a_rule_that_has_changed_cannot_be_approved(office):
     change = office.ann.proposes(*LOOSEN)
     office.cy("policy", "edit", "big", "--when", "args.amount > 50")

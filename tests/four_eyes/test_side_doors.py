@@ -57,6 +57,19 @@ def relabel(office):
     office.edit("tools.yaml", "untrusted: true, ", "")
 
 
+def test_policy_check_goes_by_the_approved_catalog_while_the_draft_is_held(office):
+    def checked():
+        found = office.cy.json("policy", "check", "pay.refund", "--args", '{"amount": 5}')
+        return found["decision"], "approved catalog" in " ".join(found["notes"])
+
+    assert checked() == ("ask", False)
+    office.edit("tools.yaml", "destructive", "read")
+    assert checked() == ("ask", True)
+    assert office.waiting() == []
+    office.bo("change", "approve", office.ann.proposes("plugin", "install"))
+    assert checked() == ("allow", False)
+
+
 def test_a_reclassed_function_in_the_draft_takes_two_approvals(office):
     office.bo("change", "approve", office.ann.proposes("policy", "remove", "big"))
     office.edit("tools.yaml", "destructive", "read")

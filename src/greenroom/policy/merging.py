@@ -41,6 +41,8 @@ def merged(base: Policy, proposed: Policy, present: Policy) -> Policy:
 
 def is_entangled(base: Policy, proposed: Policy, present: Policy, result: Policy) -> bool:
     """Whether, in `result`, the proposal may act on calls that were decided anew meanwhile."""
+    if changes_between(proposed.enforced(), result.enforced()).reordered:
+        return True  # as when a shadow rule, which anyone may move, has taken it along
     mine, theirs = list(_touched(base, proposed)), list(_touched(base, present))
     places = {rule.id: place for place, rule in enumerate(result.enforced().rules)}
     acted = {rule.id for rule in base.enforced().rules}

@@ -58,6 +58,16 @@ def catch_up(context: Context, connection: Connection, policy: Policy) -> None:
         take_unless_looser(context, connection, policy, known)
 
 
+def approved_in_place_of_files(context: Context) -> Inventory | None:
+    """The approved catalog, while the running files are looser and their jobs are held."""
+    with context.store().reading() as connection, suppress(PluginError):
+        if approved := read_catalog(connection):
+            known = inventory_with(context.tenant, running_version(context).program(), {})
+            policy = policies.present(connection).policy
+            return approved if weakenings(policy, approved, policy, known, context.now()) else None
+    return None
+
+
 def looser_than_approved(
     connection: Connection, policy: Policy, known: Inventory, now: int
 ) -> list[Weakening]:

@@ -118,9 +118,9 @@ def _approvable(
     context.require(kind.access, "approving this change")
     needs_second, sides = change.weakenings or found.weakenings, (change, found.old, found.new)
     if needs_second and (why := why_barred(connection, context.person, *sides)):
-        others = approvers_of(connection, *sides, context.now())
+        who = who_may_approve(approvers_of(connection, *sides, context.now()))
         message = f"{change.id} needs a second admin: {why}"
-        raise ForbiddenError.of("four-eyes", message, who_may_approve(others))
+        raise ForbiddenError.of("four-eyes", message, who[0].lower() + who[1:].rstrip("."))
     if found.stale:
         raise found.stale
     if seen != found.seen and not (seen is None and found.is_as_proposed):

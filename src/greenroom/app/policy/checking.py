@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from greenroom.app.changes.catalogs import approved_in_place_of_files
 from greenroom.app.context import Context
 from greenroom.app.operation import Count, Request, operation
 from greenroom.app.plugins.standing import gate_plugin
@@ -17,6 +18,11 @@ from greenroom.policy.reading import time_from
 from greenroom.policy.rules import Policy
 from greenroom.policy.situation import Situation
 from greenroom.spec.catalog import Catalog
+
+_HELD = (
+    "This goes by the approved catalog. The plugin's files are looser, "
+    "so under four eyes their jobs do not start."
+)
 
 
 class Check(Request):
@@ -66,6 +72,8 @@ def check_call(context: Context, request: Check) -> Checked:
         raise GreenroomError.of("bad-time", f"--at is {situation.at!r}", fix)
     plugin, name, notes = gate_plugin(context)
     catalog = Catalog(plugin)
+    if approved := approved_in_place_of_files(context):
+        catalog, name, notes = approved.catalog, approved.plugin, [*notes, _HELD]
     call = situation.call(catalog, name)
     decided = Decider(policy).decide(call, situation.state(catalog), at)
     reasons = {rule.id: rule.reason for rule in (*policy.built_in(), *policy.rules)}

@@ -72,6 +72,16 @@ _FORBIDS = re.compile(
 _SPARES_ASKING = re.compile(
     r"\b(?:never|not|no|don.t|doesn.t|stop|without|skip)\b[\w ]{0,20}\b(?:ask\w*|approval)\b", re.I
 )
+_ONLY_DESCRIBES = re.compile(
+    r"\bread.only\b|(?:\bnot?|n.t) (?:more than|over|above|exceed\w*|(?:larg|high|great)er)\b", re.I
+)
+_EXCEPTS = re.compile(r"\b(?:except|unless|but|after|once|with|if|when|no|not)\b", re.I)
+_REFUSES = re.compile(r"(?:never|refuse|deny|block|forbid|don.t|do not)\b", re.I)
+_LEAVES_ROOM_TO_ASK = re.compile(
+    r"\b(?:ask|approv|confirm|review|permi|check|without|unless|until|before|alone|itself|own"
+    r"|auto|unattended|unsupervised|silently|person|human)",
+    re.I,
+)
 
 
 def beyond_rules(sentence: str, arguments: Collection[str]) -> str | None:
@@ -87,8 +97,8 @@ def beyond_rules(sentence: str, arguments: Collection[str]) -> str | None:
 def departures(rule: Rule, functions: Collection[str], arguments: Collection[str]) -> Iterator[str]:
     """Where a valid rule plainly says something else than its reason."""
     sentence = rule.reason or ""
-    if rule.action is Action.ALLOW and _FORBIDS.search(_SPARES_ASKING.sub("", sentence)):
-        yield "the sentence forbids or restricts, which an allow rule cannot do"
+    if mistake := _wrong_action(rule.action, sentence):
+        yield mistake
     nodes = cel.walk(condition_of(rule.when).tree) if rule.when else ()
     constants = [node.value for node in nodes if isinstance(node, Constant)]
     texts = " ".join([rule.match, *(one for one in constants if isinstance(one, str))])
@@ -102,6 +112,22 @@ def departures(rule: Rule, functions: Collection[str], arguments: Collection[str
     for written in _THRESHOLD.findall(sentence):
         if not any(_stands_for(one, float(written.replace(",", ""))) for one in numbers):
             yield f"the sentence has the limit {written}, and the condition does not"
+
+
+def _wrong_action(action: Action, sentence: str) -> str | None:
+    first = next(iter(sentence.lower().removeprefix("always ").split()), "")
+    forbids = _FORBIDS.search(_ONLY_DESCRIBES.sub("", _SPARES_ASKING.sub("", sentence)))
+    if action is Action.ALLOW and forbids:
+        return "the sentence forbids or restricts, which an allow rule cannot do"
+    only_allows = first == "allow" and not (forbids or _EXCEPTS.search(sentence))
+    if action is not Action.ALLOW and only_allows:
+        return "the sentence only allows, so the action must be allow"
+    if action is Action.DENY and first == "ask":
+        return "the sentence has a person asked, so the action must be ask"
+    is_outright = _REFUSES.match(sentence) and not _LEAVES_ROOM_TO_ASK.search(sentence)
+    if action is Action.ASK and is_outright:
+        return "the sentence forbids outright, so the action must be deny"
+    return None
 
 
 def _stands_for(number: float, said: float) -> bool:
