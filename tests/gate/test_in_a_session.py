@@ -6,6 +6,7 @@ import json
 import pytest
 
 import greenroom as api
+from tests.command import EXECUTABLE
 from tests.gate import server
 from tests.gate.rig import SERVER, Plugin, as_sent, over_http
 from tests.gate.test_decorator import TOOLS, Order, lookup, ran
@@ -68,3 +69,58 @@ def test_a_replay_answers_an_mcp_client_with_no_server(stand, transport):
     assert stand.tested()["outcome"] == "passed"
     assert got[0] == got[-1] == (["shop__lookup"], server.ORDER)
     assert len(got) > 1
+
+
+def test_a_gate_that_is_handed_only_path_is_still_the_sessions(stand):
+    shop = Plugin(stand.folder)
+    stand.script(
+        f"""
+        import subprocess
+        gate = subprocess.Popen(
+            [{str(EXECUTABLE)!r}, "mcp"], env={{"PATH": os.environ["PATH"]}}, stdin=-1, stdout=-1
+        )
+        def send(method, params, **more):
+            message = dict(jsonrpc="2.0", method=method, params=params, **more)
+            os.write(gate.stdin.fileno(), json.dumps(message).encode() + b"\\n")
+            return more and gate.stdout.readline().decode()
+        client = dict(name="bare", version="1")
+        hello = dict(protocolVersion="2025-06-18", capabilities={{}}, clientInfo=client)
+        send("initialize", hello, id=1)
+        send("notifications/initialized", {{}})
+        print(send("tools/call", dict(name="shop__lookup", arguments=dict(order="A-1")), id=2))
+        """
+    )
+    stand.case({"calls": "shop.lookup"}, {"contains": '"isError":false'})
+    assert stand.tested("--record")["outcome"] == "passed"
+    assert shop.reached() == [("lookup", {"order": "A-1"})]
+
+    assert stand.tested()["outcome"] == "passed"
+    assert (shop.reached(), shop.jobs("mcp")) == ([], [])
+
+
+def test_a_gate_whose_session_is_gone_does_not_go_live(greenroom, monkeypatch):
+    monkeypatch.setenv("PATH", str(greenroom.folder / "greenroom-session"))
+
+    assert "has ended" in greenroom("mcp", code=2).stderr
+
+
+def test_a_harness_that_names_no_tools_is_replayed_the_whole_list(stand):
+    got = []
+
+    async def work(url, token):
+        async with over_http(f"{url}/mcp", token) as client:
+            got.append({one.name: one.description for one in (await client.list_tools()).tools})
+        return "done"
+
+    stand.endpoint(lambda h: asyncio.run(work(h["session_url"], h["token"])))
+    stand.case({"contains": "done"})
+    stand.tested("--record")
+    Plugin(stand.folder)
+    assert stand.tested()["outcome"] == "passed"  # recorded before there was a source
+    assert not any(got)
+
+    stand.tested("--record")
+    live = got[-2]
+    assert stand.tested()["outcome"] == "passed"
+    assert got[-1] == live
+    assert live["shop__lookup"]

@@ -178,6 +178,34 @@ def test_no_key_cookie_or_address_reaches_a_file_though_it_is_split_over_chunks(
     assert stand.tested("--strict")["outcome"] == "passed"
 
 
+def test_an_answer_with_no_role_usage_or_offered_tool_is_read_and_replayed(stand):
+    bare = {"content": [{"type": "tool_use", "id": "t", "name": "find", "input": {"order": "A-1"}}]}
+    answers = [bare, {"choices": [{"message": {"content": "Hi"}}]}, {"output": []}]
+    got = []
+
+    def harness(handed):
+        got.append(post(handed, "/v1/messages").json()["content"][0]["input"])
+        got.extend(post(handed, path).json().get("usage") for path in list(SPOKEN)[:2])
+        return "done"
+
+    stand.endpoint(harness)
+    stand.case({"calls": "find", "with": {"order": "A-1"}})
+    with stand.provider([Garbage(json.dumps(one).encode()) for one in answers]):
+        assert stand.tested("--record")["outcome"] == "passed"
+    assert stand.tested()["outcome"] == "passed"
+
+    assert got[:3] == [{"order": "A-1"}, None, None]
+    assert (got[-3], got[-2]["total_tokens"], got[-1]["total_tokens"]) == ({"order": "A-1"}, 0, 0)
+
+
+def test_streamed_calls_with_neither_an_id_nor_a_number_stay_apart():
+    stream = SPOKEN["/v1/chat/completions"].stream()
+    for part in ({"name": "a", "arguments": '{"n"'}, {"arguments": ": 1}"}, {"name": "b"}):
+        stream.add({"choices": [{"delta": {"tool_calls": [{"function": part}]}}]})
+
+    assert reply_in(stream.body())[0].calls == (Call("a", {"n": 1}), Call("b", {}))
+
+
 def test_identical_polls_are_answered_in_order(stand):
     stand.endpoint(lambda handed: [text("chat", handed, "Is it ready?") for _ in range(3)])
     stand.case({"equals": ["pending", "pending", "done"]})

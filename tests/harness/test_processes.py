@@ -64,16 +64,18 @@ def test_children_that_outlive_a_good_answer_are_ended(stand):
 @pytest.mark.parametrize("way", ["cancel", signal.SIGINT, signal.SIGKILL])
 def test_a_session_that_is_cut_short_ends_and_is_never_run_again(stand, way):
     stand.script("open('runs.log', 'a').write('once')" + WITH_CHILDREN + "time.sleep(300)")
-    with subprocess.Popen([EXECUTABLE, "run", "own", "Go"], stderr=subprocess.DEVNULL) as running:
+    with subprocess.Popen([EXECUTABLE, "run", "own", "Go"], stderr=subprocess.PIPE) as running:
         try:
             until((stand.folder / "pids.json").exists)
             job = stand.json("job", "list")["jobs"][0]["id"]
             stand("job", "cancel", job) if way == "cancel" else running.send_signal(way)
-            running.wait(90)
+            said = running.communicate(timeout=90)[1].decode()
         finally:
             running.kill()
     until(lambda: not alive(stand))
 
+    assert "job resume" not in said
+    assert way != signal.SIGINT or f"job show {job}" in said
     if way == signal.SIGKILL:
         stand("job", "resume", job, code=1)
     shown = stand.json("job", "show", job)
@@ -82,20 +84,40 @@ def test_a_session_that_is_cut_short_ends_and_is_never_run_again(stand, way):
     assert (stand.folder / "runs.log").read_text() == "once"
 
 
-def test_it_gets_a_token_for_a_key_and_only_the_variables_that_it_lists(stand, monkeypatch):
-    monkeypatch.setenv("SHOP_URL", "https://shop.example.org")
-    monkeypatch.setenv("OTHER_SECRET", "not for it")
+def test_it_gets_settings_a_token_for_a_key_and_the_credentials_that_it_lists(stand, monkeypatch):
+    passed = {"SHOP_URL": "https://shop.example.org", "MAX_TOKENS": "200", "SHOP_KEY": "listed"}
+    withheld = {
+        "OTHER_SECRET": "not for it",
+        "GROQ_API_KEY": "another",
+        "DATABASE_URL": "postgresql://kim:hunter2@db.example.org/shop",
+        "SETTINGS": json.dumps({"openai": KEY}),
+        "OTEL_SERVICE_NAME": "shop",
+        "GREENROOM_MAX_IDLE_SECONDS": "300",
+    }
+    for name, value in (passed | withheld).items():
+        monkeypatch.setenv(name, value)
     stand.script(
-        "json.dump(dict(os.environ), open('got.json', 'w')); print(1)", {"env": "SHOP_URL"}
+        "json.dump(dict(os.environ), open('got.json', 'w')); print(1)", {"env": "SHOP_KEY"}
     )
     with stand.provider([]):
         stand.run()
 
     got = json.loads((stand.folder / "got.json").read_text())
     assert KEY not in json.dumps(got)
-    assert (got["SHOP_URL"], got.get("OTHER_SECRET")) == ("https://shop.example.org", None)
+    assert {name: got[name] for name in passed | withheld if name in got} == passed
     assert got["OPENAI_API_KEY"] == got["ANTHROPIC_API_KEY"] == got["GREENROOM_SESSION_TOKEN"]
     assert got["OPENAI_BASE_URL"] == got["OPENAI_API_BASE"] == got["ANTHROPIC_BASE_URL"] + "/v1"
+
+
+def test_a_credential_that_it_misses_is_named_with_its_fix(stand, monkeypatch):
+    monkeypatch.setenv("SHOP_KEY", "unlisted")
+    stand.script("print(os.environ['SHOP_KEY'])")
+    stand.case({"contains": "unlisted"})
+
+    tested = stand.tested("--record", code=2)
+
+    assert tested["outcome"] == "errored"
+    assert "SHOP_KEY is set, but was kept from the harness; list it in `env`" in tested["message"]
 
 
 def test_python_is_greenrooms_own_unless_path_has_an_environment(stand, monkeypatch):

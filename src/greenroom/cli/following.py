@@ -22,7 +22,7 @@ from greenroom.cli import output
 from greenroom.cli.output import Line
 from greenroom.cli.session import DOES_NOT_HOLD, Session
 from greenroom.core.errors import ConflictError
-from greenroom.core.job import Status, Step
+from greenroom.core.job import Status, Step, StepKind
 from greenroom.reports import run_wording as wording
 from greenroom.reports.wording import moment, shortened
 from greenroom.runtime.record import as_text
@@ -86,10 +86,18 @@ def follow(run: Session, job: str, *, waits: bool, from_now: bool = False) -> Pr
                 time.sleep(_SECONDS_A_LOOK)
             was_due = progress.is_due  # its timer is up, or its process is gone
     except KeyboardInterrupt:
-        said = "Stopped following." if run.edge else "Stopping; a call under way may finish first."
-        later = [commands.here("job", verb, job) for verb in ("resume", "cancel")]
-        output.say("", f"{said} To go on, or not:", *map(output.command, later), stderr=True)
+        _say_what_is_left(run, job, commands)
         raise typer.Exit(_INTERRUPTED) from None
+
+
+def _say_what_is_left(run: Session, job: str, commands: Commands) -> None:
+    said = "Stopped following." if run.edge else "Stopping; a call under way may finish first."
+    said, verbs = f"{said} To go on, or not:", ["resume", "cancel"]
+    steps = [] if run.edge else run.call(job_progress, ProgressQuery(job=job, content=False)).steps
+    if any(step.kind is StepKind.HARNESS and step.unanswered for step in steps):
+        said, verbs = "Stopping the harness, which cannot be resumed. To see what it did:", ["show"]
+    later = (output.command(commands.here("job", verb, job)) for verb in verbs)
+    output.say("", said, *later, stderr=True)
 
 
 def _step_line(step: Step) -> Line:

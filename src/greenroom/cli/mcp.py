@@ -18,9 +18,9 @@ from greenroom.connectors.edge import EdgeClient
 from greenroom.connectors.gate.over_stdio import Wire, serve_stdio
 from greenroom.connectors.gate.remote import remote_toolbox
 from greenroom.connectors.gate.toolbox import UNNAMED_AGENT
+from greenroom.connectors.session_address import session_address
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
-from greenroom.core.own_call import SESSION_TOKEN, SESSION_URL
 
 app = new_app()
 
@@ -57,7 +57,8 @@ def mcp(
             raise GreenroomError.of("usage", "give --record or --replay, not both")
         if remote and (record or replay):
             message = "--record and --replay need the gate to run here"
-            raise GreenroomError.of("usage", message, f"unset GREENROOM_URL and {SESSION_URL}")
+            fix = "unset GREENROOM_URL; in a harness, leave the recording to `greenroom test`"
+            raise GreenroomError.of("usage", message, fix)
         with closing(Wire()) as wire:
             if remote:
                 asyncio.run(_pass_on(*remote, wire, limits_from(os.environ)))
@@ -70,8 +71,8 @@ def mcp(
 
 def _remote_gate(agent: str) -> tuple[str, str] | None:
     """Its address and token."""
-    if url := os.environ.get(SESSION_URL, "").strip():
-        return f"{url.rstrip('/')}/mcp", os.environ.get(SESSION_TOKEN, "").strip()
+    if address := session_address(os.environ):
+        return f"{address.url.rstrip('/')}/mcp", address.token
     if url := os.environ.get("GREENROOM_URL", "").strip():
         token = os.environ.get("GREENROOM_TOKEN", "").strip()
         EdgeClient(url, token)  # it names what is wrong with either

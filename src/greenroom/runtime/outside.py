@@ -276,7 +276,8 @@ def outside_calls(execution: Execution) -> OutsideCalls:
     agent, catalog = world.program.agents.get(start.name), world.catalog
     if agent:
         own = (agent.owner, agent.approval, agent.hooks)
-        return OutsideCalls(Place(execution, start.job, start.name, None, *own, ()), agent.tools)
+        place = Place(execution, start.job, start.name, None, *own, ())
+        return OutsideCalls(place, agent.tool_patterns)
     place = Place(execution, start.job, start.name, None, None, None, Hooks(), ())
     can_run = [n for n, one in catalog.listed.items() if not catalog.sources[one.source].listing]
     return OutsideCalls(place, can_run)

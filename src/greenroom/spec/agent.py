@@ -117,6 +117,11 @@ class Agent(Authored):
     approval: ApprovalSpec | None = None
     volatile: Annotated[list[Annotated[str, AfterValidator(_pattern)]], _ONE_OR_MORE] = []
 
+    @property
+    def tool_patterns(self) -> list[str]:
+        """A harness that names no `tools` has all of them, as any other client of the gate does."""
+        return ["*"] if self.harness and "tools" not in self.model_fields_set else self.tools
+
     @model_validator(mode="after")
     def _names_a_model(self) -> Self:
         if self.harness is not None:

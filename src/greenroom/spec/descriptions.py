@@ -109,7 +109,7 @@ DESCRIPTIONS: dict[str, dict[str, str]] = {
         "url": "An endpoint to post the input to, or the variable that holds its address.",
         "own_tools": "safe: its tools that pass no gate may really run in a replay.",
         "files": "Text files and folders that are part of it, such as prompts.",
-        "env": "The names of the variables that it gets.",
+        "env": "The names of the variables with credentials that it gets.",
         "headers": "For a url: each header, and the variable that holds its value.",
         "timeout": "How long a session may take, less the time that it waits for people.",
         "stream_timeout": "How long one model call may take.",

@@ -75,10 +75,13 @@ class Program:
             reached += [other for other in dict.fromkeys(more) if other not in reached]
         return reached
 
-    def sources_to_start(self, names: Collection[str]) -> list[str]:
-        """The Python and MCP sources whose functions these may call."""
+    def sources_to_start(self, names: Collection[str], *, named_only: bool = False) -> list[str]:
+        """The Python and MCP sources whose functions these may call. With `named_only`, not those
+        that a harness has for naming no `tools`."""
         catalog = Catalog(self.plugin)
         used = {use.name for one in names for use in self.uses(one) if use.kind == "function"}
+        for agent in () if named_only else filter(None, map(self.agents.get, names)):
+            used.update(agent.tool_patterns)
         return [
             name
             for name, source in self.plugin.tools.sources.items()
@@ -103,7 +106,7 @@ class Program:
     ) -> Iterator[Diagnostic]:
         """A misspelt `match` would guard nothing."""
         agent = self.agents[name]
-        patterns = [catalog.name_of(pattern) for pattern in agent.tools]
+        patterns = [catalog.name_of(pattern) for pattern in agent.tool_patterns]
         own = [one for one in catalog.listed if any(matches(pattern, one) for pattern in patterns)]
         own += [AGENT_PREFIX + other for other in agent.agents] + [ASK_A_PERSON] * agent.questions
         own += catalog.specs if agent.harness else ()  # those that it decorates

@@ -11,9 +11,10 @@ from urllib.parse import urlsplit
 import msgspec
 
 from greenroom.api.gating.errors import GateError
+from greenroom.connectors.session_address import session_address
 from greenroom.core.codec import encoded
-from greenroom.core.errors import Problem
-from greenroom.core.own_call import ROUTE, SESSION_TOKEN, SESSION_URL, Move, Turn
+from greenroom.core.errors import Problem, UnavailableError
+from greenroom.core.own_call import ROUTE, SESSION_TOKEN, Move, Turn
 
 Link: TypeAlias = Callable[[Move], Turn]  # raises `GateError`
 LINK: ContextVar[Link | None] = ContextVar("link", default=None)
@@ -30,8 +31,11 @@ def present_link() -> Link:
 
 
 def session_link() -> Link | None:
-    url = os.environ.get(SESSION_URL, "").strip()
-    return SessionLink(url, os.environ.get(SESSION_TOKEN, "").strip()) if url else None
+    try:
+        address = session_address(os.environ)
+    except UnavailableError as error:
+        raise GateError(str(error)) from None
+    return SessionLink(*address) if address else None
 
 
 class SessionLink:

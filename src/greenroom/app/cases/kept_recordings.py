@@ -53,7 +53,7 @@ def fitted(context: Context, cassette: Cassette, agent: str) -> Cassette:
             decider = Decider(policy_for_tests(context)[0])
             equipment = Equipment(program, catalog, decider, context.folder.name_of(plugin))
             cassette = with_tools(cassette, equipment, agent, context.now())
-    cassette.listings = listings_for(cassette, catalog, sources)
+    cassette.listings = listings_for(cassette, catalog, program, agent)
     return cassette
 
 

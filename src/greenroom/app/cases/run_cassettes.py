@@ -66,7 +66,7 @@ def _cassette(
             )
         ]
     cassette.answers += _unasked(record, cassette)
-    cassette.listings = listings_for(cassette, catalog, sources)
+    cassette.listings = listings_for(cassette, catalog, program, job.agent or "")
     return cassette
 
 

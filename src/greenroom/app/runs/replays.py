@@ -17,7 +17,7 @@ from greenroom.core.durations import MINUTE
 from greenroom.core.errors import GreenroomError
 from greenroom.core.job import Status
 from greenroom.evals.cassettes.format import Cassette, read_cassette
-from greenroom.evals.cassettes.listings import listed_in
+from greenroom.evals.cassettes.listings import is_needed, listed_in
 from greenroom.evals.playback import Playback
 from greenroom.evals.staged_tools import Live, StagedTools
 from greenroom.policy.decide import Decider
@@ -56,10 +56,10 @@ def recorded_listings(
     for source in program.sources_to_start(program.reached_from(name)):
         if program.plugin.tools.sources[source].mcp and not live_tools:
             listed = listed_in(cassette, source)
-            if listed is None:
+            if listed is None and is_needed(source, program, name):
                 message = f"the recording does not say what the MCP source {source} lists"
                 raise GreenroomError.of("unlisted", message, "record it again, or use live tools")
-            found[source] = listed
+            found[source] = listed or []
     return found
 
 

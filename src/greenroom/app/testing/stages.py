@@ -17,7 +17,7 @@ from greenroom.core.decision import Action
 from greenroom.core.function import Function
 from greenroom.core.message import Json
 from greenroom.evals.cassettes.format import Cassette
-from greenroom.evals.cassettes.listings import listed_in
+from greenroom.evals.cassettes.listings import is_needed, listed_in
 from greenroom.evals.running import OutOfBudgetError, Stage
 from greenroom.evals.staged_tools import Live
 from greenroom.policy.call import Caller, ToolCall
@@ -182,9 +182,10 @@ class Stages:
         if key not in self._catalogs:
             listed = list(plugin.listed)
             for source in sources:
-                listed += (
-                    _recorded(source, cassette) if source in recorded else await self._live(source)
-                )
+                if source in recorded:
+                    listed += self._recorded(source, target, cassette)
+                else:
+                    listed += await self._live(source)
             catalog = Catalog(replace(plugin, listed=tuple(listed)))
             for problem in self.program.unknown_functions(
                 self.program.reached_from(target), catalog
@@ -199,9 +200,8 @@ class Stages:
         except SourceError as error:
             raise SetupError(f"the source {source} cannot be listed: {error}") from None
 
-
-def _recorded(source: str, cassette: Cassette | None) -> Sequence[Listed]:
-    found = listed_in(cassette, source) if cassette else None
-    if found is None:
-        raise UnlistedError(f"it has no recording of what the MCP source {source} lists")
-    return found
+    def _recorded(self, source: str, target: str, cassette: Cassette | None) -> Sequence[Listed]:
+        found = listed_in(cassette, source) if cassette else None
+        if found is None and (cassette is None or is_needed(source, self.program, target)):
+            raise UnlistedError(f"it has no recording of what the MCP source {source} lists")
+        return found or ()

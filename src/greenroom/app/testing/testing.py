@@ -165,7 +165,7 @@ class Tester:
         faults = dict.fromkeys(reply.fault.said for reply in cassette.replies if reply.fault)
         result.notes += [f"A model call is recorded as it failed: {said}" for said in faults]
         catalog = ran.executions[0].world.catalog
-        cassette.listings = listings_for(cassette, catalog, self._stages.sources_of(target))
+        cassette.listings = listings_for(cassette, catalog, self._program, target)
         redactor = self._redactor(case)
         cassette, replayed = await self.settled(case, target, redacted(cassette, redactor))
         result.recording = file_of(case.id, is_flow=target in self._program.flows)

@@ -44,7 +44,7 @@ class Spoken:
     request: Body
     text: str | None
     calls: Sequence[Call]
-    usage: Usage | None
+    usage: Usage | None  # spoken as no tokens, since programs count on there being one
     is_cut_off: bool
 
 
@@ -125,7 +125,8 @@ def settings_in(request: Body) -> dict[str, Json]:
 
 def reply_in(body: Body) -> tuple[Message, tuple[Message, ...]]:
     """The reply as one message, and the results of the calls that the provider ran itself."""
-    messages = messages_of(reply_items(body), "assistant")
+    named = {"role": "assistant"} if "content" in body else {}  # a server may leave the role out
+    messages = messages_of(reply_items(named | body), "assistant")
     said = [one for one in messages if one.role == "assistant"]
     calls = [
         Call(call.name, {} if call.arguments is None else call.arguments, call.id)

@@ -47,7 +47,7 @@ class _Chunks(Stream):
         """Some servers number no call, or each of them 0."""
         index, function = str(part.get("index")), object_of(part.get("function"))
         call = self._by_index.get(index)
-        if call is None or (function.get("name") and part.get("id") not in (None, "", call["id"])):
+        if call is None or (function.get("name") and _is_of_another(part, call)):
             call = self._by_index[index] = {"id": part.get("id"), "name": "", "arguments": []}
             self._calls.append(call)
         call["name"] = call["name"] or text(function.get("name"))
@@ -61,6 +61,11 @@ class _Chunks(Stream):
         ]
         choice = {"message": message, "finish_reason": self._finish}
         return {"choices": [choice], "usage": self._usage}
+
+
+def _is_of_another(part: Body, call: Body) -> bool:
+    """Of a part that names a function. Some servers name it in each part of a call."""
+    return bool(part["id"] != call["id"]) if part.get("id") else part.get("index") is None
 
 
 class Chat(Api):
@@ -107,7 +112,7 @@ class Chat(Api):
         if to_the_end:
             yield chunk({}, _finish(spoken))
             options = object_of(spoken.request.get("stream_options"))
-            if spoken.usage and options.get("include_usage"):
+            if options.get("include_usage"):
                 yield head | {"choices": [], "usage": _usage(spoken)}
 
     def framed(self, event: Body) -> bytes:
@@ -127,8 +132,6 @@ def _finish(spoken: Spoken) -> str:
     return "length" if spoken.is_cut_off else "tool_calls" if spoken.calls else "stop"
 
 
-def _usage(spoken: Spoken) -> Body | None:
-    if spoken.usage is None:
-        return None
-    read, written = spoken.usage[:2]
+def _usage(spoken: Spoken) -> Body:
+    read, written = (spoken.usage or Usage(0, 0))[:2]
     return {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}

@@ -83,7 +83,7 @@ class Responses(Api):
             "tool_choice": request.get("tool_choice") or "auto",
             "tools": request.get("tools") or [],
             "text": request.get("text") or {"format": {"type": "text"}},
-            "usage": _usage(spoken.usage) if spoken.usage else None,
+            "usage": _usage(spoken.usage or Usage(0, 0)),
         }
 
     def events(self, spoken: Spoken, *, to_the_end: bool) -> Iterator[Body]:

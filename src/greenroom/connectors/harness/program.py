@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import cast
 
@@ -14,9 +14,11 @@ import msgspec
 from greenroom.connectors.gateway.api import encode
 from greenroom.connectors.gateway.providers import keys_in
 from greenroom.connectors.harness.endpoint import flooded
+from greenroom.connectors.harness.environment import inherited, what_was_withheld
 from greenroom.connectors.harness.folder import folder_for
 from greenroom.connectors.harness.handed import Handed
-from greenroom.connectors.tools.processes import basic_environment, cannot_start, ending
+from greenroom.connectors.session_address import SessionAddress, leave_address
+from greenroom.connectors.tools.processes import cannot_start, ending
 from greenroom.connectors.tools.scrubbing import Secrets
 from greenroom.connectors.tools.worker.results import PastLimitError, most_bytes, plain
 from greenroom.core.limits import Limits
@@ -29,7 +31,6 @@ from greenroom.spec.harness_files import files_of_harness
 
 _SCRIPTS = Path(__file__).with_name("scripts")
 _PYTHONS = ("python", "python3")
-_ALSO_BASIC = ("PYTHONPATH", "VIRTUAL_ENV", "CONDA_PREFIX", "NODE_PATH")
 _NOT_INSTALLED = (
     "ModuleNotFoundError",
     "ImportError",
@@ -76,13 +77,15 @@ async def run_program(
         history.write_bytes(encode(handed.history))
         spare = Path(made, "plugin")
         folder = await asyncio.to_thread(folder_for, root, files, harness.files, spare)
-        given = basic_environment(environment, (*harness.env, *_ALSO_BASIC)) | dict(variables)
+        given = inherited(environment, harness.env) | dict(variables)
+        address, path = SessionAddress(handed.url, handed.token), given.get("PATH", os.defpath)
+        given |= {"PATH": leave_address(address, Path(made), path), "PWD": str(folder)}
         given |= {"GREENROOM_HISTORY_FILE": str(history), "PYTHONIOENCODING": "utf-8"}
         argv, stdin = harness.command or [], as_text(handed.input).encode(errors="replace")
         if harness.python:
             argv = ["python", str(_SCRIPTS / "caller.py"), harness.python, str(answer)]
             stdin = encode(handed.input)
-        argv = [_found(argv[0], folder, given.get("PATH", os.defpath)), *argv[1:]]
+        argv = [_found(argv[0], folder, path), *argv[1:]]
         code, output = await _run(argv, stdin, folder, given, most_bytes(world.limits))
         if output.room < 0:
             raise flooded(world.limits)
@@ -90,7 +93,8 @@ async def run_program(
             passed = {name: environment.get(name, "") for name in harness.env}
             secrets = Secrets(keys_in(environment) | {"token": handed.token}, passed)
             tail = secrets.without(output.tail.decode(errors="replace"))
-            raise _crash(code, tail.replace(f"{folder}{os.sep}", ""))
+            withheld = environment.keys() - given.keys()
+            raise _crash(code, tail.replace(f"{folder}{os.sep}", ""), withheld)
         if harness.python:
             return _returned(answer, world.limits)
     return output.said.decode(errors="replace").removeprefix("\ufeff").strip()
@@ -151,14 +155,15 @@ async def _run(
     return transport.get_returncode() or 0, output
 
 
-def _crash(code: int, tail: str) -> Exception:
+def _crash(code: int, tail: str, withheld: Collection[str]) -> Exception:
     lines = [line.rstrip() for line in tail.splitlines() if line.strip()][-_TAIL_LINES:]
     if lines and lines[-1].startswith(_CANNOT_START):
         return SetupError(f"the harness did not start: {lines[-1].partition(_CANNOT_START)[2][2:]}")
     quoted = "\n".join(lines)[-_LONGEST_TAIL:]
     said = f"the harness {ending(code)}" + (f":\n{quoted}" if quoted else "")
-    is_missing = any(sign in quoted for sign in _NOT_INSTALLED)
-    return SetupError(said) if is_missing else JobFailedError(said)
+    unlisted = what_was_withheld(quoted, withheld)
+    is_missing = unlisted or any(sign in quoted for sign in _NOT_INSTALLED)
+    return SetupError(said + unlisted) if is_missing else JobFailedError(said)
 
 
 def _returned(file: Path, limits: Limits) -> Json:

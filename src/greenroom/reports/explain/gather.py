@@ -133,7 +133,7 @@ class _Plugin:
 
     def agent(self, name: str) -> AgentFact:
         agent = self.program.agents[name]
-        functions = [one for pattern in agent.tools for one in self._fitting(pattern)]
+        functions = [one for pattern in agent.tool_patterns for one in self._fitting(pattern)]
         functions += [AGENT_PREFIX + other for other in agent.agents]
         own = agent.harness
         harness = HarnessFact(exits.harness_of(own), bool(own.own_tools)) if own else None

@@ -1,6 +1,7 @@
 """One session of a harness: its model calls as steps, held to the agent's loop rules."""
 
 import asyncio
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
@@ -21,6 +22,8 @@ from greenroom.runtime.outside import Incoming, NotDecidedError, OutsideCalls
 from greenroom.runtime.ports import Fault, ModelError, ModelReply, ModelRequest, Relayed, SetupError
 from greenroom.spec.agent import Agent
 from greenroom.spec.harness import Harness
+
+_A_NAME = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 
 
 class SessionOverError(Exception):
@@ -155,6 +158,8 @@ class Session:
         self.execution.state.hear(message, is_nested=True)
         hold_to_repeats(self.agent.loop, message.calls, self._repeats)
         known = {tool.name for tool in tools} | {message.calls[n].name for n in notes.by_provider}
+        if not tools:  # the provider holds them, as for a stored prompt
+            known |= {call.name for call in message.calls if _A_NAME.fullmatch(call.name)}
         self.calls.asked_for(turn, message, known)
         for result in reply.results:
             self.calls.answered(result)
@@ -167,7 +172,7 @@ class Session:
 
 class _Gate(OutsideCalls):
     def __init__(self, session: Session) -> None:
-        super().__init__(session.place, session.agent.tools or None)
+        super().__init__(session.place, session.agent.tool_patterns)
         self._session = session
 
     async def call(self, incoming: Incoming) -> Outcome:
