@@ -50,6 +50,7 @@ def test_a_diff_goes_from_what_is_installed_to_the_draft(release, greenroom):
     assert "\x1b" not in greenroom("plugin", "diff").stdout
     assert "Nothing changed" in greenroom("plugin", "diff", "head").stdout
     assert "no revision '%'" in greenroom("plugin", "diff", "%", code=2).stderr
+    assert "save --git REF" in greenroom("plugin", "diff", "HEAD~1", code=2).stderr
     assert "'README.md'?" in greenroom("plugin", "diff", "--file", "README", code=2).stderr
 
 

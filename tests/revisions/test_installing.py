@@ -93,6 +93,38 @@ def test_an_override_needs_a_reason_and_is_audited(release, greenroom):
     assert "quince" not in str(install)
 
 
+def test_a_case_is_run_under_the_name_that_traces_give_its_agent(release):
+    release.agent("Order-desk")
+    kept = {"agent": "Order desk", "from": {"job": "a"}}
+    release.cases(case("fails", "hello", {"contains": "quince"}, **kept))
+    assert release.checks(code=1)["cases"]["summary"] == "1 failed"
+
+
+def test_only_an_agent_that_runs_elsewhere_has_cases_that_are_not_run(release, greenroom):
+    release.cases(case("misspelt", agent="suport"))
+    assert "did you mean 'support'" in str(release.checks(code=1)["cases"]["findings"])
+
+    greenroom.load(*(chat(id=name, agent=name) for name in ("billing", "support")))
+    kept = case("kept", agent="sales", **{"from": {"job": "a"}})
+    release.cases(case("own"), case("traced", agent="billing"), kept)
+    assert release.checks()["cases"]["summary"] == "1 passed, 2 not measured"
+
+    (greenroom.folder / "agents/support.yaml").rename(greenroom.folder / "agents/helper.yaml")
+    assert release.checks(code=1)["cases"]["summary"] == "1 errored, 2 not measured"
+
+
+def test_a_script_that_a_rollback_cannot_restore_is_named(release, greenroom):
+    greenroom.write("pay.py", "import rates\n")
+    greenroom.write("rates.py", "RATE = 1\n")
+    release.flow({"command": ["python", "pay.py", "${input}"]})
+    first = release.install()
+    greenroom.write("rates.py", "RATE = 2\n")
+    assert first["warnings"] == release.install()["warnings"] == []
+    for words in (["rollback"], ["install", first["revision"]]):
+        (said,) = greenroom.json("plugin", *words)["warnings"]
+        assert (said["code"], said["place"]["file"]) == ("not-pinned", "rates.py")
+
+
 def test_a_dry_run_changes_nothing(release, greenroom):
     release.cases(case("passes"))
     assert release.install("--dry-run")["status"] == "dry_run"

@@ -53,7 +53,7 @@ def judge(context: Context, candidate: Opened, installed: str | None, *, compare
     listed = opened_files(context, candidate.snapshot, candidate.label, listings=listings)
     plugin = listed.folder.load()
     gate, baseline = plugin.about.gate, opened(context, installed) if installed else None
-    replayed = replay_cases(within, gate)
+    replayed = replay_cases(within, gate, baseline.program().lines if baseline else ())
     coverage = [
         *quality_coverage(context_of(context, listed), gate),
         *path_coverage(replayed, gate),

@@ -12,7 +12,10 @@ from greenroom.app.testing.suite import Suite, run_suite
 from greenroom.core.diagnostic import Place
 from greenroom.evals.branches.report import PathCoverage
 from greenroom.evals.results import CaseResult, Outcome
+from greenroom.spec.agent import agent_name_for
+from greenroom.spec.case import Case
 from greenroom.spec.install_gate import InstallGate
+from greenroom.store.traffic_reader import agents_in
 
 _MOST_NAMED = 100
 _WORDS = {
@@ -20,7 +23,7 @@ _WORDS = {
     "failed": "failed",
     "errored": "errored",
     "stale": "stale",
-    "unrecorded": "without a recording to replay",
+    "unrecorded": "not recorded",
     "not_measured": "not measured",
 }
 
@@ -44,10 +47,12 @@ class Replayed(NamedTuple):
         return self.due - {one.target for one in self.results if _kind(one) == "passed"}
 
 
-def replay_cases(context: Context, gate: InstallGate) -> Replayed:
-    """A case of an agent that runs elsewhere, and is only traced, has nothing to run here."""
+def replay_cases(context: Context, gate: InstallGate, installed: Collection[str]) -> Replayed:
+    """`installed` are the agents and flows that run now."""
     plugin, own = context.folder.load(), context.tenant.programs.draft().lines
-    ids = {case.id for case in plugin.cases if own and case.target in (None, *own)}
+    with context.store().reading() as connection:
+        traced = set(map(agent_name_for, agents_in(connection)))
+    ids = {case.id for case in plugin.cases if _is_run_here(case, own, installed, traced)}
     results, coverage = [], None
     if ids:
         suite = run_suite(context, Suite(ids=ids, measures_paths=gate.path_coverage is not None))
@@ -60,9 +65,22 @@ def replay_cases(context: Context, gate: InstallGate) -> Replayed:
     for case in (case for case in plugin.cases if case.id not in ids):
         result = CaseResult(id=case.id, outcome=Outcome.NOT_MEASURED)
         result.file, result.line = (place := plugin.case_places[case.id]).file, place.line
-        result.message = f"the plugin has no {case.target or 'agent or flow'} to run it"
+        result.message = f"{case.target or 'its agent'} does not run in this plugin"
         results.append(result)
     return Replayed(results, coverage)
+
+
+def _is_run_here(
+    case: Case, own: Collection[str], installed: Collection[str], traced: Collection[str]
+) -> bool:
+    """Not when its agent runs elsewhere, and is only traced. A misspelt or renamed agent must not
+    pass for one, or its cases would go unchecked."""
+    if case.target is None:
+        return bool(own)
+    name = agent_name_for(case.target)
+    if any(one in own or one in installed for one in (case.target, name)):
+        return True
+    return bool(own) and case.kept_from is None and name not in traced
 
 
 def judge_cases(

@@ -9,6 +9,7 @@ from greenroom.app.plugins.report import CheckOutcome, GateCheck
 from greenroom.app.plugins.versions import Opened
 from greenroom.core.errors import GreenroomError
 from greenroom.evals.comparing.report import Comparison
+from greenroom.spec.agent import agent_name_for
 from greenroom.spec.install_gate import GateComparison
 from greenroom.store.comparisons import latest_entries, read_report
 
@@ -51,7 +52,8 @@ def compared_before(
     reports, cases = [], candidate.folder.load().cases
     with context.store().reading() as connection:
         for agent in sorted(agents):
-            wanted = {case.id for case in cases if case.target == agent and case.checks}
+            own = (case for case in cases if case.target and agent_name_for(case.target) == agent)
+            wanted = {case.id for case in own if case.checks}
             for entry in latest_entries(connection, agent, _MOST_SEARCHED)[1]:
                 sides = entry.totals and (entry.totals.baseline, entry.totals.draft)
                 if sides and [one.revision for one in sides] == [

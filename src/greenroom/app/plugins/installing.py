@@ -11,6 +11,7 @@ from greenroom.app.plugins.gate import Judged, judge
 from greenroom.app.plugins.placing import Placement, put_in_place, refuse_if_overtaken
 from greenroom.app.plugins.report import GateReport, Install, installs_of
 from greenroom.app.plugins.saving import Note, save_snapshot, to_save
+from greenroom.app.plugins.scripts import differing_scripts
 from greenroom.app.plugins.suggested import Offer, offers_of
 from greenroom.app.plugins.versions import DRAFT, Opened, opened, opened_files, revision_named
 from greenroom.core.access import ADMINISTER
@@ -65,7 +66,7 @@ def install_revision(context: Context, request: InstallRequest) -> Installed:
         revision=candidate.revision,
         previous=previous,
         gate=gate,
-        warnings=warnings,
+        warnings=[*warnings, *differing_scripts(context, candidate)],
     )
     if gate.stops and (reason is None or judged.plugin is None):
         if not request.dry_run:
@@ -104,6 +105,7 @@ def roll_back(context: Context, request: RollbackRequest) -> Installed:
         message = f"{present.by} has installed revision {present.revision[:12]} since"
         raise ConflictError.of("changed", message, "look at the log, and choose again")
     result = Installed(status="dry_run", revision=wanted.revision, previous=present.revision)
+    result.warnings = differing_scripts(context, opened(context, wanted.revision))
     if wanted is present:
         result.status = "unchanged"
     elif not request.dry_run:

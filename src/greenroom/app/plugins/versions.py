@@ -108,7 +108,10 @@ def revision_named(context: Context, version: str) -> str:
         message = f"{version!r} is the start of {' and '.join(found)}"
         raise GreenroomError.of("ambiguous", message, "give more of the digest")
     if not found:
-        fix = "give head, installed, or 4 or more digits of one in `greenroom plugin log`"
+        fix = (
+            "give head, installed, or 4 or more digits of one in `greenroom plugin log`; "
+            "a git commit becomes one with `greenroom plugin save --git REF`"
+        )
         raise NotFoundError.of("no-revision", f"there is no revision {version!r}", fix)
     return found[0]
 

@@ -91,7 +91,8 @@ def rollback(visit: Visit) -> Response:
         return _revisions_page(visit, error)
     if done.status == "pending":
         return _to_change(visit, done.change, "The rollback")
-    return visit.redirect(REVISIONS, done=f"Revision {done.revision[:12]} is the one that runs.")
+    said = f"Revision {done.revision[:12]} is the one that runs."
+    return visit.redirect(REVISIONS, done=" ".join([said, *map(str, done.warnings[:3])]))
 
 
 @pages.post(f"{WORKSPACE}/rule", ADMINISTER)
