@@ -1,3 +1,4 @@
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -11,6 +12,7 @@ from greenroom.app.doctor.checks import audit_chain, integrity
 from greenroom.app.doctor.table import CHECKS
 from greenroom.app.notifications import courier, sending
 from greenroom.store import health
+from tests.command import EXECUTABLE
 from tests.runtime.shop import CODE, TOOLS, refund
 from tests.support import chat
 
@@ -203,6 +205,34 @@ def test_a_store_that_others_can_open(greenroom):
     assert codes(greenroom) == []  # its folder keeps them out
     STORE.parent.chmod(0o755)
     mend(greenroom, "store_exposed")
+
+
+def test_a_store_that_may_not_be_written(greenroom, monkeypatch):
+    def access(path, mode):  # by the owner's bits, which the real one ignores for root
+        return Path(path).exists() and Path(path).stat().st_mode >> 6 & mode == mode
+
+    greenroom("policy", "refuse", "a")
+    monkeypatch.setattr(os, "access", access)
+    STORE.chmod(0o400)
+    mend(greenroom, "store_forbidden", code=1)
+
+
+def test_a_class_that_the_functions_name_speaks_against(greenroom):
+    greenroom.write("tools.yaml", "sources: {files: {listing: files.json}}")
+    greenroom.write("files.json", '[{"name": "delete_all", "annotations": {"readOnlyHint": true}}]')
+    (doubtful,) = mend(greenroom, "class_doubtful")
+    assert "files.delete_all may not be read: its name suggests a change" in doubtful["message"]
+    assert greenroom.json("policy", "check", "files.delete_all")["decision"] == "ask"
+
+
+def test_a_job_whose_process_lacked_its_tools(shop, greenroom):
+    greenroom.write("shop.py", f"assert not __import__('os').path.exists('broken')\n{CODE}")
+    job = shop.run_flow(refund())["id"]
+    greenroom.write("broken", "")
+    subprocess.run([EXECUTABLE, "approval", "approve", shop.pending[0]["id"]], capture_output=True)
+    Path("broken").unlink()
+    (blocked,) = mend(greenroom, "job_blocked")
+    assert (job in blocked["message"], shop.ledger) == (True, ["refund 50"])
 
 
 def test_a_disk_that_is_nearly_full(greenroom, monkeypatch):

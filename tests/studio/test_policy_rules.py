@@ -111,6 +111,25 @@ def test_settings_presets_and_label_egress(greenroom, desk):
     assert "Refuse * any function Shadow label-egress preset" in words(added)
 
 
+def test_hosts_for_harnesses_are_set_mended_and_taken_out(greenroom, desk):
+    def hosts():
+        return greenroom.json("policy", "show")["egress"]
+
+    open_shop(greenroom)
+    typed = "public=a.example, *.b.example\r\n\r\nsecret=c.example:443"
+    desk.post("/settings", based_on=1, hosts=typed, **SETTINGS)
+    assert hosts() == {"public": ["a.example", "*.b.example"], "secret": ["c.example:443"]}
+    assert "public=a.example, *.b.example\nsecret=c.example:443" in desk.get("/settings")
+
+    for wrong in ("public=https://a.example/x", "secrett=a.example", "a.example"):
+        refused = desk.post("/settings", 400, based_on=2, hosts=wrong, **SETTINGS)
+        assert re.search(f'aria-invalid="true"[^>]*>\\s*{re.escape(wrong)}</textarea>', refused)
+    desk.post("/settings", based_on=2, hosts="secret=c.example:443", **SETTINGS)
+    assert hosts() == {"secret": ["c.example:443"]}
+    desk.post("/settings", based_on=3, hosts="", **SETTINGS)
+    assert hosts() == {}
+
+
 def test_settings_that_another_admin_changed_are_not_put_back(greenroom, desk):
     open_shop(greenroom)
     greenroom("policy", "set", "--default", "egress=refuse")

@@ -106,3 +106,21 @@ def test_the_card_copies_the_rule_and_an_admin_adds_it(workshop, page):
     *_, added, asking = workshop.call("policy.show")["rules"]
     assert (added["when"], added["mode"], asking["id"]) == (WHEN, "shadow", "rule-money")
     assert f"{added['id']}, in shadow, would allow" in workshop.read("/studio/inbox?tab=answered")
+
+
+def test_the_bench_offers_the_rule_after_an_approval(workshop, page):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.goto("/studio/bench?name=desk")
+    page.get_by_label("Input", exact=True).fill("refund A-1")
+    page.keyboard.press("Control+Enter")
+    page.get_by_label("To approve, type").fill("140")
+    page.keyboard.press("Enter")
+    page.locator(".bench-answer").wait_for()
+    page.get_by_text("A rule can allow exactly this call").click()
+    page.get_by_role("button", name="Copy the rule").click()
+    page.get_by_text("Copied").wait_for()
+    assert json.loads(page.evaluate("navigator.clipboard.readText()"))["when"] == WHEN
+
+    page.get_by_role("button", name="Add the rule in shadow").click()
+    page.wait_for_url("**/studio/policy*")
+    assert workshop.call("policy.show")["rules"][-2]["when"] == WHEN

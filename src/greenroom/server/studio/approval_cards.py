@@ -9,10 +9,12 @@ from typing import NamedTuple
 import msgspec
 from starlette.datastructures import ImmutableMultiDict
 
+from greenroom.app.runs.answering import ApprovalRequest, show_approval
 from greenroom.app.runs.approval_views import ApprovalView
 from greenroom.core.durations import SECOND
 from greenroom.core.message import Json
 from greenroom.server.studio.schema_form import SchemaForm, Typed, form_for
+from greenroom.server.studio.visit import Visit
 
 _MOST_CHARACTERS = 2_000
 _MOST_ARGUMENTS = 40
@@ -87,3 +89,9 @@ def _visible(text: str) -> str:
     """What has no width, or turns the writing round, would hide part of what is approved."""
     hidden = (c for c in set(text) - {"\n", "\t"} if unicodedata.category(c) in ("Cc", "Cf"))
     return text.translate({ord(c): json.dumps(c)[1:-1] for c in hidden})
+
+
+def approved_card(visit: Visit, approval: str | None) -> Card | None:
+    """Of a call that was just approved, for the rule that it offers."""
+    one = approval and visit.call(show_approval, ApprovalRequest(id=approval))
+    return Card(one, visit.context.now()) if one and one.suggestion else None

@@ -23,6 +23,7 @@ def check(examination: Examination) -> Iterator[Finding]:
         if row.guessed:
             message = f"{row.name}{called} is only guessed to be {kind}. Confirm or correct that."
             yield Finding("class_guessed", "warning", message, fix)
-        else:
-            message = f"{row.name}{called} may not be {kind}, as its source says. Check that."
+        elif doubt := row.doubt:
+            message = f"{row.name}{called} may not be {kind}: {doubt.reason}. Check that."
+            fix = examination.commands.confirm_class(row.name, "--class", doubt.suggested.value)
             yield Finding("class_doubtful", "warning", message, fix)

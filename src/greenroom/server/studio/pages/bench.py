@@ -16,7 +16,7 @@ from greenroom.core.access import OPERATE, VIEW_CONTENT
 from greenroom.core.diagnostic import did_you_mean
 from greenroom.core.errors import ForbiddenError, GreenroomError, NotFoundError, PluginError
 from greenroom.core.job import Status
-from greenroom.server.studio.approval_cards import Card
+from greenroom.server.studio.approval_cards import Card, approved_card
 from greenroom.server.studio.bench_answers import CHOICES, Asked, answers_for, filled_in
 from greenroom.server.studio.job_figures import cost, duration
 from greenroom.server.studio.rendering import render, url
@@ -37,6 +37,7 @@ class View(Struct):
     job: Name | None = None
     recording: Name | None = None  # to fill the form in from
     steps: bool = False  # show the job's recording
+    approved: Name | None = None  # a call that was just approved, whose card offers a rule
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,7 @@ def _page(visit: Visit, view: View, problem: GreenroomError | None) -> Response:
             typed = ImmutableMultiDict(_form(chosen).as_typed(handed.input))
     except (PluginError, NotFoundError, ForbiddenError) as error:
         problem = error
+    steps = "true" if view.steps else None
     return visit.page(
         "studio/bench/page.html",
         problem,
@@ -115,7 +117,8 @@ def _page(visit: Visit, view: View, problem: GreenroomError | None) -> Response:
         choices=CHOICES,
         answers=chosen and answers_for(visit, chosen),
         run=run,
-        here=run and url(BENCH, job=run.progress.id, steps="true" if view.steps else None),
+        here=run and url(BENCH, job=run.progress.id, steps=steps, approved=view.approved),
+        approved=approved_card(visit, view.approved),
         recorded_steps=_recorded(visit, run) if run and view.steps else None,
         cards=[Card(one, visit.context.now()) for one in (run.progress.approvals if run else ())],
         cut=Cutter(is_whole=False),

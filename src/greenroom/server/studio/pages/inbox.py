@@ -17,13 +17,14 @@ from greenroom.app.runs.suggestions import Suggestion
 from greenroom.core.access import ADMINISTER_CONTENT, OPERATE
 from greenroom.core.approval import Answer
 from greenroom.core.errors import ConflictError, GreenroomError
-from greenroom.server.studio.approval_cards import Card
+from greenroom.server.studio.approval_cards import Card, approved_card
 from greenroom.server.studio.policy_views import after_saving
 from greenroom.server.studio.rendering import url
 from greenroom.server.studio.visit import Pages, Visit
 
 INBOX = "/studio/inbox"
 PAGE_SIZE = 20
+_WAITING_LISTS = (INBOX, "/studio/bench")
 
 pages = Pages()
 
@@ -53,14 +54,9 @@ def inbox_page(visit: Visit) -> Response:
         limit=PAGE_SIZE,
         total=found.total,
         cards=[Card(one, visit.context.now()) for one in found.approvals],
-        approved=_approved_card(visit, view.approved),
+        approved=approved_card(visit, view.approved),
         answerable=visit.call(answering.count_approvals, CountQuery(answerable=True)).total,
     )
-
-
-def _approved_card(visit: Visit, name: str | None) -> Card | None:
-    one = name and visit.call(answering.show_approval, ApprovalRequest(id=name))
-    return Card(one, visit.context.now()) if one and one.suggestion else None
 
 
 @pages.get(f"{INBOX}/{{approval}}")
@@ -78,9 +74,10 @@ def answer(visit: Visit) -> Response:
     visit.call(job_progress, ProgressQuery(job=done.job, wait=0.3, content=False))
     said = f"{done.status.capitalize()} {done.id}. The job goes on."
     then = urlsplit(visit.then(url(INBOX, done.id)))
-    if then.path == INBOX:  # the list would otherwise lose the card, and its rule with it
+    if then.path in _WAITING_LISTS:  # it would otherwise lose the card, and its rule with it
         approved = done.id if done.suggestion else None
-        return visit.redirect(url(INBOX, **dict(parse_qsl(then.query), approved=approved)), said)
+        query = dict(parse_qsl(then.query), approved=approved)
+        return visit.redirect(url(then.path, **query), said)
     return visit.redirect(then.geturl(), said)
 
 

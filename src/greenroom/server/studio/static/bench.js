@@ -2,6 +2,7 @@
 // It polls the job's shape, and asks for the page, which is a look at content, only when the stage changes.
 
 import "./schema_form.js";
+import { offerCopying } from "./suggestion.js";
 
 const PAUSES_MS = { running: 400, waiting: 2000 };
 const RETRY_MS = 3000;
@@ -36,15 +37,19 @@ function say(notices, within) {
   within.prepend(...notices);
 }
 
+const offersRule = (card) => card.querySelector(".suggestion") !== null;
+
 function showPage(page) {
   const fresh = page.getElementById("run");
   const focused = document.activeElement;
   const hadFocus = run.contains(focused);
   for (const card of fresh.querySelectorAll(".inbox-card")) {
-    card.replaceWith(document.getElementById(card.id) ?? card); // someone may be typing in it
+    const shown = document.getElementById(card.id); // someone may be typing in it
+    if (shown && offersRule(shown) === offersRule(card)) card.replaceWith(shown);
   }
   run.replaceChildren(...fresh.childNodes);
   Object.assign(run.dataset, fresh.dataset);
+  offerCopying();
   if (hadFocus) (focused.isConnected ? focused : document.getElementById("result")).focus({ preventScroll: true });
   const link = '.sidebar a[href="/studio/inbox"]';
   document.querySelector(link).replaceChildren(...page.querySelector(link).childNodes);
@@ -122,6 +127,7 @@ async function fillIn(picker) {
 
 document.querySelector("[data-fills]")?.addEventListener("change", ({ target }) => target.value && fillIn(target));
 document.querySelector("main").addEventListener("submit", (event) => {
+  if ("leaves" in event.target.dataset) return;
   event.preventDefault();
   if (!event.target.ariaBusy) send(event.target);
 });
