@@ -225,6 +225,23 @@ def test_a_job_is_kept_as_one_case_whatever_its_harness_prompts_with(stand):
     assert (replayed["outcome"], replayed["path"]) == ("passed", ["find"])
 
 
+def test_a_traced_call_that_the_harness_makes_itself_is_no_difference(stand):
+    stand.script("print(loop(said, find=lambda order: 'shipped'))")
+    call = {"id": "c", "function": {"name": "find", "arguments": '{"order": "A-1"}'}}
+    messages = [
+        {"role": "user", "content": "Where is A-1?"},
+        {"role": "assistant", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "c", "content": "shipped"},
+        {"role": "assistant", "content": "It has shipped."},
+    ]
+    stand.load({"id": "traced", "agent": "own", "messages": messages})
+    stand.json("keep", "traced", "--yes", "--no-verify")
+
+    replayed = stand.tested("--strict")
+
+    assert (replayed["outcome"], replayed["path"], replayed["notes"]) == ("passed", ["find"], [])
+
+
 def test_a_traces_every_model_call_is_answered_in_its_turn(stand):
     stand.script("print(ask(said, tools=['final_result'])['tool_calls'][0]['function']['name'])")
     result = {"id": "c", "function": {"name": "final_result", "arguments": '{"sum": 2}'}}

@@ -48,6 +48,7 @@ class Playback:
             self._unused.setdefault(catalog.name_of(result.function), []).append(result)
         self._last: dict[tuple[str, str], Result] = {}
         self._staged: Counter[object] = Counter()
+        self._ungated: Counter[str] = Counter()  # asked of a harness, and not yet of the gate
         self._compared: dict[tuple[int, str], Staleness | None] = {}
         self.turn = 1
         self.heard: dict[str, str] = {}
@@ -120,6 +121,7 @@ class Playback:
         message = Message("assistant", text, tuple(calls))
         reply = ModelReply(message, recorded.input_tokens, recorded.output_tokens, recorded.cost)
         if request.relayed:
+            self._ungated.update(name_of(call.function) for call in recorded.calls)
             reply.fault, reply.is_cut_off = recorded.fault, recorded.is_cut_off
             done = (new for new, old in zip(calls, recorded.calls, strict=True) if old.by_provider)
             reply.results = tuple(Message("tool", call_id=call.id) for call in done)
@@ -148,7 +150,8 @@ class Playback:
         ]
         skipped += [
             f"the call of {one.function}"
-            for one in self.unused_results
+            for function, results in self._unused.items()
+            for one in results[self._ungated[function] :]  # a harness runs its own tools itself
             if one.ran and not self.is_staged
         ]
         if skipped:
@@ -188,6 +191,7 @@ class Playback:
             found = self._last.get(same) if same and is_read else None
         else:
             unused.remove(found)
+            self._ungated -= Counter([function])
             if same:
                 self._last[same] = found
             if not alike:
