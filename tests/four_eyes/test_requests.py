@@ -155,6 +155,14 @@ def test_two_admins_that_the_owner_adds_afterwards_approve_each_other_and_not_th
     ann("change", "approve", bo.proposes("policy", "set", "--four-eyes", "off"))
 
 
+def test_an_admin_whom_the_owner_adds_beside_two_others_cannot_approve(office):
+    dee, eli = office.owner.add_admin("dee"), office.owner.add_admin("eli")
+    for proposer, function in ((dee, "wipe_all"), (office.ann, "drop_all")):
+        change = proposer.proposes("policy", "allow", function)
+        assert "counts as the owner too" in eli.is_refused(change)
+        office.bo("change", "approve", change)
+
+
 def test_an_older_request_keeps_what_was_tightened_since(office):
     change = office.ann.proposes("policy", "allow", "pay.refund")
     office.cy("policy", "refuse", "pay.refund", "--when", "args.amount > 50")

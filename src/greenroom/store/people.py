@@ -1,35 +1,42 @@
 """Users and teams."""
 
-from sqlalchemy import Connection, delete, insert, select
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from greenroom.core.access import OWNER, Person, Role
+from greenroom.store.database import Prepared
 from greenroom.store.schema import members, teams, users
+
+# Each request asks these.
+_USER = Prepared(select(users).where(users.c.name == bindparam("name")))
+_TEAMS = Prepared(
+    select(members.c.team).where(members.c.member == bindparam("name")).order_by(members.c.team)
+)
 
 
 def find_person(connection: Connection, name: str) -> Person | None:
-    return OWNER if name == OWNER.name else next(iter(all_people(connection, name)), None)
+    if name == OWNER.name:
+        return OWNER
+    rows = _USER(connection, name=name).fetchall()
+    own = [team for (team,) in _TEAMS(connection, name=name).fetchall()]
+    return _person_of(rows[0], own) if rows else None
 
 
-def all_people(connection: Connection, name: str | None = None) -> list[Person]:
-    """Every user, or the one with that name. The owner is no row."""
-    query = select(users).order_by(users.c.name)
-    membership = select(members).order_by(members.c.team)
-    if name is not None:
-        query = query.where(users.c.name == name)
-        membership = membership.where(members.c.member == name)
+def all_people(connection: Connection) -> list[Person]:
+    """Every user. The owner is no row."""
     teams_of: dict[str, list[str]] = {}
-    for row in connection.execute(membership):
+    for row in connection.execute(select(members).order_by(members.c.team)):
         teams_of.setdefault(row.member, []).append(row.team)
-    return [
-        Person(
-            row.name,
-            Role(row.role),
-            content=row.content,
-            governance=row.governance or row.role == Role.ADMIN,
-            teams=tuple(teams_of.get(row.name, ())),
-        )
-        for row in connection.execute(query)
-    ]
+    rows = connection.execute(select(users).order_by(users.c.name))
+    return [_person_of(row, teams_of.get(row.name, [])) for row in rows]
+
+
+def _person_of(row: Sequence[Any], own_teams: list[str]) -> Person:
+    name, role, content, governance = row
+    may_govern = bool(governance) or role == Role.ADMIN
+    return Person(name, Role(role), bool(content), may_govern, tuple(own_teams))
 
 
 def save_person(connection: Connection, person: Person) -> None:

@@ -8,8 +8,9 @@ from enum import StrEnum
 from typing import Any
 
 from msgspec import Struct, structs
-from sqlalchemy import Connection, delete, insert, or_, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, or_, select, update
 
+from greenroom.store.database import Prepared
 from greenroom.store.schema import tokens
 
 _TOKEN = re.compile(r"grn_([a-z0-9][a-z0-9_-]{0,39})_[0-9a-f]{48}")
@@ -62,15 +63,18 @@ def issue_token(connection: Connection, tenant: str, stored: StoredToken) -> str
     return secret
 
 
+_FIELDS = StoredToken.__struct_fields__
+_ALL = select(*(tokens.c[name] for name in _FIELDS))
+_BY_HASH = Prepared(_ALL.where(tokens.c.hash == bindparam("hash")))  # each request asks
+
+
 def find_token(connection: Connection, secret: str) -> StoredToken | None:
-    return next(iter(all_tokens(connection, secret)), None)
+    rows = _BY_HASH(connection, hash=_hash(secret)).fetchall()
+    return _token_of(**dict(zip(_FIELDS, rows[0], strict=True))) if rows else None
 
 
-def all_tokens(connection: Connection, secret: str | None = None) -> list[StoredToken]:
-    query = select(*(tokens.c[name] for name in StoredToken.__struct_fields__))
-    if secret is not None:
-        query = query.where(tokens.c.hash == _hash(secret))
-    rows = connection.execute(query.order_by(tokens.c.created_at))
+def all_tokens(connection: Connection) -> list[StoredToken]:
+    rows = connection.execute(_ALL.order_by(tokens.c.created_at))
     return [_token_of(**row._asdict()) for row in rows]
 
 

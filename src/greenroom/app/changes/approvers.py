@@ -43,8 +43,8 @@ def who_may_approve(approvers: list[str]) -> str:
     if approvers:
         return f"It can be approved by {' or '.join(approvers)}."
     return (
-        "Nobody can approve it: no other admin holds a token that does not count as the "
-        f"proposer's. If need be, {ADD_TWO}; one proposes it again, and the other approves."
+        "Nobody can approve it: every other admin's token counts as the proposer or the owner. "
+        f"Let another admin propose it; where there are not two, {ADD_TWO}."
     )
 
 
@@ -53,7 +53,7 @@ def shortage_of_admins(connection: Connection, now: int) -> str | None:
     admins = _admins(connection, now)
     if any(not why_not_second(a, b.name, b.counts_as) for a, b in permutations(admins, 2)):
         return None
-    alone = sorted({one.name for one in admins if OWNER.name not in one.counts_as})
+    alone = sorted({one.name for one in admins if not why_not_second(one, OWNER.name, ())})
     can = f"only the owner's changes can be approved, by {alone[0]}" if alone else None
     return (
         "Four eyes is on, and no two admins can approve each other's changes: "

@@ -3,10 +3,12 @@
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
+from greenroom.app.changes.approvers import shortage_of_admins
 from greenroom.app.context import Context
 from greenroom.app.tenant import Tenant
 from greenroom.core.access import OWNER, Person
 from greenroom.core.errors import UnauthenticatedError
+from greenroom.policy.second_person import FOUNDER
 from greenroom.store import policies
 from greenroom.store.audit import append_entry
 from greenroom.store.people import find_person
@@ -57,6 +59,8 @@ def counted_as(context: Context, connection: Connection, holder: str | None) -> 
     that their own token counts as."""
     if not policies.present(connection).policy.four_eyes:
         return ()
+    if context.person.is_owner and shortage_of_admins(connection, context.now()):
+        return (FOUNDER,)  # or four eyes could never be satisfied, nor turned off
     return tuple(sorted({context.person.name, *context.person.counts_as} - {holder or ""}))
 
 
