@@ -195,7 +195,7 @@ class PluginFolder:
         return os.path.relpath(os.path.realpath(self.root / relative), os.path.realpath(self.root))
 
     def is_folder(self, relative: str) -> bool:
-        return os.path.isdir(self.root / relative)
+        return os.path.isdir(self.root / relative)  # noqa: PTH112 - a long name would raise
 
     def source_files(self) -> list[str]:
         """The files of the listings and OpenAPI documents that can be read."""
