@@ -107,3 +107,24 @@ def test_a_recording_answers_with_no_server(shop):
     assert len(shop.jobs("mcp")) == 1
     file.write_text(file.read_text()[:-9])
     assert "shop.json: the recording cannot be read" in refusal_of(shop, "--replay", file)
+
+
+def test_a_python_source_is_served_and_four_eyes_holds_its_class(shop):
+    def declare(function_class):
+        functions = {"desk.purge": {"class": function_class}}
+        sources = {"desk": {"python": "desk.py"}}
+        shop.write("tools.yaml", json.dumps({"sources": sources, "functions": functions}))
+
+    async def work():
+        async with shop.stdio() as client:
+            assert said(await client.call_tool("desk__get_sum", {"a": 1, "b": 2})) == (False, "3")
+
+    shop.write("desk.py", "def get_sum(a: int, b: int):\n    return a + b\ndef purge(): ...\n")
+    declare("destructive")
+    shop("policy", "set", "--four-eyes", "on")
+    run(work())
+    declare("read")
+    words = shop.stdio().server
+    gate = subprocess.run([words.command, *words.args], input="", capture_output=True, text=True)
+    assert (gate.returncode, gate.stdout) == (2, "")
+    assert shop.json("change", "list")["changes"][0]["id"] in gate.stderr

@@ -314,3 +314,10 @@ def test_suggested_rules_are_offered_and_never_applied(release, greenroom):
     greenroom.write("plugin.yaml", SUGGESTED.replace("args.txt ==", "args.txt ="))
     assert "plugin.yaml:21" in greenroom("plugin", "check", code=2).stderr
     assert release.checks(code=1)["files"]["findings"][0]["place"]["line"] == 21
+
+
+def test_python_from_outside_the_plugin_is_named_as_the_cause(greenroom):
+    greenroom.write("shared.py", "def lookup(): ...")
+    greenroom.write("own/tools.yaml", "sources: {shop: {python: ../shared.py}}")
+    said = greenroom("plugin", "install", "--plugin", "own", code=1).output
+    assert "holds no Python from outside the plugin" in said

@@ -129,6 +129,10 @@ class _Taking:
             else:
                 self.take(file)
         for file in sorted(map(posixpath.normpath, code)):
+            if file.startswith("../"):
+                message = "left out: a revision holds no Python from outside the plugin"
+                fix = "move it into the plugin's folder"
+                self.left_out[file] = warning("left-out", message, Place(file), fix)
             with suppress(GreenroomError):  # loading the plugin says what is wrong
                 with_imports([file], self.take)
 
