@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo studio test lint bench docs constraints
+.PHONY: demo studio test test-cluster lint bench docs constraints
 
 demo: .venv/installed
 	$(BIN)/greenroom demo
@@ -12,6 +12,10 @@ studio: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
+
+# The same with a PostgreSQL and a Temporal server, whose tests are otherwise skipped.
+test-cluster: .venv/installed-dev
+	$(BIN)/python -m tests.services $(MAKE) test
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
