@@ -42,6 +42,16 @@ def snapshot_of_commit(root: Path, ref: str, limits: Limits) -> tuple[Snapshot, 
     return snapshot, GitSource(commit, prefix, web_address(remote.strip()))
 
 
+def checked_out(root: Path) -> tuple[str | None, bool | None]:
+    """HEAD, and whether the folder differs from it. Neither is known outside a repository."""
+    try:
+        commit = _commit(root, "HEAD")
+        status = _git(root, "--no-optional-locks", "status", "--porcelain", "--", ".")
+    except GreenroomError:
+        return None, None
+    return commit, None if status.returncode else bool(status.stdout)
+
+
 def _commit(root: Path, ref: str) -> str:
     if ref and ref.isprintable():
         found = _git(root, "rev-parse", "--verify", "-q", "--end-of-options", f"{ref}^{{commit}}")

@@ -1,0 +1,1 @@
+"""Sealed reports: where one came from, writing it, and verifying it."""

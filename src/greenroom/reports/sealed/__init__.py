@@ -1,0 +1,1 @@
+"""Sealing a report with a sidecar of digests, and verifying one from its rows."""
