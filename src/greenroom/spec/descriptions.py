@@ -29,7 +29,14 @@ DESCRIPTIONS: dict[str, dict[str, str]] = {
         "description": "What the plugin is for.",
         "version": "Your own label for this state of it.",
         "gate": "What a revision must show before it is installed.",
+        "limits": "What no flow may do. `flow build` and the install gate hold flows to them.",
         "suggested_rules": "Tool rules that an install offers. None is added by itself.",
+    },
+    "FlowLimits": {
+        "deny_steps": "Kinds of step that no flow may have, such as command.",
+        "hosts": "The only hosts that calls may go to, as in api.example.com or *.example.com.",
+        "writes_need_approval": "A changing call may run only after an approval was granted.",
+        "max_rounds": "The most that a loop's own max_rounds may be.",
     },
     "InstallGate": {
         "quality_coverage": "The least quality coverage, as a percentage.",

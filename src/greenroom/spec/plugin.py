@@ -9,6 +9,7 @@ from pydantic import Field
 from greenroom.core.diagnostic import Place
 from greenroom.spec.base import Authored, KeyPath, OrEmptyList, OrEmptyMapping
 from greenroom.spec.case import Case
+from greenroom.spec.flow_limits import FlowLimits
 from greenroom.spec.install_gate import InstallGate
 from greenroom.spec.listed import Listed
 from greenroom.spec.map import MapFile
@@ -38,6 +39,7 @@ class PluginFile(Authored):
     description: str | None = None
     version: str | None = None
     gate: Annotated[InstallGate, OrEmptyMapping] = Field(default_factory=InstallGate)
+    limits: Annotated[FlowLimits, OrEmptyMapping] = Field(default_factory=FlowLimits)
     suggested_rules: Annotated[list[RuleSpec], OrEmptyList] = []
 
 

@@ -60,6 +60,12 @@ class Programs:
         return program
 
 
+def program_to_build(folder: PluginFolder, limits: Limits) -> Program:
+    """With what its sources last listed. It may name functions that none has: the build says so."""
+    program = _Reader(folder, limits, passed_over="no-function").program()
+    return replace(program, plugin=folder.with_listings(program.plugin))
+
+
 def pin(connection: Connection, program: Program, now: int) -> None:
     if not has_revision(connection, program.revision):
         store_revision(connection, Snapshot.of(program.files), now)
@@ -74,9 +80,10 @@ def _loaded_names(source: PluginFolder, folder: str) -> list[str]:
 class _Reader(PluginFolder):
     """Notes all that it reads of a folder, which is what a job runs from."""
 
-    def __init__(self, source: PluginFolder, limits: Limits) -> None:
+    def __init__(self, source: PluginFolder, limits: Limits, passed_over: str = "") -> None:
         super().__init__(source.root, limits)
         self._source = source
+        self._passed_over = passed_over  # the code of a problem between files that is let be
         self._texts: dict[str, str | None] = {}
         self._folders: dict[str, list[str]] = {}
         self._listed: dict[str, list[str]] = {}  # by each path that a harness has under `files`
@@ -127,7 +134,9 @@ class _Reader(PluginFolder):
                 with noting(problems):
                     self._read_harness(agent.harness, runnables.lines[name], problems)
         files = {path: text for path, text in sorted(self._texts.items()) if text is not None}
+        known = len(problems)
         program = runnables.finish(plugin, files)
+        problems[known:] = [one for one in problems[known:] if one.code != self._passed_over]
         loader.finish()
         return program
 

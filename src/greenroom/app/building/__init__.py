@@ -1,0 +1,1 @@
+"""Building flows, and writing their packages."""

@@ -1,0 +1,6 @@
+"""The table of checks."""
+
+from typing import Any
+
+Check = Any
+CHECKS: dict[str, Check] = {}

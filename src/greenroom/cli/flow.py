@@ -1,0 +1,5 @@
+"""`greenroom flow`."""
+
+from greenroom.cli.options import new_app
+
+app = new_app("Build flows against their schemas and the plugin's limits; author one from a brief.")
