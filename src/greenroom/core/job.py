@@ -86,6 +86,8 @@ class Step(Struct, omit_defaults=True, gc=False):
     answered: Answer | None = None
     may_retry: bool = False  # it failed in a way that trying again can mend
     ungated: bool = False  # a call that a harness made by itself, known from its model's traffic
+    pool: str | None = None  # of a wait for a node
+    node: str | None = None  # the one that ended that wait
 
 
 class Job(Struct, omit_defaults=True, gc=False):

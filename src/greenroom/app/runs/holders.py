@@ -3,6 +3,7 @@
 import os
 import secrets
 import socket
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -12,6 +13,14 @@ from greenroom.store.settings import read_setting, write_setting
 
 LEASE = 15 * SECOND
 RENEWAL = 5 * SECOND
+
+
+class Post(NamedTuple):
+    """What makes a process a node."""
+
+    node: str  # its name
+    pool: str
+    lease: int  # as long as Temporal waits for its heartbeat
 
 
 def new_holder() -> str:

@@ -1,0 +1,1 @@
+"""The client of a Temporal server. Only `client` and `failures` need the extra `cluster`."""
