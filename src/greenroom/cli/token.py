@@ -19,6 +19,9 @@ def add(
     traces_only: Annotated[
         bool, typer.Option("--traces-only", help="It is no one's, and can only send traces.")
     ] = False,
+    metrics_only: Annotated[
+        bool, typer.Option("--metrics-only", help="It is no one's, and can only read /metrics.")
+    ] = False,
     label: Annotated[str | None, typer.Option(metavar="TEXT", help="What it is for.")] = None,
     expires: Annotated[str | None, typer.Option(metavar="LENGTH", help="Such as 90d.")] = None,
     plugin: PluginOption = HERE,
@@ -26,7 +29,9 @@ def add(
     as_json: JsonOption = False,
 ) -> None:
     """Make a token, and print it once."""
-    request = tokens.NewToken(user=user, traces_only=traces_only, label=label, expires=expires)
+    request = tokens.NewToken(
+        user=user, traces_only=traces_only, metrics_only=metrics_only, label=label, expires=expires
+    )
     with session(plugin, tenant) as run:
         added = run.call(tokens.add_token, request)
     output.report(added, as_json, f"The token {added.id}, shown once:", added.token)

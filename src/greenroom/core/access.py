@@ -16,7 +16,7 @@ class Role(StrEnum):
 
 
 class Person(Struct, frozen=True):
-    """`role` is None for a token that can only send traces."""
+    """`role` is None for a token that can only send traces, or only read metrics."""
 
     name: str
     role: Role | None
@@ -24,6 +24,7 @@ class Person(Struct, frozen=True):
     governance: bool = False
     teams: tuple[str, ...] = ()
     counts_as: tuple[str, ...] = ()  # under four eyes, who else may hold the token in use
+    monitors: bool = False  # with no role: it reads metrics, and sends no traces
 
     @property
     def is_owner(self) -> bool:
@@ -43,9 +44,12 @@ class Access(Struct, frozen=True):
     content: bool = False
     governance: bool = False
     or_sender: bool = False  # a token that can only send traces may do this too
+    or_monitor: bool = False  # and so may one that can only read metrics
 
     def lacks(self, person: Person) -> str | None:
         """What the person would need besides, in words; None when they may go ahead."""
+        if person.monitors:
+            return None if self.or_monitor else "more than a token that can only read metrics"
         if person.role is None:
             return None if self.or_sender else "more than a token that can only send traces"
         missing = (
@@ -61,6 +65,7 @@ VIEW_CONTENT = Access(content=True)
 VIEW_GOVERNANCE = Access(governance=True)
 BACKTEST = Access(content=True, governance=True)
 SEND = Access(Role.OPERATOR, or_sender=True)
+MONITOR = Access(or_monitor=True)
 OPERATE = Access(Role.OPERATOR)
 KEEP = Access(Role.OPERATOR, content=True)
 ADMINISTER = Access(Role.ADMIN)

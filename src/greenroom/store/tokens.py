@@ -19,6 +19,7 @@ _TOKEN = re.compile(r"grn_([a-z0-9][a-z0-9_-]{0,39})_[0-9a-f]{48}")
 class TokenKind(StrEnum):
     USER = "user"
     TRACES = "traces"  # can only send traces
+    METRICS = "metrics"  # can only read metrics
     LINK = "link"  # in a sign-in link; works once
     SESSION = "session"  # in a browser's cookie
 
@@ -26,7 +27,7 @@ class TokenKind(StrEnum):
 class StoredToken(Struct, kw_only=True):
     id: str = ""
     kind: TokenKind
-    holder: str | None  # None for a token that only sends traces
+    holder: str | None  # None for a token that only sends traces, or only reads metrics
     label: str | None = None
     issuer: str
     parent: str | None = None  # the token that a session was started with

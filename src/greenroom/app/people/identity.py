@@ -25,7 +25,7 @@ from greenroom.store.tokens import (
 _HOUR = 3600 * 10**9
 LINK_LIFE = 24 * _HOUR
 SESSION_LIFE = 7 * 24 * _HOUR
-BEARER_KINDS = (TokenKind.USER, TokenKind.TRACES)
+BEARER_KINDS = (TokenKind.USER, TokenKind.TRACES, TokenKind.METRICS)
 
 
 def unknown_token() -> UnauthenticatedError:
@@ -47,7 +47,7 @@ def authenticate(
     with tenant.store().reading() as connection:
         stored = _live(find_token(connection, token), now, kinds)
         if stored.holder is None:
-            return Person(stored.id, role=None)
+            return Person(stored.id, role=None, monitors=stored.kind is TokenKind.METRICS)
         person = find_person(connection, stored.holder)
     if person is None:
         raise unknown_token()

@@ -21,6 +21,7 @@ class NewToken(Request):
     traces_only: bool = False  # in place of a user: it can send traces, and nothing else
     label: Annotated[str, Meta(max_length=200)] | None = None
     expires: str | None = None  # a length of time, such as 90d
+    metrics_only: bool = False  # in place of a user: it can read /metrics, and nothing else
 
 
 class TokenId(Request):
@@ -54,16 +55,22 @@ class Link(Struct):
 
 @operation("token.add", ADMINISTER)
 def add_token(context: Context, request: NewToken) -> AddedToken:
-    """Make a token for a user, or one that can only send traces."""
-    if request.traces_only == (request.user is not None):
+    """Make a token for a user, or one that can only send traces, or only read metrics."""
+    asked = {
+        TokenKind.USER: request.user is not None,
+        TokenKind.TRACES: request.traces_only,
+        TokenKind.METRICS: request.metrics_only,
+    }
+    kinds = [kind for kind, is_asked in asked.items() if is_asked]
+    if len(kinds) != 1:
         raise GreenroomError.of(
             "usage",
-            "a token is a user's, or only sends traces",
-            "name a user, or give --traces-only",
+            "a token is a user's, or only sends traces, or only reads metrics",
+            "name a user, or give --traces-only or --metrics-only",
         )
     now = context.now()
     stored = StoredToken(
-        kind=TokenKind.TRACES if request.traces_only else TokenKind.USER,
+        kind=kinds[0],
         holder=request.user,
         label=request.label or None,
         issuer=context.person.name,
