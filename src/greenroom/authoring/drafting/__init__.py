@@ -1,0 +1,1 @@
+"""From a brief to a flow, or to the questions that stand between them."""

@@ -1,0 +1,132 @@
+"""Functions in the order of how well they fit a clause."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from greenroom.authoring.drafting.clauses import QUOTED
+from greenroom.authoring.drafting.words import READING_VERBS, VERBS, kin_of, stems
+from greenroom.policy.drafting.shapes import Shape
+from greenroom.spec.listed import Listed
+
+_IN_SUMMARY, _IN_DETAIL, _IN_ARGUMENTS = 0.5, 0.15, 0.25  # a word of the name counts 1
+_KIN = 0.7  # a word that only stands for the one that was said
+_UNSAID = 0.3  # the cost of a word of the name that the clause lacks
+_WRONG_CLASS = 0.6  # the clause reads and the function changes, or the reverse
+_CLOSELY_READ = 25  # the arguments of only so many are worked out
+_CLEAR_LEAD = 1.3
+_SIGNS = ((r"(?<!\w)#[a-z][\w-]*", " channel "), (r"[\w.+-]+@[\w.-]+", " "), (r"https?://\S+", " "))
+
+
+class Ranked(NamedTuple):
+    name: str
+    score: float
+    is_named: bool  # the clause has a word of its name or summary that is no common verb
+
+
+class _Words(NamedTuple):
+    name: frozenset[str]
+    summary: frozenset[str]  # with its source's name
+    detail: frozenset[str]
+
+
+def _words(function: Listed) -> _Words:
+    first, *rest = re.split(r"\n|(?<=\.) ", (function.description or "")[:600], maxsplit=1)
+    own = function.name.removeprefix(f"{function.source}.")
+    parts = (own, f"{function.source} {first}", " ".join(rest))
+    return _Words(*(frozenset(stems(part)) for part in parts))
+
+
+class Ranker:
+    def __init__(
+        self,
+        functions: Sequence[Listed],
+        changes: Callable[[str], bool],
+        arguments: Callable[[str], Shape],
+    ) -> None:
+        self._changes, self._arguments = changes, arguments
+        self._words = {function.name: _words(function) for function in functions}
+        self._users = Counter(w for one in self._words.values() for w in one.name | one.summary)
+
+    def rank(self, clause: str) -> list[Ranked]:
+        """Only those that share a word with it. One that it spells out comes first."""
+        said = _said(clause)
+        spelled = set(re.findall(r"\w[\w.-]*\w", clause))
+        scores = {name: self._score(said, name) for name in self._words}
+        for name in sorted(scores, key=lambda name: -scores[name])[:_CLOSELY_READ]:
+            scores[name] += self._by_arguments(said, name) if scores[name] > 0 else 0
+        for name in scores:
+            own = name.partition(".")[2]
+            if name in spelled or (own in spelled and not (own.isalpha() and own.islower())):
+                scores[name] += 100
+        nouns = {kin for word in said for kin in (word, *kin_of(word)) if not _is_common(word)}
+        ranked = [
+            Ranked(name, score, score > 50 or bool(nouns & (words.name | words.summary)))
+            for name, words in self._words.items()
+            if (score := scores[name]) > 0
+        ]
+        return sorted(ranked, key=lambda one: (-one.score, one.name))
+
+    def chosen(self, clause: str) -> str | None:
+        """The best, if it leads clearly and does what the clause's verb says: reads or changes."""
+        best, second, *_ = [*self.rank(clause), None, None]
+        if best is None or not best.is_named:
+            return None
+        if second and best.score < _CLEAR_LEAD * second.score:
+            return None
+        return best.name if best.score > 50 or self._does(_said(clause), best.name) else None
+
+    def _does(self, said: list[str], name: str) -> bool:
+        verb = next((word for word in said if word in VERBS), None)
+        if not self._changes(name):
+            return verb in READING_VERBS or said[0] in self._words[name].name
+        words = self._words[name].name | self._words[name].summary
+        return any(word in words or kin_of(word) & words for word in (said[0], verb or said[0]))
+
+    def _rarity(self, word: str) -> float:
+        return math.log(1.5 + len(self._words) / max(self._users[word], 1))
+
+    def _score(self, said: list[str], name: str) -> float:
+        words = self._words[name]
+        places = ((words.name, 1.0), (words.summary, _IN_SUMMARY), (words.detail, _IN_DETAIL))
+        score, used = 0.0, set()
+        for position, word in enumerate(said):
+            fits = [
+                (weight * share * min(self._rarity(one), self._rarity(word)), one)
+                for one, share in ((word, 1.0), *((kin, _KIN) for kin in kin_of(word)))
+                for held, weight in places
+                if one in held and (one == word or one not in said)
+            ]
+            if fits:
+                worth, found = max(fits)
+                score += worth * (1.25 if position < 3 else 1) * (found not in used)
+                used |= {found}
+        unsaid = [w for w in words.name - used if not kin_of(w) & {*said} and w not in said]
+        cost = _UNSAID * sum(self._rarity(word) for word in sorted(unsaid))
+        score = score * score / (score + cost) if score else 0
+        verb = next((word for word in said if word in VERBS), None)
+        is_wrong = verb is not None and (verb in READING_VERBS) == self._changes(name)
+        return score * (_WRONG_CLASS if is_wrong else 1)
+
+    def _by_arguments(self, said: list[str], name: str) -> float:
+        words = self._words[name]
+        left = {*said} - words.name - words.summary
+        shape = self._arguments(name)
+        choices = (str(one) for field in shape.names for one in shape.at((field,)).choices)
+        named = left & {*stems(" ".join([*shape.names, *choices]))}
+        return _IN_ARGUMENTS * sum(min(self._rarity(word), 3) for word in sorted(named))
+
+
+def _is_common(word: str) -> bool:
+    return word in VERBS and len(kin_of(word)) > 4
+
+
+def _said(clause: str) -> list[str]:
+    """Its stems, once each, without the values that it quotes."""
+    text = QUOTED.sub(lambda found: found[2] or " ", clause)
+    for sign, word in _SIGNS:
+        text = re.sub(sign, word, text)
+    text = re.sub(r"\b(?=[A-Z-]*\d)[A-Z\d-]+\b", " ", text)
+    return list(dict.fromkeys(stems(text)))
