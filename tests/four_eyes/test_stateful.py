@@ -23,6 +23,7 @@ from greenroom.core.errors import GreenroomError, PluginError
 from greenroom.core.limits import Limits
 from greenroom.policy.writing import as_written
 from greenroom.store import policies
+from greenroom.store.location import locate
 from greenroom.store.tokens import TokenKind
 from tests.four_eyes.oracle import TOOLS, Files, Gate, looser_calls
 
@@ -90,7 +91,7 @@ class Proposal(NamedTuple):
 class Company:
     def __init__(self, root, rng, seen):
         self.rng, self.seen, self.root, self.now = rng, seen, root, time.time_ns()
-        self.tenant = Tenant("default", root, root / "store.db", Limits())
+        self.tenant = Tenant("default", root, locate(root, "default", None), Limits())
         self.draft, self.installs, self.proposals = Files(), {}, {}
         self.draft.write(root)
         self.gate = Gate(self.draft, {}).under(self.draft)

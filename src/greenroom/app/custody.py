@@ -8,12 +8,7 @@ from greenroom.app.context import Context
 from greenroom.core.access import ADMINISTER_CONTENT
 from greenroom.core.diagnostic import Place
 from greenroom.core.errors import ConflictError, ForbiddenError, GreenroomError
-from greenroom.store.location import (
-    DEFAULT_TENANT,
-    could_be_a_tenant,
-    database_file,
-    tenants_beside,
-)
+from greenroom.store.location import DEFAULT_TENANT, could_be_a_tenant, locate
 from greenroom.store.settings import write_setting
 
 
@@ -36,7 +31,7 @@ def add_tenant(context: Context, folder: Path | None) -> None:
 
 def list_tenants(context: Context, url: str | None) -> list[str]:
     _require_owner(context)
-    return tenants_beside(database_file(context.tenant.named_root, DEFAULT_TENANT, url), url)
+    return locate(context.tenant.named_root, DEFAULT_TENANT, url).tenants()
 
 
 def _require_owner(context: Context) -> None:
@@ -47,11 +42,12 @@ def _require_owner(context: Context) -> None:
 def back_up(context: Context, file: Path) -> BackedUp:
     """A consistent copy, while others go on writing."""
     context.require(ADMINISTER_CONTENT, "a backup")
-    if context.tenant.file is None or not context.tenant.has_store:
+    location = context.tenant.location
+    if location is None or not context.tenant.has_store:
         raise GreenroomError.of("no-store", "there is no store here to back up")
     if file.exists():
         raise ConflictError.of("exists", "the file exists", "name a new one", Place(str(file)))
-    if could_be_a_tenant(file, context.tenant.file):
+    if location.file and could_be_a_tenant(file, location.file):
         message = "the edge would take a file of this name, here, for a tenant"
         raise GreenroomError.of("bad-backup", message, "use another folder", Place(str(file)))
     context.record("store.backup")

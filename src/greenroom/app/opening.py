@@ -16,7 +16,7 @@ from greenroom.app.tenant import Tenant, limits_from
 from greenroom.core.diagnostic import Diagnostic, Place, warning
 from greenroom.core.errors import GreenroomError, UnauthenticatedError
 from greenroom.core.figures import count
-from greenroom.store.location import DEFAULT_TENANT, database_file
+from greenroom.store.location import DEFAULT_TENANT, locate
 from greenroom.store.trace_files import can_be_read_again
 
 _SKIPS_SHOWN = 5
@@ -36,8 +36,8 @@ def open_context(
     require_folder(plugin)
     token = None if files else environment.get("GREENROOM_TOKEN", "").strip()
     name = tenant_to_use(tenant, token)
-    file = database_file(plugin, name, environment.get("GREENROOM_DB"))
-    opened = Tenant(name, plugin, None if files else file, limits_from(environment))
+    location = locate(plugin, name, environment.get("GREENROOM_DB"))
+    opened = Tenant(name, plugin, None if files else location, limits_from(environment))
     with closing(opened):
         context = Context(
             opened, progress=progress or Silent(), files=list(files), columns=list(columns)
@@ -51,7 +51,8 @@ def open_context(
             catch_up(opened)
             remove_old_replays(opened)
         elif environment.get("GREENROOM_DB"):
-            context.warnings.append(warning("no-store", f"GREENROOM_DB names {file}, which is new"))
+            said = f"GREENROOM_DB names {location}, which is new"
+            context.warnings.append(warning("no-store", said))
         try:
             yield context
         finally:  # last, as the command may have given a rule its end

@@ -12,7 +12,7 @@ from greenroom.core.limits import Limits, setting
 from greenroom.store.database import Store
 from greenroom.store.interned import KnownSignatures
 from greenroom.store.listings import stored_listings
-from greenroom.store.location import make_room_for
+from greenroom.store.location import Location
 from greenroom.store.settings import read_setting
 
 if TYPE_CHECKING:
@@ -30,12 +30,12 @@ _DEEPEST_NESTING = 400  # Python's own stack allows little more
 class Tenant:
     """A command has one for its length, and the edge one for each tenant, shared by threads."""
 
-    def __init__(self, name: str, root: Path, file: Path | None, limits: Limits) -> None:
-        """With no `file`, the store is a temporary one."""
+    def __init__(self, name: str, root: Path, location: Location | None, limits: Limits) -> None:
+        """With no `location`, the store is a temporary one."""
         self.name = name
         self.root = root
         self.named_root = root  # what --plugin named, which also finds the store
-        self.file = file
+        self.location = location
         self.limits = limits
         self.editing = threading.Lock()  # held from reading a plugin's file to writing it
         self.signatures = KnownSignatures()
@@ -57,20 +57,20 @@ class Tenant:
             self._courier.finish()
         for store in filter(None, (self._store, self._empty)):
             store.close()
+        if self.location:
+            self.location.close()
 
     @property
     def has_store(self) -> bool:
-        return self.file is not None and (self._store is not None or self.file.exists())
+        return self.location is not None and (self._store is not None or self.location.exists())
 
     def store(self, *, create: bool = False) -> Store:
         """State is made on the first write: until then, a reader sees an empty store."""
-        if self.file is None or not (create or self.has_store):
+        if self.location is None or not (create or self.has_store):
             self._empty = self._empty or Store.scratch()
             return self._empty
         if self._store is None:
-            if not self.file.exists():
-                make_room_for(self.file)
-            self._store = Store.open(self.file)
+            self._store = self.location.open()
             self._store.after_queueing = self.send_notifications
         return self._store
 

@@ -9,12 +9,7 @@ from greenroom.app.context import Context
 from greenroom.app.people.identity import BEARER_KINDS, authenticate, claimed_tenant, unknown_token
 from greenroom.app.tenant import Tenant, limits_from
 from greenroom.server.assembler import Assembler
-from greenroom.store.location import (
-    DEFAULT_TENANT,
-    database_file,
-    own_folder,
-    tenants_beside,
-)
+from greenroom.store.location import DEFAULT_TENANT, Location, locate
 from greenroom.store.tokens import TokenKind
 
 
@@ -35,21 +30,22 @@ class Edge:
             tenant.close()
 
     def tenant_names(self) -> list[str]:
-        return tenants_beside(database_file(self._plugin, DEFAULT_TENANT, self._url), self._url)
+        return locate(self._plugin, DEFAULT_TENANT, self._url).tenants()
 
     def tenant(self, name: str) -> Tenant:
-        """A made-up token makes no file."""
+        """A made-up token makes no store."""
         with self._lock:
             if name not in self._tenants:
-                file = database_file(self._plugin, name, self._url)
-                if not file.exists():
+                location = locate(self._plugin, name, self._url)
+                if not location.exists():
                     raise unknown_token()
-                self._tenants[name] = self._open(name, file)
+                self._tenants[name] = self._open(name, location)
             return self._tenants[name]
 
-    def _open(self, name: str, file: Path) -> Tenant:
-        tenant = Tenant(name, self._plugin, file, self.limits)
-        tenant.use_given_folder(otherwise=self._plugin if name == self._home else own_folder(file))
+    def _open(self, name: str, location: Location) -> Tenant:
+        tenant = Tenant(name, self._plugin, location, self.limits)
+        folder = self._plugin if name == self._home else location.own_folder
+        tenant.use_given_folder(otherwise=folder)
         return tenant
 
     def context_of(self, token: str, kinds: tuple[TokenKind, ...] = BEARER_KINDS) -> Context:

@@ -1,116 +1,98 @@
 """One tenant's database, and its transactions."""
 
-import sqlite3
-import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from sqlalchemy import (
-    URL,
-    ClauseElement,
-    Connection,
-    Dialect,
-    Engine,
-    Table,
-    create_engine,
-    event,
-    exc,
-)
+from sqlalchemy import ClauseElement, Connection, Dialect, Table
 from sqlalchemy.engine.interfaces import DBAPICursor
-from sqlalchemy.pool import ConnectionPoolEntry, StaticPool
 from sqlalchemy.sql.compiler import SQLCompiler
 
-from greenroom.core.errors import GreenroomError, UnavailableError
+from greenroom.core.errors import GreenroomError
 from greenroom.store import migrate
+from greenroom.store.backend import Backend
 from greenroom.store.schema import REVISION
+from greenroom.store.sqlite import SqliteBackend, explained
 
 T = TypeVar("T")
 HAS_QUEUED = "has_queued"  # in a connection's `info`: this transaction filled the outbox
-_BUSY_SECONDS = 60
-_FIXES = {
-    "SQLITE_BUSY": "another process has held it for a minute; try again",
-    "SQLITE_FULL": "free some disk space, then run the command again",
-    "SQLITE_NOTADB": "move that file away, or restore it from a backup",
-    "SQLITE_CORRUPT": "move that file away, or restore it from a backup",
-    "SQLITE_READONLY": "check that you may write to it and to its folder",
-    "SQLITE_CANTOPEN": "check that you may write to it and to its folder",
-    "SQLITE_IOERR": "check the disk and its free space",
-}
+# Options for a query whose rows may not fit in memory. SQLite streams every query.
+STREAMED: dict[str, Any] = {"stream_results": True, "max_row_buffer": 250}
 
 
 class Store:
-    def __init__(self, engine: Engine, name: str) -> None:
-        self._engine = engine
-        self.name = name
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self.name = backend.name  # never with a password
         self.after_queueing: Callable[[], None] | None = None
-        self._writer = threading.Lock()  # threads queue here; SQLite would have them poll
-        with self.reading() as connection:
-            is_current = migrate.revision_of(connection) == REVISION
-        if not is_current:
-            with self.writing() as connection:
-                migrate.prepare(connection, name)
+        try:
+            with self.reading() as connection:
+                is_current = migrate.revision_of(connection) == REVISION
+            if not is_current:
+                backend.prepare()
+        except BaseException:
+            backend.close()
+            raise
 
     @classmethod
     def open(cls, file: Path) -> Self:
-        url = URL.create("sqlite", database=str(file))
-        engine = create_engine(
-            url,
-            connect_args={"timeout": _BUSY_SECONDS},
-            pool_size=3,
-            max_overflow=-1,
-            pool_use_lifo=True,  # another connection's write empties a connection's cache
-        )
-        event.listen(engine, "connect", _make_durable)
-        return cls(engine, str(file))
+        return cls(SqliteBackend.open(file))
 
     @classmethod
     def scratch(cls) -> Self:
         """A store with no name on disk, which is gone when it is closed or the process dies."""
-        engine = create_engine("sqlite://", creator=scratch_connection, poolclass=StaticPool)
-        return cls(engine, "the temporary store")
+        return cls(SqliteBackend.scratch())
 
     def close(self) -> None:
-        self._engine.dispose()
+        self._backend.close()
 
-    @contextmanager
-    def reading(self) -> Iterator[Connection]:
+    @property
+    def outages(self) -> int:
+        """Rises when the server was lost, and with it perhaps what was not flushed."""
+        return self._backend.outages
+
+    def reading(self) -> AbstractContextManager[Connection]:
         """A consistent view, which never waits for a writer."""
-        with self._transaction("BEGIN") as connection:
-            yield connection
+        return self._backend.reading()
 
     @contextmanager
     def writing(self, *, flush: bool = True) -> Iterator[Connection]:
         """The one write transaction: committed whole when the block ends, or not at all.
 
-        Without `flush` it outlives a crash, and a power cut only once a later one is flushed.
+        Without `flush` it outlives a crash of this process; a power cut, or a crash of the
+        database's server, only once a later one is flushed.
         """
-        with self._writer, self._transaction("BEGIN IMMEDIATE", flush=flush) as connection:
+        with self._backend.writing(flush=flush) as connection:
             connection.info[HAS_QUEUED] = False
             yield connection
             has_queued = connection.info[HAS_QUEUED]
         if has_queued and self.after_queueing:
             self.after_queueing()
 
+    def appending(self) -> AbstractContextManager[Connection]:
+        """A flushed write that only adds to `inbox` and `trace_subjects`. It may run beside the
+        writer and beside others of its kind, but never beside one that calls `stop_appends`."""
+        return self._backend.appending()
+
+    def note_bulk_load(self) -> None:
+        """Call this after very many rows were written, or rows that brought their own numbers."""
+        self._backend.note_bulk_load()
+
     def empty_log(self) -> bool:
-        """Overwrites deleted rows in the write-ahead log too. False if a reader was in the way."""
-        with self._writer, explained(self.name), self._engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA busy_timeout = 5000")
-            was_blocked = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
-            connection.exec_driver_sql(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
-        return not was_blocked
+        """Overwrites deleted rows in SQLite's log too. False if a reader was in the way."""
+        return self._backend.empty_log()
 
     def copy_to(self, file: Path) -> None:
-        """A snapshot that never holds up a writer. The file appears whole, or not at all."""
+        """A snapshot, as an SQLite file. It holds up no writer, and appears whole or not at all."""
         draft = file.with_name(f".{file.name}.{time.time_ns()}.tmp")
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
             draft.touch(mode=0o600)
-            with explained(str(file)), self._engine.connect() as connection:
-                connection.exec_driver_sql("VACUUM INTO ?", (str(draft.resolve()),))
+            with explained(str(file)):
+                self._backend.copy_to(draft)
             draft.replace(file)
         except OSError as error:
             raise GreenroomError.of("store", f"cannot write {file}: {error.strerror}") from None
@@ -118,56 +100,17 @@ class Store:
             with suppress(OSError):
                 draft.unlink()
 
-    @contextmanager
-    def _transaction(self, begin: str, *, flush: bool | None = None) -> Iterator[Connection]:
-        with explained(self.name), self._engine.begin() as connection:
-            cursor = connection.connection.cursor()
-            if flush is not None:
-                cursor.execute(f"PRAGMA synchronous = {'FULL' if flush else 'NORMAL'}")
-            cursor.execute(begin)
-            yield connection
+
+def is_postgres(connection: Connection) -> bool:
+    return connection.dialect.name == "postgresql"
 
 
-@contextmanager
-def explained(name: str) -> Iterator[None]:
-    """Turns the failures of a database that a user can mend into messages."""
-    try:
-        yield
-    except (exc.DBAPIError, sqlite3.Error) as error:
-        cause = getattr(error, "orig", error)
-        code = "_".join(getattr(cause, "sqlite_errorname", "").split("_")[:2])
-        if code not in _FIXES:
-            raise
-        raise UnavailableError.of("store", f"cannot use {name}: {cause}", _FIXES[code]) from None
+def stop_appends(connection: Connection) -> None:
+    """In a write: waits for each `appending` under way, and holds later ones until it ends."""
+    if is_postgres(connection):
+        from greenroom.store.postgres import locks
 
-
-def _make_durable(connection: sqlite3.Connection, _entry: ConnectionPoolEntry) -> None:
-    connection.isolation_level = None  # `Store` begins transactions itself
-    connection.execute("PRAGMA page_size = 16384")  # a job's content is often tens of kilobytes
-    connection.execute("PRAGMA cache_size = -16384")
-    connection.execute("PRAGMA synchronous = FULL")
-    connection.execute("PRAGMA secure_delete = ON")  # what is erased leaves the file
-    _use_write_ahead_log(connection)
-
-
-def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
-    """Two processes that make a store at once can each block the other, with no time-out."""
-    for attempts_left in range(200, -1, -1):
-        try:
-            connection.execute("PRAGMA journal_mode = WAL")
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorname != "SQLITE_BUSY" or not attempts_left:
-                raise
-            time.sleep(0.02)
-        else:
-            return
-
-
-def scratch_connection() -> sqlite3.Connection:
-    connection = sqlite3.connect("", isolation_level=None)
-    connection.execute("PRAGMA page_size = 16384")
-    connection.execute("PRAGMA cache_size = -32768")
-    return connection
+        locks.stop_appends(connection)
 
 
 class Prepared:
@@ -200,7 +143,13 @@ def _insertion(table: Table, dialect: Dialect) -> str:
 
 def insert_rows(connection: Connection, table: Table, rows: list[tuple[object, ...]]) -> None:
     """Rows with every column, in order. The driver does this three times as fast as Core."""
-    if rows:
+    if not rows:
+        return
+    if is_postgres(connection):
+        from greenroom.store.postgres.bulk import copy_rows
+
+        copy_rows(connection, table.name, list(table.columns), rows)
+    else:
         connection.connection.cursor().executemany(_insertion(table, connection.dialect), rows)
 
 

@@ -1,34 +1,13 @@
 """Questions about a store's own condition. None changes it."""
 
-import sqlite3
 from collections import Counter
 from collections.abc import Collection
-from contextlib import closing
-from pathlib import Path
-from typing import NamedTuple
 
 from sqlalchemy import Connection, func, inspect, select
 
-from greenroom.store.database import explained
 from greenroom.store.schema import inbox, metadata, runs
 
 _LARGE_ROWS = 10_000
-
-
-class Layout(NamedTuple):
-    revision: str | None
-    has_tables: bool
-
-
-def layout_of(file: Path) -> Layout:
-    """Without opening it as a `Store`, which would make or upgrade its tables."""
-    uri = f"{file.resolve().as_uri()}?mode=rw"
-    with explained(str(file)), closing(sqlite3.connect(uri, uri=True)) as connection:
-        tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
-        if "alembic_version" not in tables:
-            return Layout(None, bool(tables))
-        row = connection.execute("SELECT version_num FROM alembic_version").fetchone()
-        return Layout(row and row[0], True)
 
 
 def missing_parts(connection: Connection) -> list[str]:

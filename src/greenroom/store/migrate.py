@@ -22,7 +22,7 @@ def prepare(connection: Connection, name: str) -> None:
     if revision is not None:
         upgrade(connection, name)
     elif inspect(connection).get_table_names():
-        fix = "point GREENROOM_DB at a new file"
+        fix = "point GREENROOM_DB at a new file or database"
         raise GreenroomError.of("not-a-store", f"{name} is another program's database", fix)
     else:
         metadata.create_all(connection)

@@ -6,8 +6,9 @@ from contextlib import closing
 import msgspec
 from sqlalchemy import Connection, delete, select
 
-from greenroom.store.database import explained, in_chunks, insert_rows, scratch_connection
+from greenroom.store.database import in_chunks, insert_rows
 from greenroom.store.schema import trace_subjects, traces
+from greenroom.store.sqlite import explained, scratch_connection
 from greenroom.traces.span import Fragment, subjects_of
 
 decode_fragment = msgspec.json.Decoder(Fragment).decode

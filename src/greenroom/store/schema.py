@@ -459,4 +459,5 @@ for _change in ("UPDATE", "DELETE"):
         f"CREATE TRIGGER audit_no_{_change.lower()} BEFORE {_change} ON audit "
         "BEGIN SELECT RAISE(ABORT, 'the audit trail is append-only'); END"
     )
-    event.listen(audit, "after_create", DDL(_trigger))  # type: ignore[no-untyped-call]
+    _ddl = DDL(_trigger).execute_if(dialect="sqlite")  # type: ignore[no-untyped-call]
+    event.listen(audit, "after_create", _ddl)  # PostgreSQL's is in postgres/tables.py

@@ -14,6 +14,7 @@ from greenroom.app.context import Context
 from greenroom.app.selection import Selection
 from greenroom.policy.rules import Policy
 from greenroom.store import policies
+from greenroom.store.location import Location
 
 Severity: TypeAlias = Literal["error", "warning", "note"]
 
@@ -55,10 +56,15 @@ class Examination:
             return policies.present(connection).policy
 
     @property
-    def store_file(self) -> Path | None:
-        """None until there is one."""
+    def location(self) -> Location | None:
+        """None until there is a store."""
         self.need_store()
-        return self.context.tenant.file if self.context.tenant.has_store else None
+        return self.context.tenant.location if self.context.tenant.has_store else None
+
+    @property
+    def store_file(self) -> Path | None:
+        """None until there is one, and for a store on a server."""
+        return self.location.file if self.location else None
 
 
 def files_of_store(file: Path) -> list[Path]:
@@ -67,7 +73,10 @@ def files_of_store(file: Path) -> list[Path]:
     return [one for one in named if one.exists()]
 
 
-def damaged(file: Path, what: str) -> Finding:
+def damaged(location: Location, what: str) -> Finding:
+    if (file := location.file) is None:
+        message = f"{what}. Stop the edges, restore the schema from a backup, and check again."
+        return Finding("store_damaged", "error", message, "greenroom doctor --thorough")
     message = f"{what}. Stop the edge, set the file aside, and copy a backup into its place."
     aside = shlex.quote(str(file.with_name("damaged")))
     move = f"mkdir {aside} && mv {shlex.quote(str(file))}* {aside}"  # its log goes with it

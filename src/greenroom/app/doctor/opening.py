@@ -18,8 +18,7 @@ from greenroom.app.opening import require_folder, tenant_to_use
 from greenroom.app.people.identity import authenticate
 from greenroom.app.tenant import Tenant, limits_from
 from greenroom.core.errors import UnavailableError
-from greenroom.store.health import layout_of
-from greenroom.store.location import database_file
+from greenroom.store.location import Location, locate
 from greenroom.store.schema import REVISION
 
 
@@ -29,14 +28,15 @@ def examine_here(
     require_folder(plugin)
     token = environment.get("GREENROOM_TOKEN", "").strip()
     name, limits = tenant_to_use(tenant, token), limits_from(environment)
-    file = database_file(plugin, name, environment.get("GREENROOM_DB"))
+    location = locate(plugin, name, environment.get("GREENROOM_DB"))
     with closing(Tenant(name, plugin, None, limits)) as without_store:
         examination = Examination(Context(without_store), thorough=query.thorough)
-        is_blank = os.access(file, os.F_OK) and not file.stat().st_size  # opening it would fill it
-        examination.unopened = None if is_blank else _why_unopened(file, examination)
+        is_blank = _is_blank(location.file)  # opening it would fill it
+        with closing(location):
+            examination.unopened = None if is_blank else _why_unopened(location, examination)
         if is_blank or examination.unopened:
             return diagnosis_of(examination)
-        with closing(Tenant(name, plugin, file, limits)) as opened:
+        with closing(Tenant(name, plugin, location, limits)) as opened:
             context = Context(opened)
             try:
                 if token:
@@ -44,32 +44,54 @@ def examine_here(
                 if opened.has_store:
                     opened.use_given_folder(otherwise=plugin)
             except (UnavailableError, SQLAlchemyError):
-                examination.unopened = damaged(file, f"{file} cannot be read")
+                examination.unopened = damaged(location, f"{location} cannot be read")
                 return diagnosis_of(examination)
             return examine(context, query)
 
 
-def _why_unopened(file: Path, examination: Examination) -> Finding | None:
+def _is_blank(file: Path | None) -> bool:
+    return file is not None and os.access(file, os.F_OK) and not file.stat().st_size
+
+
+def _why_unopened(location: Location, examination: Examination) -> Finding | None:
+    if location.file and (finding := _forbidden(location.file)):
+        return finding
+    try:
+        if not location.exists():
+            return None
+        layout = location.layout()
+    except UnavailableError as error:
+        problem = error.diagnostics[0]
+        said = problem.message.replace("cannot", "Cannot", 1)
+        if location.file:
+            return damaged(location, said)
+        message = f"{said}. To mend that, {problem.fix}."
+        return Finding("store_unreachable", "error", message, examination.commands.here("doctor"))
+    if layout.revision == REVISION or not layout.has_tables:
+        return None
+    if layout.revision is None:
+        return _foreign(location)
+    if layout.revision < REVISION:
+        message = f"{location} has an older schema. Any other command upgrades it, for good."
+        return Finding("store_older", "warning", message, examination.commands.here("job", "list"))
+    message = f"{location} was written by a newer Greenroom, which you need to install."
+    return Finding("store_newer", "error", message, "pip install --upgrade greenroom")
+
+
+def _forbidden(file: Path) -> Finding | None:
     for path, mode in ((file.parent, os.R_OK | os.W_OK | os.X_OK), (file, os.R_OK | os.W_OK)):
         if os.access(path, os.F_OK) and not os.access(path, mode):
             fix = shlex.join(["chmod", "u+rwX", str(path)])
             message = f"You may not read and write {path}. If it is yours, allow that."
             return Finding("store_forbidden", "error", message, fix)
-    if not file.exists():
-        return None
-    try:
-        layout = layout_of(file)
-    except UnavailableError as error:
-        return damaged(file, error.diagnostics[0].message.replace("cannot", "Cannot", 1))
-    if layout.revision == REVISION or not layout.has_tables:
-        return None
-    if layout.revision is None:
-        message = f"{file} is another program's database. Give Greenroom a file of its own."
-        own = file.resolve().with_stem(f"{file.stem}-greenroom")
-        fix = shlex.join(["export", f"GREENROOM_DB=sqlite:///{own}"])
-        return Finding("store_foreign", "error", message, fix)
-    if layout.revision < REVISION:
-        message = f"{file} has an older schema. Any other command upgrades it, for good."
-        return Finding("store_older", "warning", message, examination.commands.here("job", "list"))
-    message = f"{file} was written by a newer Greenroom, which you need to install."
-    return Finding("store_newer", "error", message, "pip install --upgrade greenroom")
+    return None
+
+
+def _foreign(location: Location) -> Finding:
+    if (file := location.file) is None:
+        message = f"{location} has another program's tables. Give Greenroom a database of its own."
+        return Finding("store_foreign", "error", message, "createdb greenroom")
+    message = f"{file} is another program's database. Give Greenroom a file of its own."
+    own = file.resolve().with_stem(f"{file.stem}-greenroom")
+    fix = shlex.join(["export", f"GREENROOM_DB=sqlite:///{own}"])
+    return Finding("store_foreign", "error", message, fix)

@@ -113,7 +113,7 @@ class Worlds:
                 listed[source] = answer
         if problems:
             raise PluginError(*problems)
-        if listed and tenant.file is not None and not (stored and program.part_of):
+        if listed and tenant.location is not None and not (stored and program.part_of):
             await asyncio.to_thread(self._remember, listed)
         listed |= {name: from_stored(name, stored[name]) for name in listed if name in stored}
         whole = (*plugin.listed, *(one for functions in listed.values() for one in functions))

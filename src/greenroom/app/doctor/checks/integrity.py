@@ -10,8 +10,11 @@ WHOLE_UP_TO = 256 * 2**20  # bytes
 
 
 def check(examination: Examination) -> Iterator[Finding]:
-    file = examination.store_file
-    if file is None:
+    location = examination.location
+    if location is None:
+        return
+    if (file := location.file) is None:
+        examination.left_out.append("PostgreSQL's pages are for `pg_amcheck` to check.")
         return
     is_whole = examination.thorough or file.stat().st_size <= WHOLE_UP_TO
     try:
@@ -21,7 +24,7 @@ def check(examination: Examination) -> Iterator[Finding]:
     except UnavailableError as error:
         unread, damage = [], error.diagnostics[0].message
     if damage:
-        yield damaged(file, f"{file} is damaged ({damage})")
+        yield damaged(location, f"{file} is damaged ({damage})")
     if unread:
         said = f"The large tables ({', '.join(unread)}) are read only with `--thorough`."
         examination.left_out.append(said)

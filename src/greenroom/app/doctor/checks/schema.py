@@ -9,10 +9,10 @@ from greenroom.store.health import missing_parts
 def check(examination: Examination) -> Iterator[Finding]:
     if examination.unopened:
         yield examination.unopened
-    elif file := examination.store_file:
+    elif location := examination.location:
         with examination.reading() as connection:
             missing = missing_parts(connection)
         if missing:
-            yield damaged(file, f"{file} lacks {', '.join(missing)}")
+            yield damaged(location, f"{location} lacks {', '.join(missing)}")
     else:
         examination.left_out.append("There is no store yet.")

@@ -213,6 +213,8 @@ def upgrade() -> None:
         sa.Column("governance", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("name"),
     )
+    if op.get_bind().dialect.name != "sqlite":  # PostgreSQL's trigger is in postgres/tables.py
+        return
     for change in ("UPDATE", "DELETE"):
         op.execute(
             f"CREATE TRIGGER audit_no_{change.lower()} BEFORE {change} ON audit "

@@ -1,0 +1,32 @@
+"""Writes many rows with COPY."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Boolean, Column, Connection, Float, Integer, LargeBinary, String
+
+from greenroom.store.postgres.server import driver_of
+
+_TYPES = {Integer: "int8", String: "text", LargeBinary: "bytea", Float: "float8", Boolean: "bool"}
+
+
+def copy_rows(
+    connection: Connection,
+    table: str,
+    columns: Sequence[Column[Any]],
+    rows: Sequence[tuple[object, ...]],
+) -> None:
+    names = ", ".join(f'"{column.name}"' for column in columns)
+    with driver_of(connection).cursor() as cursor:
+        if len(rows) == 1:  # COPY takes two round trips
+            values = ", ".join(["%s"] * len(columns))
+            cursor.execute(f'INSERT INTO "{table}" ({names}) VALUES ({values})', rows[0])
+            return
+        with cursor.copy(f'COPY "{table}" ({names}) FROM STDIN (FORMAT BINARY)') as copy:
+            copy.set_types([_type_of(column) for column in columns])
+            for row in rows:
+                copy.write_row(row)
+
+
+def _type_of(column: Column[Any]) -> str:
+    return next(name for kind, name in _TYPES.items() if isinstance(column.type, kind))

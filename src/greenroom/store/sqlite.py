@@ -1,0 +1,147 @@
+"""A store in an SQLite file."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from pathlib import Path
+from typing import Self
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc
+from sqlalchemy.pool import ConnectionPoolEntry, StaticPool
+
+from greenroom.core.errors import UnavailableError
+from greenroom.store import migrate
+from greenroom.store.backend import Layout
+
+_BUSY_SECONDS = 60
+_FIXES = {
+    "SQLITE_BUSY": "another process has held it for a minute; try again",
+    "SQLITE_FULL": "free some disk space, then run the command again",
+    "SQLITE_NOTADB": "move that file away, or restore it from a backup",
+    "SQLITE_CORRUPT": "move that file away, or restore it from a backup",
+    "SQLITE_READONLY": "check that you may write to it and to its folder",
+    "SQLITE_CANTOPEN": "check that you may write to it and to its folder",
+    "SQLITE_IOERR": "check the disk and its free space",
+}
+
+
+class SqliteBackend:
+    outages = 0  # it lives and dies with this process
+
+    def __init__(self, engine: Engine, name: str) -> None:
+        self._engine = engine
+        self.name = name
+        self._writer = threading.Lock()  # threads queue here; SQLite would have them poll
+
+    @classmethod
+    def open(cls, file: Path) -> Self:
+        url = URL.create("sqlite", database=str(file))
+        engine = create_engine(
+            url,
+            connect_args={"timeout": _BUSY_SECONDS},
+            pool_size=3,
+            max_overflow=-1,
+            pool_use_lifo=True,  # another connection's write empties a connection's cache
+        )
+        event.listen(engine, "connect", _make_durable)
+        return cls(engine, str(file))
+
+    @classmethod
+    def scratch(cls) -> Self:
+        engine = create_engine("sqlite://", creator=scratch_connection, poolclass=StaticPool)
+        return cls(engine, "the temporary store")
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def reading(self) -> AbstractContextManager[Connection]:
+        return self._transaction("BEGIN")
+
+    @contextmanager
+    def writing(self, *, flush: bool) -> Iterator[Connection]:
+        with self._writer, self._transaction("BEGIN IMMEDIATE", flush=flush) as connection:
+            yield connection
+
+    def appending(self) -> AbstractContextManager[Connection]:
+        return self.writing(flush=True)
+
+    def prepare(self) -> None:
+        with self.writing(flush=True) as connection:
+            migrate.prepare(connection, self.name)
+
+    def note_bulk_load(self) -> None:
+        """Its plans need no statistics."""
+
+    def empty_log(self) -> bool:
+        with self._writer, explained(self.name), self._engine.connect() as connection:
+            connection.exec_driver_sql("PRAGMA busy_timeout = 5000")
+            was_blocked = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+            connection.exec_driver_sql(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
+        return not was_blocked
+
+    def copy_to(self, file: Path) -> None:
+        with self._engine.connect() as connection:
+            connection.exec_driver_sql("VACUUM INTO ?", (str(file.resolve()),))
+
+    @contextmanager
+    def _transaction(self, begin: str, *, flush: bool | None = None) -> Iterator[Connection]:
+        with explained(self.name), self._engine.begin() as connection:
+            cursor = connection.connection.cursor()
+            if flush is not None:
+                cursor.execute(f"PRAGMA synchronous = {'FULL' if flush else 'NORMAL'}")
+            cursor.execute(begin)
+            yield connection
+
+
+@contextmanager
+def explained(name: str) -> Iterator[None]:
+    """Turns the failures of a database that a user can mend into messages."""
+    try:
+        yield
+    except (exc.DBAPIError, sqlite3.Error) as error:
+        cause = getattr(error, "orig", error)
+        code = "_".join(getattr(cause, "sqlite_errorname", "").split("_")[:2])
+        if code not in _FIXES:
+            raise
+        raise UnavailableError.of("store", f"cannot use {name}: {cause}", _FIXES[code]) from None
+
+
+def _make_durable(connection: sqlite3.Connection, _entry: ConnectionPoolEntry) -> None:
+    connection.isolation_level = None  # we begin transactions ourselves
+    connection.execute("PRAGMA page_size = 16384")  # a job's content is often tens of kilobytes
+    connection.execute("PRAGMA cache_size = -16384")
+    connection.execute("PRAGMA synchronous = FULL")
+    connection.execute("PRAGMA secure_delete = ON")  # what is erased leaves the file
+    _use_write_ahead_log(connection)
+
+
+def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
+    """Two processes that make a store at once can each block the other, with no time-out."""
+    for attempts_left in range(200, -1, -1):
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorname != "SQLITE_BUSY" or not attempts_left:
+                raise
+            time.sleep(0.02)
+        else:
+            return
+
+
+def scratch_connection() -> sqlite3.Connection:
+    connection = sqlite3.connect("", isolation_level=None)
+    connection.execute("PRAGMA page_size = 16384")
+    connection.execute("PRAGMA cache_size = -32768")
+    return connection
+
+
+def layout_of(file: Path) -> Layout:
+    uri = f"{file.resolve().as_uri()}?mode=rw"
+    with explained(str(file)), closing(sqlite3.connect(uri, uri=True)) as connection:
+        tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
+        if "alembic_version" not in tables:
+            return Layout(None, bool(tables))
+        row = connection.execute("SELECT version_num FROM alembic_version").fetchone()
+        return Layout(row and row[0], True)
