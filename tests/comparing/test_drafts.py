@@ -5,10 +5,11 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from greenroom.app.comparing.gating import compare_for_gate, why_it_stops
+from greenroom.app.comparing.gating import compare_for_gate
 from greenroom.app.opening import open_context
 from greenroom.app.plugins.versions import opened, opened_folder
 from greenroom.core.durations import DAY
+from greenroom.reports.compare_gate import why_it_stops
 from greenroom.store.comparisons import read_entry, write_entry
 from tests.comparing.shop import LOOKS, Counter, as_instructed, case
 from tests.connectors import mcp_server

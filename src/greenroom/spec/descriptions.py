@@ -30,6 +30,7 @@ DESCRIPTIONS: dict[str, dict[str, str]] = {
         "version": "Your own label for this state of it.",
         "gate": "What a revision must show before it is installed.",
         "limits": "What no flow may do. `flow build` and the install gate hold flows to them.",
+        "release": "What `release check` holds a revision to, besides what `gate` says.",
         "suggested_rules": "Tool rules that an install offers. None is added by itself.",
     },
     "FlowLimits": {
@@ -48,6 +49,24 @@ DESCRIPTIONS: dict[str, dict[str, str]] = {
         "agents": "Only these agents and flows.",
         "repeat": "Runs of each case on each side.",
         "budget": "Dollars past which no model is called.",
+    },
+    "ReleaseSettings": {
+        "quality_coverage": "The least quality coverage, as a percentage. By default the gate's.",
+        "verified_coverage": "The least quality coverage by the cases that pass, as a percentage.",
+        "path_coverage": "The least policy-path coverage, as a percentage. By default the gate's.",
+        "allow_stale": "Stale and unrecorded cases do not block. By default as the gate says.",
+        "compare": "A comparison with the baseline is required. By default as the gate says.",
+        "policy": "A policy file to lint and backtest, from the plugin's folder.",
+        "max_lint_warnings": "The most warnings that the policy's lint may give.",
+        "backtest": "How the policy file is backtested, and what it may change.",
+        "scorecard": "A corpus's scorecard.json, which must verify and pass.",
+    },
+    "ReleaseBacktest": {
+        "against": "What imported calls are compared with: the present policy, or none at all.",
+        "since": "Only jobs since then, as in 30d.",
+        "max_changed": "The most jobs that may be decided otherwise, as a percentage.",
+        "max_loosened": "The most jobs whose first changed decision may be a looser one.",
+        "max_left_out": "The most jobs that may be left out, as a percentage.",
     },
     "ApprovalSpec": _TERMS,
     # tools.yaml

@@ -37,13 +37,14 @@ class GateComparison(Authored):
 
 
 _OrASwitch = BeforeValidator(_or_a_switch, json_schema_input_type=GateComparison | bool | None)
+AskedComparison = Annotated[GateComparison | None, _OrASwitch]
 
 
 class InstallGate(Authored):
     quality_coverage: Percentage = None
     path_coverage: Percentage = None
     allow_stale: StrictBool = False
-    compare: Annotated[GateComparison | None, _OrASwitch] = None
+    compare: AskedComparison = None
 
 
 def share_of(percentage: float | None) -> float | None:

@@ -14,6 +14,7 @@ from greenroom.spec.install_gate import InstallGate
 from greenroom.spec.listed import Listed
 from greenroom.spec.map import MapFile
 from greenroom.spec.policy import RuleSpec
+from greenroom.spec.release import ReleaseSettings
 from greenroom.spec.tools import ToolsFile
 
 
@@ -40,6 +41,7 @@ class PluginFile(Authored):
     version: str | None = None
     gate: Annotated[InstallGate, OrEmptyMapping] = Field(default_factory=InstallGate)
     limits: Annotated[FlowLimits, OrEmptyMapping] = Field(default_factory=FlowLimits)
+    release: Annotated[ReleaseSettings, OrEmptyMapping] = Field(default_factory=ReleaseSettings)
     suggested_rules: Annotated[list[RuleSpec], OrEmptyList] = []
 
 

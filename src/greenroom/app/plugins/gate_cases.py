@@ -17,6 +17,7 @@ from greenroom.spec.case import Case
 from greenroom.spec.install_gate import InstallGate
 from greenroom.store.traffic_reader import agents_in
 
+RUNS_ELSEWHERE = "does not run in this plugin"
 _MOST_NAMED = 100
 _WORDS = {
     "passed": "passed",
@@ -34,17 +35,17 @@ class Replayed(NamedTuple):
 
     @property
     def has_failures(self) -> bool:
-        return any(_kind(one) in ("failed", "errored") for one in self.results)
+        return any(kind_of(one) in ("failed", "errored") for one in self.results)
 
     @property
     def due(self) -> set[str | None]:
         """The agents and flows with a case to record."""
-        return {one.target for one in self.results if _kind(one) in ("stale", "unrecorded")}
+        return {one.target for one in self.results if kind_of(one) in ("stale", "unrecorded")}
 
     @property
     def unproven(self) -> set[str | None]:
         """Those of them without a single case that passed."""
-        return self.due - {one.target for one in self.results if _kind(one) == "passed"}
+        return self.due - {one.target for one in self.results if kind_of(one) == "passed"}
 
 
 def replay_cases(context: Context, gate: InstallGate, installed: Collection[str]) -> Replayed:
@@ -65,7 +66,7 @@ def replay_cases(context: Context, gate: InstallGate, installed: Collection[str]
     for case in (case for case in plugin.cases if case.id not in ids):
         result = CaseResult(id=case.id, outcome=Outcome.NOT_MEASURED)
         result.file, result.line = (place := plugin.case_places[case.id]).file, place.line
-        result.message = f"{case.target or 'its agent'} does not run in this plugin"
+        result.message = f"{case.target or 'its agent'} {RUNS_ELSEWHERE}"
         results.append(result)
     return Replayed(results, coverage)
 
@@ -88,14 +89,14 @@ def judge_cases(
 ) -> GateCheck:
     """`compared` are the agents and flows that a live comparison has measured."""
     results, commands = replayed.results, Commands(context, Selection())
-    kinds = Counter(map(_kind, results))
+    kinds = Counter(map(kind_of, results))
     said = ", ".join(f"{kinds[kind]:,} {_WORDS[kind]}" for kind in _WORDS if kinds[kind])
-    amiss = sorted(results, key=lambda one: list(_WORDS).index(_kind(one)))
+    amiss = sorted(results, key=lambda one: list(_WORDS).index(kind_of(one)))
     check = GateCheck(
         "cases",
         "passed" if kinds["passed"] else "not_measured",
         said or "there are no cases",
-        findings=[_finding(one) for one in amiss if _kind(one) != "passed"][:_MOST_NAMED],
+        findings=[_finding(one) for one in amiss if kind_of(one) != "passed"][:_MOST_NAMED],
         figures={kind: kinds[kind] for kind in _WORDS},
     )
     unproven = replayed.unproven
@@ -113,7 +114,7 @@ def judge_cases(
     return check
 
 
-def _kind(result: CaseResult) -> str:
+def kind_of(result: CaseResult) -> str:
     lacks = result.needs_recording and result.outcome in (Outcome.ERRORED, Outcome.NOT_MEASURED)
     return "unrecorded" if lacks else result.outcome.value
 
@@ -122,4 +123,4 @@ def _finding(result: CaseResult) -> Finding:
     amiss = (one for one in result.checks if one.outcome in (Outcome.FAILED, Outcome.ERRORED))
     why = result.message or next((f"{one.check}: {one.message}" for one in amiss), None)
     place = Place(result.file, result.line) if result.file else None
-    return Finding(f"{result.id}: {_WORDS[_kind(result)]}", place, why)
+    return Finding(f"{result.id}: {_WORDS[kind_of(result)]}", place, why)

@@ -3,12 +3,13 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from greenroom.app.comparing.gating import compare_for_gate, why_it_stops
+from greenroom.app.comparing.gating import compare_for_gate
 from greenroom.app.context import Context
 from greenroom.app.plugins.report import CheckOutcome, GateCheck
 from greenroom.app.plugins.versions import Opened
 from greenroom.core.errors import GreenroomError
 from greenroom.evals.comparing.report import Comparison
+from greenroom.reports.compare_gate import outcome_at_gate, why_it_stops
 from greenroom.spec.agent import agent_name_for
 from greenroom.spec.install_gate import GateComparison
 from greenroom.store.comparisons import latest_entries, read_report
@@ -48,6 +49,12 @@ def compare_live(
 def compared_before(
     context: Context, baseline: Opened, candidate: Opened, agents: Collection[str]
 ) -> Compared:
+    return _of_reports(stored_comparisons(context, baseline, candidate, agents))
+
+
+def stored_comparisons(
+    context: Context, baseline: Opened, candidate: Opened, agents: Collection[str]
+) -> list[Comparison]:
     """Each agent's last comparison of exactly these two revisions, if it ran all its cases."""
     reports, cases = [], candidate.folder.load().cases
     with context.store().reading() as connection:
@@ -64,7 +71,7 @@ def compared_before(
                     if report and not report.partial and wanted <= {row.id for row in report.rows}:
                         reports.append(report)
                         break
-    return _of_reports(reports)
+    return reports
 
 
 def _of_reports(reports: list[Comparison]) -> Compared:
@@ -79,13 +86,10 @@ def _is_mended(report: Comparison) -> bool:
 
 def _check(report: Comparison) -> GateCheck:
     why = why_it_stops(report)
-    outcome: CheckOutcome = "passed" if report.cases else "not_measured"
-    if why:
-        outcome = "failed" if report.regressed or report.direction == "worse" else "errored"
     by_own_cases = ", by its own edited cases" if report.drafts_cases else ""
     return GateCheck(
         "comparison",
-        outcome,
+        outcome_at_gate(report),
         f"{report.agent}{by_own_cases}: {why or report.summary}",
         stops=why is not None,
         fix=f"/studio/compare/{report.id} shows each case" if why and report.id else None,

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from greenroom.app.context import Context
 from greenroom.app.operation import Count, Name, Request, operation
-from greenroom.app.plugins.standing import gate_plugin
+from greenroom.app.plugins.standing import GatePlugin, gate_plugin
 from greenroom.app.policy.drafts import Draft, read_draft, saved_version
 from greenroom.app.policy.window import Window
 from greenroom.app.window import moment_of
@@ -31,6 +31,7 @@ from greenroom.policy.report import WHY_LEFT_OUT, LeftOut, Report, totals
 from greenroom.policy.rules import UNGATED, Rule
 from greenroom.policy.writing import policy_text
 from greenroom.store import backtests, policies
+from greenroom.store.policies import Version
 
 
 class Start(Request):
@@ -78,11 +79,16 @@ class Removed(Struct):
 def start_backtest(context: Context, request: Start) -> Report:
     """Decide finished jobs again under a draft, a promoted rule or the present policy, and give
     each job's first changed decision. No model and no tool is called. The report is stored."""
-    now, present = context.now(), saved_version(context)
+    return run_backtest(context, request, saved_version(context), gate_plugin(context))
+
+
+def run_backtest(context: Context, request: Start, present: Version, under: GatePlugin) -> Report:
+    context.require(BACKTEST, "a backtest")
+    now = context.now()
     tried = read_draft(context, request.draft) if request.draft else present.policy
     tried = promoted(tried, request.promote) if request.promote else tried
     since = moment_of(request.since, "--since", now)
-    plugin, plugin_name, notes = gate_plugin(context)
+    plugin, plugin_name, notes = under
     agent_map = AgentMap(plugin)
     catalog, money = agent_map.catalog, _Money(agent_map)
     candidate = Decider(tried.enforced())
