@@ -4,18 +4,30 @@ import json
 import os
 import re
 import subprocess
+import tempfile
+import time
+from pathlib import Path
 
 import httpx2
 
 from tests.command import EXECUTABLE
 
 
+def eventually(look, seconds=90):
+    """What `look` gives, once that is true."""
+    deadline = time.monotonic() + seconds
+    while not (found := look()):
+        assert time.monotonic() < deadline, "it never came to pass"
+        time.sleep(0.05)
+    return found
+
+
 class RunningEdge:
     def __init__(self, folder, *options, **settings):
         self.folder = folder
-        self._log = folder.parent / f"{folder.name}.edge.log"
         environment = {k: v for k, v in os.environ.items() if not k.startswith("GREENROOM_")}
-        with self._log.open("w") as log:
+        with tempfile.NamedTemporaryFile(dir=folder.parent, suffix=".log", delete=False) as log:
+            self._log = Path(log.name)
             self.process = subprocess.Popen(
                 [EXECUTABLE, "serve", "--port", "0", *options],
                 cwd=folder,
@@ -24,9 +36,12 @@ class RunningEdge:
                 stderr=log,
                 text=True,
             )
-        self.printed = "".join(self.process.stdout.readline() for _ in range(3))
-        assert "/studio" in self.printed, self._log.read_text()
-        self.url = re.search(r"http://[^/]+", self.printed)[0]
+        if settings.get("GREENROOM_LOG_FORMAT") == "json":
+            self.printed = eventually(lambda: "listens" in self.log and self.log)
+        else:
+            self.printed = "".join(self.process.stdout.readline() for _ in range(3))
+            assert "/studio" in self.printed, self.log
+        self.url = re.search(r"http://[^/;]+", self.printed)[0]
         link = re.search(r"\S+/signin\S+", self.printed)
         self.link = link and link[0]
         self.http = httpx2.Client(base_url=self.url, trust_env=False, timeout=60)
@@ -38,7 +53,11 @@ class RunningEdge:
         self.http.close()
         self.process.terminate()
         self.process.communicate()
-        assert "Traceback" not in self._log.read_text(), self._log.read_text()
+        assert "Traceback" not in self.log, self.log
+
+    @property
+    def log(self):
+        return self._log.read_text()
 
     def send(self, method, path, token, headers=None, **options):
         bearer = {"Authorization": f"Bearer {token}"} if token else {}

@@ -171,7 +171,7 @@ def test_the_edge_tries_again_and_a_dead_endpoint_holds_up_no_other(greenroom, h
         dead.closing.set()
     assert (first.id, first.body, second.is_signed_with(secret)) == (second.id, second.body, True)
     assert first.headers["webhook-timestamp"] < second.headers["webhook-timestamp"]
-    assert "pathsecret" not in (greenroom.folder.with_suffix(".edge.log")).read_text()
+    assert "pathsecret" not in edge.log
 
 
 def test_it_gives_up_after_its_tries_and_retry_sends_it_under_the_same_id(

@@ -277,6 +277,7 @@ def people(greenroom, tokens):
     return {
         **tokens,
         "stranger": greenroom.json(*stranger)["token"],
+        "scraper": greenroom.json("token", "add", "--metrics-only")["token"],
         "no one": None,
         "revoked": revoked["token"],
         "forged": tokens["chief"].replace("_default_", "_other_"),
@@ -317,8 +318,9 @@ def test_every_operation(greenroom, people, waiting, edge):
         filled = {key: ids.get(str(value), value) for key, value in body.items()}
         check(route, allowed, people, partial(edge.send, "POST", route, json=filled))
     check("openapi", EVERYONE, people, lambda token: edge.send("GET", "/openapi.json", token))
+    check("metrics", EVERYONE | {"scraper"}, people, partial(edge.send, "GET", "/metrics"))
     described = edge.send("GET", "/openapi.json", people["viewer"]).json()["paths"]
-    assert sorted(described) == sorted([*routes, "/healthz"])
+    assert sorted(described) == sorted([*routes, "/healthz", "/readyz", "/metrics"])
     assert SECRET in str(edge.call("job.show", people["reader"], job="j"))
     assert SECRET in str(edge.call("approval.show", people["reader"], id=waiting["approval"]))
     assert SECRET not in str(edge.call("audit.export", people["chief"]))

@@ -14,6 +14,7 @@ from opentelemetry.proto.collector.trace.v1 import trace_service_pb2
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
+from greenroom.app.monitoring.monitor import Monitor
 from greenroom.server import assembler, receiver
 from greenroom.server.app import create_app
 from greenroom.server.edge import Edge
@@ -169,7 +170,8 @@ def test_when_it_is_behind_it_pushes_back_and_drops_nothing(greenroom, sender, m
     start_assembling = edge.assembler.start
     monkeypatch.setattr(edge.assembler, "start", lambda: None)
     headers = {"Authorization": f"Bearer {sender}"}
-    with TestClient(create_app(edge), "http://localhost", headers=headers) as client:
+    app = create_app(edge, Monitor("edge", "default", edge.tenant))
+    with TestClient(app, "http://localhost", headers=headers) as client:
         replies = {
             n: client.post("/v1/traces", json=request(span(n, 2, "a"))) for n in range(1, 12)
         }

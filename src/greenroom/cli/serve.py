@@ -1,6 +1,7 @@
 """`greenroom serve`."""
 
 import gc
+import logging
 import os
 import threading
 import webbrowser
@@ -8,6 +9,9 @@ from typing import Annotated
 
 import typer
 
+from greenroom.app.monitoring import logs
+from greenroom.app.monitoring.monitor import Monitor
+from greenroom.app.monitoring.readiness import temporal_if_set
 from greenroom.app.people.tokens import owner_has_signed_in, sign_in_link
 from greenroom.cli import output
 from greenroom.cli.options import HERE, PORT, TENANT, PluginOption, TenantOption, new_app
@@ -17,6 +21,7 @@ from greenroom.server.edge import Edge
 
 app = new_app()
 _EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}
+_log = logging.getLogger(__name__)
 
 
 @app.command()
@@ -31,6 +36,12 @@ def serve(
     open_browser: Annotated[
         bool, typer.Option("--open", help="Open the studio in a browser, signed in as the owner.")
     ] = False,
+    drain: Annotated[
+        int,
+        typer.Option(
+            min=0, max=600, metavar="SECONDS", help="Once told to stop, serve on as unready."
+        ),
+    ] = 0,
     plugin: PluginOption = HERE,
     tenant: TenantOption = TENANT,
 ) -> None:
@@ -43,22 +54,31 @@ def serve(
     clients = ("GREENROOM_URL", "GREENROOM_TOKEN")
     environment = {name: value for name, value in os.environ.items() if name not in clients}
     with session(plugin, tenant, environment=environment) as run:
+        logs.set_up_logs(environment)
+        is_logged = logs.is_json(environment)  # then all output is kept, and holds no link
+        temporal = temporal_if_set(environment, is_vital=False)
         listener = listening.listen(host, port)
         shown = _EVERYWHERE.get(host) or (f"[{host}]" if ":" in host else host)
         address = f"http://{shown}:{listener.getsockname()[1]}"
-        needs_link = open_browser or not owner_has_signed_in(run.context)
+        run.context.store(create=True)
+        needs_link = not is_logged and (open_browser or not owner_has_signed_in(run.context))
         link = address + sign_in_link(run.context).path if needs_link else None
         # The browser's link is used up at once; the printed one stays for whoever needs it.
         opened = address + sign_in_link(run.context).path if open_browser else None
     lines = [f"Studio   {address}/studio", f"OTLP     {address}/v1/traces"]
     lines.append(f"Sign in  {link}" if link else "Sign in with a token, or `greenroom user link`.")
-    print(output.printable("\n".join(lines)), flush=True)
+    if is_logged:
+        _log.info("the edge listens at %s; `greenroom user link` signs the owner in", address)
+    else:
+        print(output.printable("\n".join(lines)), flush=True)
     if opened:
         threading.Thread(target=webbrowser.open, args=(opened,), daemon=True).start()
     gc.collect()
     gc.freeze()
     gc.set_threshold(20_000)  # a server lives long enough for its cycles to matter
-    listening.run(Edge(plugin, tenant, environment), listener, [*(allow_host or ()), *_named(host)])
+    edge = Edge(plugin, tenant, environment)
+    monitor = Monitor("edge", tenant, edge.tenant, temporal)
+    listening.run(edge, monitor, listener, [*(allow_host or ()), *_named(host)], drain)
 
 
 def _named(host: str) -> list[str]:

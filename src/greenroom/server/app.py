@@ -14,9 +14,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from greenroom.app.monitoring.monitor import Monitor
 from greenroom.core.diagnostic import Diagnostic
 from greenroom.core.errors import GreenroomError, Problem
-from greenroom.server import api, housekeeping, receiver
+from greenroom.server import api, housekeeping, monitoring, receiver
 from greenroom.server.dispatcher import Dispatcher
 from greenroom.server.edge import Edge
 from greenroom.server.gateway import PREFIX, SessionGateway
@@ -24,10 +25,12 @@ from greenroom.server.guard import Guard
 from greenroom.server.mcp_gate import McpGate
 from greenroom.server.notifier import Notifier
 from greenroom.server.studio import routes as studio
+from greenroom.server.sweeper import Sweeper
 
 
-def create_app(edge: Edge, hosts: Iterable[str] = ()) -> FastAPI:
+def create_app(edge: Edge, monitor: Monitor, hosts: Iterable[str] = ()) -> FastAPI:
     gate = McpGate()
+    rounds = [Dispatcher(edge), Notifier(edge), Sweeper(edge)]
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -36,14 +39,12 @@ def create_app(edge: Edge, hosts: Iterable[str] = ()) -> FastAPI:
         edge.assembler.start()
         stopped = threading.Event()
         threading.Thread(target=housekeeping.keep_house, args=(edge, stopped), daemon=True).start()
-        dispatcher = Dispatcher(edge)
-        dispatcher.start()
-        notifier = Notifier(edge)
-        notifier.start()
+        for one in rounds:
+            one.start()
         yield
         stopped.set()
-        dispatcher.stop()
-        notifier.stop()
+        for one in rounds:
+            one.stop()
         await gate.close()
         edge.close()
 
@@ -56,20 +57,17 @@ def create_app(edge: Edge, hosts: Iterable[str] = ()) -> FastAPI:
     }
     app = FastAPI(lifespan=lifespan, openapi_url=None, telemetry=silent)
     app.state.edge, app.state.mcp_gate = edge, gate
+    app.state.monitor, app.state.rounds = monitor, rounds
     app.add_middleware(Guard, hosts=list(hosts))
+    app.add_middleware(monitoring.Observer, monitor=monitor)
     app.add_exception_handler(GreenroomError, _refused)
     app.add_exception_handler(HTTPException, _no_route)
-    app.add_api_route("/healthz", _health, methods=["GET", "HEAD"])
     app.router.routes.append(Route("/mcp", gate, methods=["GET", "POST", "DELETE"]))
     methods = ["GET", "POST", "DELETE"]
     app.router.routes.append(Route(PREFIX + "/{path:path}", SessionGateway(), methods=methods))
-    for router in (receiver.router, api.router, studio.router):
+    for router in (monitoring.router, receiver.router, api.router, studio.router):
         app.include_router(router)
     return app
-
-
-async def _health() -> Response:
-    return api.json_response({"status": "ok"})
 
 
 async def _refused(_request: Request, error: Exception) -> Response:

@@ -4,7 +4,8 @@ import logging
 import threading
 from collections import Counter
 
-from greenroom.app.ingest.receiving import assemble_batch
+from greenroom.app.ingest.receiving import assemble_batch, catch_up
+from greenroom.app.monitoring import logs
 from greenroom.app.tenant import Tenant
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import MB
@@ -27,12 +28,17 @@ class Assembler:
         self._thread.start()
 
     def stop(self) -> None:
-        """What is left stays in the inbox, for whoever opens the store next."""
+        """Finishes what was acknowledged. What it cannot finish stays in the inbox."""
         self._stopped.set()
         with self._changed:
             self._changed.notify_all()
         if self._thread.is_alive():
             self._thread.join()
+        for tenant in list(self._behind):
+            try:
+                catch_up(tenant)
+            except GreenroomError as error:
+                _log.warning("spans of %r must wait: %s", tenant.name, error)
 
     def note(self, tenant: Tenant, stored_bytes: int) -> None:
         with self._changed:
@@ -59,9 +65,11 @@ class Assembler:
             with self._changed:
                 arrivals = {tenant: self._arrivals[tenant] for tenant in self._behind}
             for tenant, seen in arrivals.items():
-                self._take_turn(tenant, seen)
+                with logs.about(tenant=tenant.name):
+                    self._take_turn(tenant, seen)
 
     def _take_turn(self, tenant: Tenant, arrivals: int) -> None:
+        behind = self._behind[tenant]
         try:
             batch = assemble_batch(tenant)
         except Exception as error:  # the spans are safe, and this thread must outlive any fault
@@ -70,7 +78,9 @@ class Assembler:
             self._stopped.wait(_RETRY_SECONDS)
             return
         with self._changed:
-            self._behind[tenant] = max(0, self._behind[tenant] - batch.size)
+            # Another edge may have taken some of this one's spans.
+            done = max(batch.size, behind) if batch.is_last else batch.size
+            self._behind[tenant] = max(0, self._behind[tenant] - done)
             if batch.is_last and self._arrivals[tenant] == arrivals:
                 del self._behind[tenant]
             self._changed.notify_all()

@@ -18,6 +18,7 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+_PROBES = ("/healthz", "/readyz")  # a balancer asks under whatever name it likes
 
 
 class Guard:
@@ -38,7 +39,7 @@ class Guard:
                     headers.setdefault(name, value)
             await send(message)
 
-        refusal = None if scope["path"] == "/healthz" else self._refusal(Headers(scope=scope))
+        refusal = None if scope["path"] in _PROBES else self._refusal(Headers(scope=scope))
         await (refusal or self._app)(scope, receive, send_guarded)
 
     def _refusal(self, headers: Headers) -> PlainTextResponse | None:

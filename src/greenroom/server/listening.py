@@ -1,8 +1,10 @@
 """Binds the edge's port and runs it."""
 
+import asyncio
 import errno
 import logging
 import os
+import signal
 import socket
 from collections.abc import Iterable
 from typing import cast
@@ -10,10 +12,13 @@ from typing import cast
 import uvicorn
 from fastapi import FastAPI
 
+from greenroom.app.monitoring.monitor import Monitor
 from greenroom.core.errors import GreenroomError
 from greenroom.server.app import create_app
 from greenroom.server.edge import Edge
 from greenroom.server.gateway import announce
+
+_log = logging.getLogger(__name__)
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -32,23 +37,41 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def run(edge: Edge, listener: socket.socket, hosts: Iterable[str]) -> None:
-    """There is no access log: addresses hold sign-in codes and searched text."""
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+def run(
+    edge: Edge, monitor: Monitor, listener: socket.socket, hosts: Iterable[str], drain: int
+) -> None:
+    """Returns after SIGTERM, having gone on serving for `drain` seconds."""
     announce(listener, os.environ)
     config = uvicorn.Config(
-        create_app(edge, hosts),
+        create_app(edge, monitor, hosts),
         log_config=None,
-        access_log=False,
+        access_log=False,  # addresses hold sign-in codes and searched text
         server_header=False,
         ws="none",
+        timeout_lame_duck=drain,
         timeout_graceful_shutdown=10,
     )
-    _Server(config).run([listener])
+    server = _Server(config)
+    # Uvicorn passes the signal on once it has stopped, which would end the process as killed.
+    signal.signal(signal.SIGTERM, lambda *_: setattr(server, "should_exit", True))
+    server.run([listener])
+    _log.info("the edge has stopped")
 
 
 class _Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        """MCP clients hold requests open, which would be waited for in vain."""
-        await cast(FastAPI, self.config.app).state.mcp_gate.close()
+        state = cast(FastAPI, self.config.app).state
+        state.monitor.is_draining = True
+        for one in state.rounds:
+            one.wind_down()
+        _log.info("the edge is stopping")
+
+        async def close_gate() -> None:
+            """MCP clients hold requests open, which would be waited for in vain."""
+            await asyncio.sleep(self.config.timeout_lame_duck)
+            await state.mcp_gate.close()
+
+        closing = asyncio.create_task(close_gate())
         await super().shutdown(sockets)
+        if not self.force_exit:
+            await closing

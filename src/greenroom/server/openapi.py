@@ -87,7 +87,14 @@ def _other_paths() -> dict[str, Json]:
         for signal in ("traces", "logs")
     }
     alive = {"200": {"description": "The edge is running"}}
+    ready = {
+        "200": {"description": "It can serve"},
+        "503": {"description": "Its database does not answer, or it is stopping"},
+    }
+    series = {"200": {"description": "Prometheus's text format"}}
     return {
         **paths,
+        "/readyz": {"get": {"operationId": "readiness", "security": [], "responses": ready}},
+        "/metrics": {"get": {"operationId": "metrics", "responses": series}},
         "/healthz": {"get": {"operationId": "health", "security": [], "responses": alive}},
     }

@@ -22,7 +22,7 @@ from greenroom.core.access import SEND
 from greenroom.core.encoding import decode
 from greenroom.core.errors import BadRecordError, GreenroomError, UnavailableError, UnsupportedError
 from greenroom.server.edge import Edge
-from greenroom.server.requests import caller, edge_of, read_body, status_of
+from greenroom.server.requests import caller, edge_of, monitor_of, read_body, status_of
 from greenroom.traces.containers.otlp_json import OtlpJson
 from greenroom.traces.containers.otlp_proto import read_protobuf
 from greenroom.traces.items import Item, Skip
@@ -74,8 +74,10 @@ async def receive_logs(request: Request) -> Response:
 
 async def _receive(request: Request, signal: _Signal) -> Response:
     media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    metrics = None
     try:
         context = await caller(request)
+        metrics = monitor_of(request).of(context.tenant)
         context.require(SEND, "sending traces")
         if media_type not in (PROTOBUF, JSON):
             raise UnsupportedError.of("media-type", f"send {PROTOBUF} or {JSON}")
@@ -86,13 +88,17 @@ async def _receive(request: Request, signal: _Signal) -> Response:
             raise _busy() from None
         try:
             body = await read_body(request)
-            skips = await run_in_threadpool(
+            stored, skips = await run_in_threadpool(
                 _store, edge_of(request), context, signal, media_type, body
             )
         finally:
             slots.release()
     except GreenroomError as error:
+        if metrics:
+            metrics.note_refused_export(status_of(error)[0])
         return _failure(error, media_type)
+    metrics.spans_received.inc(stored)
+    metrics.spans_refused.inc(len(skips))
     return _success(signal, media_type, skips)
 
 
@@ -103,7 +109,8 @@ def _busy() -> UnavailableError:
 
 def _store(
     edge: Edge, context: Context, signal: _Signal, media_type: str, body: bytes
-) -> list[Skip]:
+) -> tuple[int, list[Skip]]:
+    """How many spans or log records were read, and those that could not be."""
     if not edge.assembler.wait_for_room(context.tenant, _WAIT_SECONDS):
         raise _busy()
     try:
@@ -119,7 +126,8 @@ def _store(
         ) from None
     if stored:
         edge.assembler.note(context.tenant, stored)
-    return [item for item in items if isinstance(item, Skip)]
+    skips = [item for item in items if isinstance(item, Skip)]
+    return len(items) - len(skips), skips
 
 
 def _read(context: Context, signal: _Signal, media_type: str, body: bytes) -> Iterable[Item]:

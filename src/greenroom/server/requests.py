@@ -7,6 +7,8 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 
 from greenroom.app.context import Context
+from greenroom.app.monitoring import logs
+from greenroom.app.monitoring.monitor import Monitor
 from greenroom.core import errors
 from greenroom.core.errors import GreenroomError, TooLargeError, UnauthenticatedError
 from greenroom.core.limits import setting, size
@@ -31,6 +33,11 @@ def edge_of(request: Request) -> Edge:
     return edge
 
 
+def monitor_of(request: Request) -> Monitor:
+    monitor: Monitor = request.app.state.monitor
+    return monitor
+
+
 def status_of(error: GreenroomError) -> tuple[int, dict[str, str]]:
     status = _STATUSES.get(type(error), 400)
     return status, _HEADERS.get(status, {})
@@ -47,7 +54,9 @@ async def caller(request: Request) -> Context:
     if not token:
         fix = "send the header `Authorization: Bearer TOKEN`"
         raise UnauthenticatedError.of("no-token", "this needs a token", fix)
-    return await run_in_threadpool(edge_of(request).context_of, token)
+    context = await run_in_threadpool(edge_of(request).context_of, token)
+    logs.turns_out(tenant=context.tenant.name)
+    return context
 
 
 async def read_body(request: Request, limit: str = "record_bytes") -> bytes:

@@ -4,7 +4,9 @@ import logging
 import threading
 from abc import ABC, abstractmethod
 
+from greenroom.app.monitoring import logs
 from greenroom.app.tenant import Tenant
+from greenroom.core.errors import GreenroomError
 from greenroom.server.edge import Edge
 
 _log = logging.getLogger(__name__)
@@ -23,16 +25,29 @@ class Rounds(threading.Thread, ABC):
     @abstractmethod
     def serve(self, tenant: Tenant) -> None: ...
 
-    def stop(self) -> None:
+    def wind_down(self) -> None:
+        """No further round begins."""
         self._stopped.set()
+
+    def stop(self) -> None:
+        self.wind_down()
         self.join()
 
     def run(self) -> None:
         while not self._stopped.wait(self.pause_seconds):
-            for name in self._edge.tenant_names():
-                try:
-                    self.serve(self._edge.tenant(name))
-                except Exception as error:  # one tenant's trouble must not stop the others
-                    if self._complaints.get(name) != str(error):
-                        _log.warning(self.complaint, name, error)
-                    self._complaints[name] = str(error)
+            try:
+                names = self._edge.tenant_names()
+            except GreenroomError:  # the database is away, as the readiness check will say
+                continue
+            for name in names:
+                with logs.about(tenant=name):
+                    self._visit(name)
+
+    def _visit(self, name: str) -> None:
+        try:
+            self.serve(self._edge.tenant(name))
+        except Exception as error:  # one tenant's trouble must not stop the others
+            if self._complaints.get(name) != str(error):
+                is_known = isinstance(error, GreenroomError)
+                _log.warning(self.complaint, name, error, exc_info=not is_known)
+            self._complaints[name] = str(error)

@@ -60,7 +60,7 @@ class Monitor:
         """Only a token learns what was checked. While the database is down, the log says why."""
         if self.is_draining:
             return Reply(msgspec.json.encode({"status": "draining"}), 503)
-        found = look_at(self._dependencies)
+        found = look_at([one for one in self._dependencies if one.is_vital or token])
         is_ready = all(is_up for one, is_up in found.items() if one.is_vital)
         answer: dict[str, object] = {"status": "ready" if is_ready else "unready"}
         if token and found[self._database]:

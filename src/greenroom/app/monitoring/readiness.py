@@ -3,7 +3,9 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+
+from greenroom.connectors.temporal.settings import settings_from
 
 _PATIENCE_SECONDS = 2.0
 _FRESH_SECONDS = 0.5  # anyone may ask, and must not be able to load the database by asking
@@ -51,6 +53,19 @@ class Dependency:
             self._problem = error
         else:
             self._problem = None
+
+
+def temporal_if_set(environment: Mapping[str, str], *, is_vital: bool) -> list[Dependency]:
+    settings = settings_from(environment)
+    if settings is None:
+        return []
+
+    def look() -> None:
+        from greenroom.connectors.temporal.client import check, link_to
+
+        link_to(settings).call(lambda client: check(client, settings))
+
+    return [Dependency("temporal", look, is_vital=is_vital)]
 
 
 def look_at(dependencies: Sequence[Dependency]) -> dict[Dependency, bool]:

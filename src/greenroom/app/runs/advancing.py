@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from greenroom.app.monitoring import logs
 from greenroom.app.runs.holders import LEASE, is_held
 from greenroom.app.runs.replays import NoRecordingError, Replay, start_over
 from greenroom.app.runs.settling import end_job, write_records
@@ -47,12 +48,17 @@ class Advancer:
 
     async def advance(self, job: str) -> bool:
         """Returns whether the job is due again at once."""
+        with logs.about(tenant=self._tenant.name, job=job):
+            return await self._advance(job)
+
+    async def _advance(self, job: str) -> bool:
         leased = await asyncio.to_thread(self._lease, job)
         if leased is None:
             return False
         self.executions[job], self.signals[job] = None, leased.run.signals
         try:
             standing, due_at, problem = await self._run(leased)
+            _log.info("the job is %s", standing.status)
             execution = self.executions[job]
             entries = list(execution.entries.values()) if execution else leased.resumed.entries
             return await asyncio.to_thread(

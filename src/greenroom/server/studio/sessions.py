@@ -7,6 +7,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from greenroom.app.context import Context
+from greenroom.app.monitoring import logs
 from greenroom.app.people.identity import SESSION_LIFE, claimed_tenant, end_session, start_session
 from greenroom.core.errors import GreenroomError, UnauthenticatedError
 from greenroom.server.requests import bearer_token, edge_of
@@ -24,10 +25,13 @@ def _cookie(request: Request) -> str:
 def visitor(request: Request) -> Context:
     edge = edge_of(request)
     if token := bearer_token(request):
-        return edge.context_of(token)
-    if session := request.cookies.get(_cookie(request)):
-        return edge.context_of(session, (TokenKind.SESSION,))
-    raise UnauthenticatedError.of("no-token", "sign in first")
+        context = edge.context_of(token)
+    elif session := request.cookies.get(_cookie(request)):
+        context = edge.context_of(session, (TokenKind.SESSION,))
+    else:
+        raise UnauthenticatedError.of("no-token", "sign in first")
+    logs.turns_out(tenant=context.tenant.name)
+    return context
 
 
 def sign_in_form(then: str, problem: str | None = None, status: int = 200) -> Response:
