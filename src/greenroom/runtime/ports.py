@@ -60,10 +60,14 @@ class ModelReply(Struct, omit_defaults=True):
     results: tuple[Message, ...] = ()  # of the calls that the provider ran itself
 
 
+ModelCause: TypeAlias = Literal["timeout", "withheld"]
+
+
 class ModelError(Exception):
     """The model gave no answer, and retries are used up. The text never holds a key."""
 
     attempts = 1
+    cause: ModelCause | None = None  # of the last attempt, where it is one of these
 
 
 class SetupError(Exception):

@@ -18,7 +18,8 @@ _SHORTEST_SECRET = 8  # `none` and `x` stand in for keys, and are parts of words
 def failure_of(error: Exception, url: str | None, environment: Mapping[str, str]) -> AttemptError:
     server = urlsplit(url or "").netloc.rpartition("@")[2] or "the provider"
     if isinstance(error, TimeoutError | ai.ModelRequestTimeout) or _is_time_out(error):
-        return AttemptError(f"{server} gave no answer in time; see `settings.timeout`", True)
+        text = f"{server} gave no answer in time; see `settings.timeout`"
+        return AttemptError(text, True, cause="timeout")
     if isinstance(error, ai.ModelHTTPError):
         status = error.status_code
         may_pass = status in _PASSING or status >= 500
@@ -34,7 +35,7 @@ def failure_of(error: Exception, url: str | None, environment: Mapping[str, str]
         words = _quoted(_words(error.body) or str(error), environment)
         return AttemptError(f"{server} reported an error: {words}", True, error.retry_after)
     if isinstance(error, ai.ContentFilterError):
-        return AttemptError("the provider withheld the answer")
+        return AttemptError("the provider withheld the answer", cause="withheld")
     body = error.body if isinstance(error, ai.ModelAPIError) else None
     if isinstance(body, dict) and body.get("error"):  # as gateways send with a status of 200
         return AttemptError(f"{server} reported an error: {_quoted(_words(body), environment)}")

@@ -98,5 +98,5 @@ def _pause(attempts: int, retry_after: float | None) -> float:
 def _given_up(model: str, failure: AttemptError, attempts: int) -> ModelError:
     tried = f" after {attempts} attempts" if attempts > 1 else ""
     error = ModelError(f"{model} failed{tried}: {failure}")
-    error.attempts = attempts
+    error.attempts, error.cause = attempts, failure.cause
     return error
