@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo studio test test-cluster lint bench docs constraints
+.PHONY: demo studio test test-cluster lint eval-seed-build eval-scorecard bench docs constraints
 
 demo: .venv/installed
 	$(BIN)/greenroom demo
@@ -22,6 +22,15 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+eval-seed-build: .venv/installed
+	$(BIN)/greenroom corpus matrix --root examples/eval
+
+eval-scorecard: .venv/installed
+	$(BIN)/greenroom corpus variants validate --root examples/eval
+	$(BIN)/greenroom corpus variants coverage --root examples/eval
+	$(BIN)/greenroom corpus scorecard --root examples/eval --include-variants --out dist/scorecard
+	$(BIN)/greenroom report verify dist/scorecard/scorecard.json
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks

@@ -31,6 +31,7 @@ COMMANDS = {
     "policy": ("policy", "Write tool rules; check, lint, count and backtest them."),
     "change": ("change", "Review, approve and reject changes that wait for an admin."),
     "flow": ("flow", "Build flows against their schemas and limits; author one from a brief."),
+    "corpus": ("corpus", "Hold a corpus of briefs and flows to its declared outcomes."),
     "run": ("run", "Run an agent or a flow, with every call through the policy."),
     "mcp": ("mcp", "Serve the plugin's tools to an MCP client, through the policy."),
     "approval": ("approval", "List, approve and deny what jobs wait for."),
