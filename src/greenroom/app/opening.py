@@ -8,6 +8,7 @@ from greenroom.app.context import Context
 from greenroom.app.ingest.importing import import_files
 from greenroom.app.ingest.receiving import catch_up
 from greenroom.app.ingest.sending import LocalSink
+from greenroom.app.lending.expiring import remove_ended_loans
 from greenroom.app.notifications.ends import tell_ends
 from greenroom.app.people.identity import authenticate, claimed_tenant
 from greenroom.app.progress import Progress, Silent
@@ -50,6 +51,7 @@ def open_context(
             opened.use_given_folder(otherwise=plugin)
             catch_up(opened)
             remove_old_replays(opened)
+            remove_ended_loans(opened)
         elif environment.get("GREENROOM_DB"):
             said = f"GREENROOM_DB names {location}, which is new"
             context.warnings.append(warning("no-store", said))

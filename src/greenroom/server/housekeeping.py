@@ -5,6 +5,7 @@ import threading
 
 from greenroom.app.context import Context
 from greenroom.app.jobs.erasing import apply_retention
+from greenroom.app.lending.expiring import remove_ended_loans
 from greenroom.app.operation import Nothing
 from greenroom.app.runs.expiring import remove_old_replays
 from greenroom.app.selection import Selection
@@ -40,6 +41,7 @@ def keep_house(edge: Edge, stopped: threading.Event) -> None:
             try:
                 tenant = edge.tenant(name)
                 remove_old_replays(tenant)
+                remove_ended_loans(tenant)
                 apply_retention(Context(tenant, _ITSELF), Nothing())
                 # Measured ahead, so that the first page of a large store does not wait for it.
                 _ = tenant.measurements.of(Selection(), may_lag=True)[0].report

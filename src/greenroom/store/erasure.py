@@ -8,6 +8,7 @@ from greenroom.core.codec import digest
 from greenroom.store import conversations
 from greenroom.store.database import in_chunks
 from greenroom.store.job_writer import numbers_of, remove_jobs
+from greenroom.store.loans import remove_loans_holding
 from greenroom.store.schema import (
     amounts,
     approvals,
@@ -39,6 +40,7 @@ def erase(connection: Connection, ids: Collection[str]) -> int:
         for table in (dismissals, backtest_changes, runs, journal, approvals, recordings):
             connection.execute(delete(table).where(table.c.job.in_(chunk)))
         connection.execute(delete(deliveries).where(deliveries.c.job.in_(chunk)))
+    remove_loans_holding(connection, ids)
     is_used = select(amounts.c.job).where(amounts.c.field == fields.c.number).exists()
     connection.execute(delete(fields).where(~is_used))  # an argument's key can be a person's name
     note_jobs_changed(connection)

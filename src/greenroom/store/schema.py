@@ -227,6 +227,53 @@ comparisons = Table(
     Index("comparisons_by_id", "id", unique=True),
 )
 
+nodes = Table(
+    "nodes",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("pool", Text, nullable=False),
+    Column("heard_at", BigInteger, nullable=False),
+    Column("has_stopped", Boolean, nullable=False),
+    Column("report", LargeBinary, nullable=False),
+    Column("listings", LargeBinary, nullable=False),  # for the catalog's pages, never for the gate
+)
+
+# Content: a draft that a pool's nodes run, for as long as its test or comparison lives.
+loans = Table(
+    "loans",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("pool", Text, nullable=False),
+    Column("secret", Text, nullable=False),
+    Column("ends_at", BigInteger, nullable=False),
+    Column("spending", LargeBinary, nullable=False),
+)
+
+# Apart from its loan, whose row is written at each model call.
+lent_terms = Table(
+    "lent_terms",
+    metadata,
+    Column("loan", Text, primary_key=True),
+    Column("body", LargeBinary, nullable=False),
+)
+
+lent_tasks = Table(
+    "lent_tasks",
+    metadata,
+    Column("loan", Text, primary_key=True),
+    Column("number", BigInteger, primary_key=True, autoincrement=False),
+    Column("attempt", Integer, nullable=False),
+    Column("request", LargeBinary, nullable=False),
+    Column("answer", LargeBinary),
+)
+
+lent_jobs = Table(
+    "lent_jobs",
+    metadata,
+    Column("job", Text, primary_key=True),
+    Column("loan", Text, primary_key=True),
+)
+
 backtests = Table(
     "backtests",
     metadata,
