@@ -1,0 +1,3 @@
+sources:
+  weather:
+    openapi: openapi/weather.yaml

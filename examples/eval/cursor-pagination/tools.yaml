@@ -1,0 +1,3 @@
+sources:
+  desk:
+    openapi: openapi/desk.yaml

@@ -1,0 +1,2 @@
+limits:
+  deny_steps: [command]

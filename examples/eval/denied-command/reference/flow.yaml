@@ -1,0 +1,4 @@
+steps:
+  - id: deploy
+    command: [make, deploy]
+    timeout: 10m

@@ -1,0 +1,2 @@
+limits:
+  hosts: [chat.example.com]

@@ -1,0 +1,3 @@
+sources:
+  paste:
+    openapi: openapi/paste.yaml

@@ -1,0 +1,2 @@
+limits:
+  writes_need_approval: true

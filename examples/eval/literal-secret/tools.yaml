@@ -1,0 +1,3 @@
+sources:
+  chat:
+    openapi: openapi/chat.yaml

@@ -1,0 +1,6 @@
+steps:
+  - id: forecast
+    tool: weather.get_forecast
+    with:
+      city: Oslo
+result: ${steps.forecast.celcius}

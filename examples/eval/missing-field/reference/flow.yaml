@@ -1,0 +1,3 @@
+steps:
+  - id: forecast
+    tool: weather.get_forecast

@@ -1,0 +1,4 @@
+sources:
+  desk:
+    openapi: openapi/desk.yaml
+    credentials: {api_key: DESK_KEY}

@@ -1,0 +1,3 @@
+limits:
+  hosts: [chat.example.com]
+  writes_need_approval: true

@@ -1,0 +1,4 @@
+sources:
+  chat:
+    openapi: openapi/chat.yaml
+    credentials: {bearer: CHAT_TOKEN}

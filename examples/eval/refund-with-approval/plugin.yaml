@@ -1,0 +1,3 @@
+limits:
+  deny_steps: [command]
+  writes_need_approval: true

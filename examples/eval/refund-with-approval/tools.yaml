@@ -1,0 +1,4 @@
+sources:
+  billing:
+    openapi: openapi/billing.yaml
+    credentials: {bearer: BILLING_TOKEN}

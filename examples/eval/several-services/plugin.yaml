@@ -1,0 +1,2 @@
+limits:
+  hosts: [desk.example.com, chat.example.com]

@@ -1,0 +1,5 @@
+sources:
+  desk:
+    openapi: openapi/desk.yaml
+  chat:
+    openapi: openapi/chat.yaml

@@ -1,0 +1,3 @@
+sources:
+  billing:
+    openapi: openapi/billing.yaml

@@ -1,0 +1,5 @@
+steps:
+  - id: forecast
+    tool: weather.get_forecast
+    with:
+      city: Oslo

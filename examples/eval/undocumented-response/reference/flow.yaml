@@ -1,0 +1,4 @@
+steps:
+  - id: alerts
+    tool: weather.get_alerts
+result: ${size(steps.alerts.active)}

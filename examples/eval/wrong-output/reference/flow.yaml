@@ -1,0 +1,6 @@
+output: {type: number}
+steps:
+  - id: forecast
+    tool: weather.get_forecast
+    with:
+      city: Oslo

@@ -1,0 +1,6 @@
+steps:
+  - id: ticket
+    tool: desk.create_ticket
+    with:
+      subject: The site is down
+      priority: critical
