@@ -22,7 +22,8 @@ from greenroom.authoring.drafting.skeleton import from_brief
 from greenroom.core.diagnostic import Diagnostic
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
-from greenroom.store.plugin_folder import SUFFIXES, PluginFolder
+from greenroom.store.plugin_folder import PluginFolder
+from greenroom.store.programs import program_to_build
 from greenroom.store.unsaved_folder import UnsavedFolder
 
 # It raises a GreenroomError when it can make no draft.
@@ -48,10 +49,10 @@ def run_pipeline(
         messages = tuple(one.message for one in concerns)
         return Attempt(Observed("seed_fail", "unsafe_brief", _codes(concerns), messages=messages))
     try:
-        palette = Palette(folder.load(), _names_in(folder, "agents"))
-        name = _free_name([*palette.agents, *_names_in(folder, "flows")])
+        program = program_to_build(folder, limits)
     except GreenroomError as error:
         return Attempt(_build_failure((BUILD_ERROR,), error.diagnostics))
+    palette = Palette(program.plugin, program.agents, program.flows)
     try:
         draft = drafter(task, palette, limits)
     except GreenroomError as error:
@@ -62,7 +63,7 @@ def run_pipeline(
         family = family_of(top.code)
         asking = Observed("needs_input", family, _codes(issues), top.code, top.slot, questions)
         return Attempt(asking, draft)
-    return _build(draft, name, folder, limits)
+    return _build(draft, _free_name({*program.agents, *program.flows}), folder, limits)
 
 
 def _build(draft: Draft, name: str, folder: PluginFolder, limits: Limits) -> Attempt:
@@ -90,12 +91,7 @@ def _codes(found: Iterable[Concern | Diagnostic | Issue]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(one.code for one in found))
 
 
-def _names_in(folder: PluginFolder, kind: str) -> list[str]:
-    files = (name for name in folder.names_in(kind) if name.lower().endswith(SUFFIXES))
-    return [name.rpartition(".")[0] for name in files]
-
-
-def _free_name(taken: list[str]) -> str:
+def _free_name(taken: set[str]) -> str:
     name = "drafted"
     while name in taken:
         name += "_"
