@@ -49,13 +49,13 @@ def set_model(context: Context, request: Choice) -> DraftModel:
     return show_model(context, Nothing())
 
 
-def model_to_use(context: Context, named: str | None) -> str:
+def model_to_use(context: Context, named: str | None, drafted: str = "rules") -> str:
     if named and context.is_edge:
         message = "an edge drafts with its tenant's model, and takes no other"
         raise GreenroomError.of("local-only", message, f"leave out --model, and {HOW_TO_SET}")
     model = named or show_model(context, Nothing()).model
     if model is None:
-        raise GreenroomError.of("no-model", "no model is set to draft rules", HOW_TO_SET)
+        raise GreenroomError.of("no-model", f"no model is set to draft {drafted}", HOW_TO_SET)
     return _checked(model)
 
 
