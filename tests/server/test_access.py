@@ -23,6 +23,8 @@ JOB = {"job": "j"}
 CASE = "send-mail-kept-turn-1"
 KEPT_FILE = "evals/cases/send-mail-kept.yaml"
 NUMERIC = "args['for'] > 1"  # errors on the secret, and must not quote it
+LOAN = {"receipt": {"loan": "none", "secret": "none"}}
+LENT = {"label": "draft", "name": "plugin", "files": {}}
 
 # Written out apart from the table of operations, with a request that reaches each one's data.
 API = {
@@ -82,6 +84,9 @@ API = {
     "job.show": (EVERYONE, {"job": "bad"}),
     "job.source": (EVERYONE, JOB),
     "job.step": (CONTENT, {**JOB, "step": 1}),
+    "loan.end": (OPERATORS, LOAN),
+    "loan.exchange": (OPERATORS, LOAN),
+    "loan.open": (ADMINS, {"pool": "dev", "version": LENT, "purpose": {"way": {}}}),
     "keep.download": (KEEPERS, JOB),
     "keep.preview": (KEEPERS, JOB),
     "keep.records": (KEEPERS, JOB),
@@ -89,6 +94,7 @@ API = {
     "map.set": (ADMINS, {"capability": "refund", "risk": "high"}),
     "map.show": (EVERYONE, {}),
     "map.starter": (EVERYONE, {}),
+    "node.list": (EVERYONE, {}),
     "notify.add": (ADMINS, {"name": "hook", "url": "none"}),
     "notify.deliveries": (ADMINS, {}),
     "notify.list": (ADMINS, {}),
@@ -175,6 +181,7 @@ STUDIO = {
     "GET /studio/coverage": EVERYONE,
     "GET /studio/debug/{job:path}": EVERYONE,
     "GET /studio/doctor": EVERYONE,
+    "GET /studio/nodes": EVERYONE,
     "GET /studio/erase/{job:path}": ADMINS,
     "GET /studio/function/{name:path}": EVERYONE,
     "GET /studio/inbox": EVERYONE,

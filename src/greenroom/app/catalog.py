@@ -1,11 +1,12 @@
 """The operations on the catalog: list its functions, show one, and confirm classes."""
 
 from collections import Counter
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta, Struct
 
 from greenroom.app.context import Context
+from greenroom.app.nodes.offers import Offer, offers_of_nodes
 from greenroom.app.operation import Count, Name, Request, operation
 from greenroom.app.plugins.versions import installed_revision
 from greenroom.core.access import ADMINISTER, VIEW
@@ -19,12 +20,13 @@ from greenroom.reports.wording import shortened
 from greenroom.spec.arguments import ArgumentRow, argument_rows, readable
 from greenroom.spec.confirm import confirm_classes
 from greenroom.spec.doubts import Doubt, doubt_about
-from greenroom.spec.listed import Endpoint, Inputs
+from greenroom.spec.listed import Endpoint, Inputs, Listed
 from greenroom.spec.listing import class_from_hints
 from greenroom.spec.tools import FunctionSpec
 from greenroom.store import call_totals
 from greenroom.store.call_totals import Totals
 
+SchemaFrom: TypeAlias = Literal["listing", "openapi", "nodes", "traces"]
 _SUMMARY_LENGTH = 160
 
 
@@ -57,6 +59,8 @@ class CatalogRow(Struct):
     calls: int  # these three count all traffic, under every spelling
     failed_calls: int
     jobs: int
+    pools: list[str]  # where a node that is up can list it
+    disagreement: str | None  # among those nodes
 
     @property
     def is_unsure(self) -> bool:
@@ -69,13 +73,14 @@ class CatalogList(Struct):
     guessed: int
     doubtful: int
     sources: list[str]
+    pools: list[str]  # that offer any function
     functions: list[CatalogRow]  # the guessed and doubtful, then the rest; each busiest first
 
 
 class FunctionView(CatalogRow):
     description: str | None
     schema: Json
-    schema_from: Literal["listing", "openapi", "traces"] | None
+    schema_from: SchemaFrom | None
     schema_file: str | None
     schema_withheld: bool  # it came from traces, and the reader lacks `content`
     arguments: list[ArgumentRow]
@@ -106,7 +111,7 @@ class Confirmed(Struct):
 
 
 class _Known:
-    """The plugin's functions, joined with what the traces hold of them."""
+    """The plugin's functions, joined with what the nodes list and the traces hold."""
 
     def __init__(self, context: Context) -> None:
         self.plugin = context.folder.load()
@@ -117,6 +122,10 @@ class _Known:
         self.offered: dict[str, ToolSchema] = {}
         with context.store().reading() as connection:
             self._totals = call_totals.totals(connection)
+            offers = offers_of_nodes(connection, context.now())
+            self._offers = {catalog.name_of(name): offer for name, offer in offers.items()}
+            for name in self._offers:
+                self.spelled.setdefault(name, set())
             for tool in call_totals.offered(connection):
                 self.offered[catalog.name_of(tool.name)] = tool
                 self.spelled.setdefault(catalog.name_of(tool.name), set()).add(tool.name)
@@ -149,13 +158,17 @@ class _Known:
             )
         raise NotFoundError.of("no-function", f"unknown function {spelled!r}", fix)
 
+    def listed(self, name: str) -> Listed | None:
+        """By a source, or else by a node. A node's word gives no function its class."""
+        return self.catalog.listed.get(name) or self._offers.get(name, Offer()).listed
+
     def taught(self, name: str) -> ToolSchema | None:
         """A trace's definition, where no source has one. It is part of a job's content."""
-        is_shown = self._may_see_traces and name not in self.catalog.listed
+        is_shown = self._may_see_traces and not self.listed(name)
         return self.offered.get(name) if is_shown else None
 
     def description(self, name: str) -> str | None:
-        described = self.catalog.listed.get(name) or self.taught(name)
+        described = self.listed(name) or self.taught(name)
         return readable(described.description) if described and described.description else None
 
     def aliases(self, name: str) -> list[str]:
@@ -163,10 +176,11 @@ class _Known:
         return sorted({*self.spelled[name], *(spec.aliases if spec else ())} - {name})
 
     def row(self, name: str) -> CatalogRow:
-        function, listed = self.catalog.function(name), self.catalog.listed.get(name)
+        function, listed = self.catalog.function(name), self.listed(name)
+        offer = self._offers.get(name, Offer())
         counted = (self._totals.get(one, Totals()) for one in self.spelled[name])
         calls, failed, jobs = map(sum, zip(Totals(), *counted, strict=True))
-        doubt = doubt_about(function, listed)
+        doubt = doubt_about(function, self.catalog.listed.get(name))
         if function.guessed and name in self.offered:
             hinted = class_from_hints(self.offered[name].annotations)
             if hinted and hinted is not function.function_class:
@@ -184,12 +198,15 @@ class _Known:
             calls,
             failed,
             jobs - self._counted_twice[name],
+            offer.pools,
+            offer.disagreement,
         )
 
 
 @operation("catalog.list", VIEW)
 def list_functions(context: Context, query: CatalogQuery) -> CatalogList:
-    """Every function that the plugin declares or a trace holds, with its class and its calls."""
+    """Every function that the plugin declares, a node lists or a trace holds, with its class and
+    its calls."""
     known = _Known(context)
     rows = [known.row(name) for name in known.spelled]
     rows.sort(key=lambda row: (not row.is_unsure, -row.calls, not row.doubt, row.name))
@@ -203,6 +220,7 @@ def list_functions(context: Context, query: CatalogQuery) -> CatalogList:
         guessed=sum(row.guessed for row in rows),
         doubtful=sum(row.is_unsure and not row.guessed for row in rows),
         sources=sorted({row.source for row in rows if row.source}),
+        pools=sorted({pool for row in rows for pool in row.pools}),
         functions=shown,
     )
 
@@ -228,11 +246,13 @@ def show_function(context: Context, query: FunctionQuery) -> FunctionView:
     """One function: its class, schema and calls. A schema learnt from traces needs `content`."""
     known = _Known(context)
     name = known.find(query.function)
-    listed, taught = known.catalog.listed.get(name), known.taught(name)
+    listed, taught = known.listed(name), known.taught(name)
     spec = known.catalog.specs.get(name, FunctionSpec())
     inputs = listed.inputs() if listed else Inputs(taught and taught.parameters)
-    schema_from: Literal["listing", "openapi", "traces"] | None = None
-    if listed:
+    schema_from: SchemaFrom | None = None
+    if listed and name not in known.catalog.listed:
+        schema_from = "nodes"
+    elif listed:
         schema_from = "openapi" if inputs.endpoint else "listing"
     elif name in known.offered:
         schema_from = "traces"
@@ -245,7 +265,7 @@ def show_function(context: Context, query: FunctionQuery) -> FunctionView:
         description=known.description(name),
         schema=inputs.schema,
         schema_from=schema_from,
-        schema_file=listed.file if listed else None,
+        schema_file=listed.file if listed and schema_from != "nodes" else None,
         schema_withheld=schema_from == "traces" and taught is None,
         arguments=arguments,
         has_all_arguments=has_all,

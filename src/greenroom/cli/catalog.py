@@ -122,10 +122,15 @@ def _print_list(listed: CatalogList, commands: Commands) -> None:
             row.function_class.value,
             _class_from(row),
             *(f"{figure:,}" for figure in (row.calls, row.failed_calls, row.jobs)),
+            *([", ".join(row.pools)] if listed.pools else ()),
         ]
         for row in listed.functions
     ]
-    output.table(("Function", "Class", "From", "Calls", "Failed", "Jobs"), rows, right=[3, 4, 5])
+    header = ["Function", "Class", "From", "Calls", "Failed", "Jobs"]
+    output.table([*header, "Pools"] if listed.pools else header, rows, right=[3, 4, 5])
+    if disputed := [row for row in listed.functions if row.disagreement]:
+        output.heading("Nodes disagree", "`greenroom node list` shows what did not start")
+        output.say(*(f"  {row.name}: {row.disagreement}" for row in disputed))
     if doubtful := [row for row in listed.functions if row.doubt]:
         output.heading("Doubtful", "each keeps its class until you confirm or correct it")
         for row in doubtful:
@@ -163,6 +168,8 @@ def _print_function(view: FunctionView, commands: Commands) -> None:
         "Request": view.endpoint and f"{view.endpoint.method} {view.endpoint.path}",
         "Capability": view.capability,
         "Calls": f"{view.calls:,} in {count(view.jobs, 'job')}, {view.failed_calls:,} failed",
+        "Pools": ", ".join(view.pools),
+        "Nodes disagree": view.disagreement,
         "Also called": ", ".join(view.aliases),
         "Kept apart from": ", ".join(view.could_be),
     }

@@ -20,6 +20,7 @@ from greenroom.cli.options import (
 from greenroom.cli.session import COULD_NOT_RUN, DOES_NOT_HOLD, explaining_errors
 from greenroom.cli.thresholds import share_from
 from greenroom.core.errors import GreenroomError
+from greenroom.core.pools import pool_in
 from greenroom.evals.comparing.report import Comparison
 from greenroom.evals.comparing.verdict import MARGIN
 
@@ -68,6 +69,10 @@ def compare(
     concurrency: Annotated[
         int, typer.Option(metavar="N", min=1, max=256, help="Runs at a time.")
     ] = 4,
+    nodes: Annotated[
+        str | None,
+        typer.Option(metavar="pool=NAME", help="Run on these nodes, with their keys and tools."),
+    ] = None,
     results: Annotated[
         tuple[str, str] | None,
         typer.Option(metavar="BASE DRAFT", help="Two files or folders of runs scored elsewhere."),
@@ -136,7 +141,7 @@ def compare(
     with explaining_errors():
         if as_json and markdown == STANDARD_OUTPUT:
             raise GreenroomError.of("usage", "two reports go to one place", "give each its file")
-        within = _margin(margin)
+        within, pool = _margin(margin), None if nodes is None else pool_in(nodes)
         if budget is not None and not budget <= 1e9:
             raise GreenroomError.of("usage", f"--budget is {budget}", "give it in dollars")
         if traffic:
@@ -155,6 +160,7 @@ def compare(
                 seed=seed or 0,
                 budget=budget,
                 at_once=concurrency,
+                pool=pool,
             )
             found = compare_on_traffic(plugin, tenant, wanted, baseline, draft, instructions)
             show_and_exit(found, strict=strict, as_json=as_json)
@@ -172,7 +178,7 @@ def compare(
             report = stored_comparison(plugin, tenant, stored)
         elif results:
             of_trials = {"AGENT": agent, "--draft": draft, "--baseline": baseline, "--case": only}
-            of_trials |= {"--draft-cases": "given" * drafts_cases or None}
+            of_trials |= {"--draft-cases": "given" * drafts_cases or None, "--nodes": nodes}
             _refuse({**of_trials, "--repeat": repeat, "--budget": budget}, "--results runs nothing")
             from greenroom.cli.compare_results import compare_files
 
@@ -191,6 +197,7 @@ def compare(
                 drafts_cases=drafts_cases,
                 live_reads=live_reads,
                 at_once=concurrency,
+                pool=pool,
             )
             report = compare_versions(plugin, tenant, agent, baseline, draft, plan)
         _show(report, markdown, as_json)

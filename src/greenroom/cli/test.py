@@ -1,6 +1,6 @@
 """`greenroom test`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 import typer
@@ -15,11 +15,15 @@ from greenroom.cli.session import COULD_NOT_RUN, DOES_NOT_HOLD, Session, session
 from greenroom.cli.thresholds import share_from
 from greenroom.core.access import ADMINISTER
 from greenroom.core.errors import GreenroomError
+from greenroom.core.pools import pool_in
 from greenroom.evals.branches.report import FILE
 from greenroom.evals.results import Mode
 from greenroom.evals.suite_report import SuiteReport, holds, is_unwritten
 from greenroom.policy.rules import Policy
 from greenroom.reports.test_wording import paths_shortfall
+
+if TYPE_CHECKING:
+    from greenroom.app.lending.testing import Nodes
 
 app = new_app()
 TOOLS_BY_MODE: dict[Mode, LiveToolsUse] = {"replay": "none", "record": "all", "live": "reads"}
@@ -64,6 +68,10 @@ def run_tests(
     budget: Annotated[
         float | None, typer.Option(metavar="DOLLARS", min=0, help="Call no model past this cost.")
     ] = None,
+    nodes: Annotated[
+        str | None,
+        typer.Option(metavar="pool=NAME", help="With --live or --record: run on these nodes."),
+    ] = None,
     strict: Annotated[
         bool, typer.Option("--strict", help="A replay that differs from its recording is stale.")
     ] = False,
@@ -102,15 +110,18 @@ def run_tests(
             raise GreenroomError.of("usage", "--stale says what to record", "add --record")
         if repeat > 1 and not live:
             raise GreenroomError.of("usage", "only a live run can go otherwise", "add --live")
+        if nodes is not None and mode == "replay":
+            raise GreenroomError.of("usage", "a replay needs no node", "add --live or --record")
         least = share_from(minimum, "--min")
         suite = Suite(
             way,
             only or (),
             concurrency,
             budget,
-            tenants_policy(run, tools),
+            None if nodes else tenants_policy(run, tools),  # a node reads it itself
             measures_paths=coverage or least is not None,
             least_paths=least,
+            nodes=None if nodes is None else _nodes(run, nodes),
         )
         progress = test_text.print_progress if mode != "replay" else test_text.no_progress
         result = run_suite(run.context, suite, progress)
@@ -125,6 +136,12 @@ def run_tests(
     if failure := paths_shortfall(result.coverage):
         output.complain("failed", failure)
     raise typer.Exit(_exit_code(result, allow_stale))
+
+
+def _nodes(run: Session, selector: str) -> "Nodes":
+    from greenroom.app.lending.testing import Nodes
+
+    return Nodes(pool_in(selector), run.call)
 
 
 def _write_files(

@@ -3,10 +3,15 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from greenroom.node import lent_work, reporting
 from greenroom.node.station import Round, Station
+from greenroom.store.nodes import REPORT_SECONDS
 
 # They run in no sandbox, so each keeps itself deterministic, and passes only ids.
-WORKFLOWS: list[type] = []
+WORKFLOWS: list[type] = [lent_work.LentWorkflow]
 # Each makes an async `@activity.defn` for one tenant.
-ACTIVITIES: list[Callable[[Station], Callable[..., Awaitable[Any]]]] = []
-ROUNDS: list[Round] = []
+ACTIVITIES: list[Callable[[Station], Callable[..., Awaitable[Any]]]] = [lent_work.lent_activity]
+ROUNDS: list[Round] = [
+    Round(REPORT_SECONDS, reporting.report, reporting.report_stop),
+    Round(2, lent_work.sweep_loans),
+]

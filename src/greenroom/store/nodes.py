@@ -2,11 +2,11 @@
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from greenroom.core.codec import encoded
 from greenroom.core.durations import DAY, SECOND
-from greenroom.store.schema import nodes
+from greenroom.store.schema import nodes, runs
 
 REPORT_SECONDS = 5
 _SILENT_AFTER, _FORGOTTEN_AFTER = 30 * SECOND, DAY
@@ -23,15 +23,20 @@ class Report(Struct, kw_only=True):
     running: int = 0  # jobs and lent tasks
     capacity: int
     revision: str | None = None  # whose sources it started
-    functions: list[str] | None = None  # None until it has tried to list them
+    has_listed: bool = False
     failures: dict[str, str] = {}  # why, for each source that it could not start
 
     def is_up(self, now: int) -> bool:
         return not self.has_stopped and self.heard_at > now - _SILENT_AFTER
 
 
+class Listings(Struct):
+    started: dict[str, str] = {}  # each Python or MCP source's `stored_listing`
+    declared: list[str] = []  # the functions of OpenAPI sources
+
+
 _decode = msgspec.json.Decoder(Report).decode
-_decode_listings = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_decode_listings = msgspec.json.Decoder(Listings).decode
 
 
 def write_report(connection: Connection, report: Report) -> bool:
@@ -48,9 +53,8 @@ def write_report(connection: Connection, report: Report) -> bool:
     return True
 
 
-def write_listings(connection: Connection, node: str, listings: dict[str, bytes]) -> None:
-    """Each is a source's `stored_listing`."""
-    body = msgspec.json.encode({source: msgspec.Raw(one) for source, one in listings.items()})
+def write_listings(connection: Connection, node: str, listings: Listings) -> None:
+    body = encoded(listings)[1]
     connection.execute(update(nodes).where(nodes.c.id == node).values(listings=body))
 
 
@@ -69,9 +73,15 @@ def has_node(connection: Connection, pool: str, now: int) -> bool:
     return pool in served_pools(connection, now)
 
 
-def listings_of(connection: Connection, node: str) -> dict[str, bytes]:
+def listings_of(connection: Connection, node: str) -> Listings:
     body = connection.scalar(select(nodes.c.listings).where(nodes.c.id == node)) or b"{}"
-    return {source: bytes(one) for source, one in _decode_listings(body).items()}
+    return _decode_listings(body)
+
+
+def jobs_by_pool(connection: Connection) -> dict[str, int]:
+    """Those that have not ended."""
+    query = select(runs.c.pool, func.count()).where(runs.c.pool.is_not(None)).group_by(runs.c.pool)
+    return {row[0]: row[1] for row in connection.execute(query)}
 
 
 def forget_nodes(connection: Connection, now: int) -> None:

@@ -1,6 +1,6 @@
 """Which cases both sides are judged by. A draft cannot win by deleting or weakening its own."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -31,7 +31,8 @@ class Version:
 
     context: Context
     label: str
-    revision: str | None = None
+    revision: str
+    files: Mapping[str, str]
 
     @cached_property
     def loaded(self) -> tuple[Program, Plugin]:

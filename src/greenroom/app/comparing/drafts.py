@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from greenroom.app.comparing.cases import Pairing, Version, pairing_of
 from greenroom.app.comparing.plan import Plan
-from greenroom.app.comparing.running import live_reads_under, run_comparison
+from greenroom.app.comparing.running import run_comparison, tools_of
 from greenroom.app.context import Context
 from greenroom.app.plugins.versions import (
     DRAFT,
@@ -69,7 +69,7 @@ def version_of(context: Context, version: Opened) -> Version:
         label = "the plugin's folder"
     elif revision == installed_revision(context) and revision[:12] in label:
         label += ", installed"
-    return Version(context_of(context, version), label, revision)
+    return Version(context_of(context, version), label, revision, version.snapshot)
 
 
 def _only_one(version: Version) -> str:
@@ -85,6 +85,11 @@ def _only_one(version: Version) -> str:
 def begin(context: Context, pairing: Pairing, plan: Plan) -> Entry:
     """Audits the trials before they run."""
     now, baseline, draft = context.now(), pairing.baseline, pairing.draft
+    tools = tools_of(context, plan)
+    if plan.pool:
+        from greenroom.app.lending.lending import require_lendable
+
+        require_lendable(context, plan.pool, tools)
     entry = Entry(
         id=f"cmp-{secrets.token_hex(6)}",
         agent=pairing.target,
@@ -102,7 +107,7 @@ def begin(context: Context, pairing: Pairing, plan: Plan) -> Entry:
         cases=len(pairing.cases),
         baseline=baseline.revision,
         draft=draft.revision,
-        live_tools="none" if live_reads_under(context, plan) is None else "reads",
+        live_tools=tools,
     )
     return entry
 

@@ -16,3 +16,4 @@ class Plan(Struct, kw_only=True, forbid_unknown_fields=True):
     drafts_cases: bool = False  # else the baseline's, with those that only the draft has
     live_reads: bool | None = None  # None: if the person is an admin
     at_once: Annotated[int, Meta(ge=1, le=256)] = 4
+    pool: Name | None = None  # of the nodes that run the trials

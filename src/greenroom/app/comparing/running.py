@@ -8,16 +8,18 @@ from typing import Literal, Protocol
 from greenroom.app.comparing.cases import Pairing, Shared
 from greenroom.app.comparing.plan import Plan
 from greenroom.app.comparing.trials import Trials
+from greenroom.app.comparing.tried import Pair, Redacting
 from greenroom.app.context import Context
 from greenroom.app.policy.drafts import saved_version
 from greenroom.app.testing.blocking import to_its_end
-from greenroom.app.testing.stages import Budgeted
+from greenroom.app.testing.budget import Budgeted, Spending
+from greenroom.app.testing.stages import LiveToolsUse
+from greenroom.connectors.models import LiveModels
 from greenroom.core.access import ADMINISTER
 from greenroom.core.codec import digest
 from greenroom.evals.comparing.pairing import RERUNS, Runs, compare
 from greenroom.evals.comparing.report import Comparison, Run
 from greenroom.evals.results import Outcome
-from greenroom.policy.rules import Policy
 
 _BEAT_SECONDS = 0.4
 _UNRUN = {"budget": "the budget ran out first", "stopped": "the comparison was stopped first"}
@@ -29,26 +31,54 @@ class Watcher(Protocol):
         ...
 
 
-def live_reads_under(context: Context, plan: Plan) -> Policy | None:
-    """The policy that a live read obeys; None when none may go live."""
+class PairRunner(Protocol):
+    """Runs trials here, or on nodes."""
+
+    @property
+    def spending(self) -> Spending: ...
+
+    async def pair(self, shared: Shared) -> Pair: ...
+
+    async def close(self) -> None: ...
+
+
+def tools_of(context: Context, plan: Plan) -> LiveToolsUse:
+    """Unless the plan says, reads go live wherever they may."""
     if plan.live_reads:
         context.require(ADMINISTER, "letting reads go live")
-    is_allowed = plan.live_reads is not False and context.may(ADMINISTER)
-    return saved_version(context).policy if is_allowed else None
+    elif plan.live_reads is False or (plan.pool and saved_version(context).policy.four_eyes):
+        return "none"
+    return "reads" if context.may(ADMINISTER) else "none"
 
 
 def run_comparison(
     context: Context, pairing: Pairing, plan: Plan, watcher: Watcher = lambda *_: False
 ) -> Comparison:
     """Ctrl-C, like the watcher, ends it with what was measured so far."""
-    return to_its_end(_Comparing(context, pairing, plan, watcher).run())
+
+    async def run() -> Comparison:
+        return await _Comparing(context, pairing, plan, watcher).run()
+
+    return to_its_end(run())
+
+
+def _runner(context: Context, pairing: Pairing, plan: Plan) -> PairRunner:
+    tools = tools_of(context, plan)
+    if plan.pool:
+        from greenroom.app.lending.comparing import LentTrials
+
+        return LentTrials(context, plan.pool, pairing, plan, tools)
+    models = Budgeted(LiveModels(os.environ), plan.budget)
+    trials = Trials(pairing, models, tools, plan.at_once, os.environ)
+    if tools != "none":
+        trials.obey(saved_version(context).policy)
+    return trials
 
 
 class _Comparing:
     def __init__(self, context: Context, pairing: Pairing, plan: Plan, watcher: Watcher) -> None:
         self._context, self._pairing, self._plan, self._watcher = context, pairing, plan, watcher
-        self._models = Budgeted(os.environ, plan.budget)
-        self._policy = live_reads_under(context, plan)
+        self._trials, self._redacting = _runner(context, pairing, plan), Redacting(pairing)
         self._sides = [
             Runs(side.label, {one.case.id: [] for one in pairing.cases}, revision=side.revision)
             for side in (pairing.baseline, pairing.draft)
@@ -58,8 +88,7 @@ class _Comparing:
         self._partial: Literal["budget", "stopped"] | None = None
 
     async def run(self) -> Comparison:
-        trials = Trials(self._pairing, self._models, self._policy, self._plan.at_once)
-        work = asyncio.ensure_future(self._all(trials))
+        work = asyncio.ensure_future(self._all())
         try:
             while not work.done():
                 await asyncio.wait([work], timeout=_BEAT_SECONDS)
@@ -71,28 +100,26 @@ class _Comparing:
             if work.cancel():
                 self._partial = "stopped"
             await asyncio.wait([work])
-            await trials.close()
-            await self._models.live.close()
+            await self._trials.close()
         if not work.cancelled():
             work.result()
         return self._report()
 
-    async def _all(self, trials: Trials) -> None:
+    async def _all(self) -> None:
         # Each case has its first run before any has a second, in an order that favours none: what
         # a budget leaves is then a fair sample.
         cases = sorted(self._pairing.cases, key=lambda one: digest(one.case.id))
-        await self._pairs("Comparing", trials, cases * self._plan.repeat, lambda side: side.cases)
+        await self._pairs("Comparing", cases * self._plan.repeat, lambda side: side.cases)
         doubtful = {
             row.id for row in compare(self._sides[0], self._sides[1]).rows if row.regressed is None
         }
         again = [one for one in cases if one.case.id in doubtful for _ in range(RERUNS)]
         if again and not self._partial:
-            await self._pairs("Confirming", trials, again, lambda side: side.reruns)
+            await self._pairs("Confirming", again, lambda side: side.reruns)
 
     async def _pairs(
         self,
         title: str,
-        trials: Trials,
         cases: Sequence[Shared],
         kept_in: Callable[[Runs], dict[str, list[Run]]],
     ) -> None:
@@ -104,14 +131,14 @@ class _Comparing:
                 if self._is_down:
                     self._partial = "stopped"
                     return
-                pair = await trials.pair(shared)
-                if self._models.has_refused and any(run.score is None for run in pair):
+                pair, spending = await self._pair(shared), self._trials.spending
+                if spending.has_refused and any(run.score is None for run in pair):
                     self._partial = "budget"  # half a pair would count against one side
                     return
                 for side, run in zip(self._sides, pair, strict=True):
                     kept_in(side).setdefault(shared.case.id, []).append(run)
                 # With only the baseline's model gone, the draft may be what mends it.
-                self._is_down |= self._models.keeps_failing and pair[1].outcome is Outcome.ERRORED
+                self._is_down |= spending.keeps_failing and pair[1].outcome is Outcome.ERRORED
                 self._done += 1
                 advance(1)
 
@@ -120,6 +147,10 @@ class _Comparing:
                 for _ in range(max(1, self._plan.at_once // 2)):
                     workers.create_task(work(advance))
 
+    async def _pair(self, shared: Shared) -> list[Run]:
+        pair = await self._trials.pair(shared)
+        return [self._redacting.run_of(shared.case, one) for one in (pair.baseline, pair.draft)]
+
     def _report(self) -> Comparison:
         baseline, draft = self._sides
         for runs in (*baseline.cases.values(), *draft.cases.values()):
@@ -127,7 +158,7 @@ class _Comparing:
                 runs.append(Run(None, Outcome.NOT_MEASURED, _UNRUN[self._partial]))
         report = compare(baseline, draft, self._plan.margin)
         report.source, report.agent, report.partial = "trials", self._pairing.target, self._partial
-        report.spent, report.drafts_cases = self._models.spent, self._plan.drafts_cases
+        report.spent, report.drafts_cases = self._trials.spending.spent, self._plan.drafts_cases
         report.notes = [*self._pairing.notes, *self._notes(report)]
         return report
 

@@ -2,13 +2,13 @@
 
 import asyncio
 import time
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from greenroom.app.context import Context
+from greenroom.app.testing.budget import Budgeted
 from greenroom.connectors.harness import LiveHarnesses
 from greenroom.connectors.models import LiveModels
 from greenroom.connectors.tools import LiveTools
@@ -18,7 +18,7 @@ from greenroom.core.function import Function
 from greenroom.core.message import Json
 from greenroom.evals.cassettes.format import Cassette
 from greenroom.evals.cassettes.listings import is_needed, listed_in
-from greenroom.evals.running import OutOfBudgetError, Stage
+from greenroom.evals.running import Stage
 from greenroom.evals.staged_tools import Live
 from greenroom.policy.call import Caller, ToolCall
 from greenroom.policy.decide import Decider
@@ -27,7 +27,7 @@ from greenroom.policy.reading import read_policy
 from greenroom.policy.rules import Policy
 from greenroom.policy.state import JobState
 from greenroom.runtime.execution import Execution
-from greenroom.runtime.ports import ModelError, ModelReply, ModelRequest, SetupError, SourceError
+from greenroom.runtime.ports import SetupError, SourceError
 from greenroom.spec.catalog import Catalog
 from greenroom.spec.json_schema import misfits
 from greenroom.spec.listed import Listed
@@ -35,7 +35,7 @@ from greenroom.spec.program import Program
 from greenroom.spec.python_files import with_imports
 
 LiveToolsUse: TypeAlias = Literal["none", "reads", "all"]
-_FAILURES_IN_A_ROW = 8
+Lister: TypeAlias = Callable[[str], Coroutine[Any, Any, Sequence[Listed]]]
 
 
 class UnlistedError(SetupError):
@@ -51,44 +51,6 @@ def policy_for_tests(context: Context) -> tuple[Policy, str | None]:
     return read_policy(folder.read_text(file) or "", file, context.limits, context.now()), file
 
 
-class Budgeted:
-    """No call begins once the budget is spent. Those under way may pass it."""
-
-    def __init__(self, environment: Mapping[str, str], budget: float | None) -> None:
-        self.live, self._budget = LiveModels(environment), budget
-        self._spent, self._unpriced = 0.0, ""
-        self.has_refused = False  # a call, because the budget was spent
-        self._failures: Counter[str] = Counter()  # of each model, since it last answered
-
-    @property
-    def keeps_failing(self) -> bool:
-        """Its provider is down, or its key or name is wrong."""
-        return any(failures >= _FAILURES_IN_A_ROW for failures in self._failures.values())
-
-    @property
-    def spent(self) -> float | None:
-        return None if self._unpriced else self._spent
-
-    async def reply(self, request: ModelRequest) -> ModelReply:
-        if self._budget is not None and self._unpriced:
-            fix = "give the agent a `price`"
-            raise ModelError(f"{self._unpriced} has no known price, so no budget can hold; {fix}")
-        if self._budget is not None and self._spent >= self._budget:
-            self.has_refused = True
-            raise OutOfBudgetError(f"the budget of ${self._budget:g} is spent")
-        model = request.agent.model
-        try:
-            reply = await self.live.reply(request)
-        except ModelError:
-            self._failures[model] += 1
-            raise
-        self._failures[model] = self._failures[model] + 1 if reply.fault else 0
-        self._spent += reply.cost or 0
-        if reply.cost is None and request.agent.script is None:
-            self._unpriced = model
-        return reply
-
-
 class Stages:
     """Use it on one event loop, and close it."""
 
@@ -102,22 +64,28 @@ class Stages:
         budget: float | None = None,
         tenants_policy: Policy | None = None,
         models: Budgeted | None = None,
+        lister: Lister | None = None,
     ) -> None:
         """`python_files` are the checks'. No live tool runs where `tenants_policy` refuses.
-        `models` are for sharing one budget with other stages."""
+        `models` are for sharing one budget with other stages. `lister` lists a source that is
+        started elsewhere."""
         self.program, self._context = program, context
         self._name = context.folder.name_of(program.plugin)
         self.policy, self.policy_file = policy_for_tests(context)
         self._decider = Decider(self.policy)
-        self._tenants = Decider((tenants_policy or Policy()).enforced())
+        self.obey(tenants_policy or Policy())
         files = {**with_imports(python_files, context.folder.read_text), **program.files}
         root, limits = context.root.resolve(), context.limits
         self._tools = LiveTools(program.plugin, root, files, environment, limits)
-        self._models = models or Budgeted(environment, budget)
+        self._models = models or Budgeted(LiveModels(environment), budget)
+        self._lister = lister or self._tools.functions
         self._harnesses = partial(LiveHarnesses, root, environment)
         self._sources: dict[str, list[str]] = {}
         self._listings: dict[str, asyncio.Future[Sequence[Listed]]] = {}
         self._catalogs: dict[tuple[str, str | None], Catalog] = {}
+
+    def obey(self, tenants_policy: Policy) -> None:
+        self._tenants = Decider(tenants_policy.enforced())
 
     async def close(self) -> None:
         await asyncio.gather(self._tools.close(), self._models.live.close())
@@ -130,7 +98,7 @@ class Stages:
 
     def listing(self, source: str) -> "asyncio.Future[Sequence[Listed]]":
         if source not in self._listings:
-            self._listings[source] = asyncio.ensure_future(self._tools.functions(source))
+            self._listings[source] = asyncio.ensure_future(self._lister(source))
         return self._listings[source]
 
     async def warm_up(self, targets: Iterable[str]) -> None:

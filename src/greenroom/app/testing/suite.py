@@ -6,19 +6,17 @@ import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-
-import msgspec
+from typing import TYPE_CHECKING
 
 from greenroom.app.commands import Commands
 from greenroom.app.context import Context
 from greenroom.app.selection import Selection
 from greenroom.app.testing.basis import Bases, case_digest
 from greenroom.app.testing.blocking import to_its_end
-from greenroom.app.testing.secrets import secrets_in
+from greenroom.app.testing.secrets import secrets_in, without_secrets
 from greenroom.app.testing.stages import Stages
 from greenroom.app.testing.testing import Tester, Way
 from greenroom.core.access import ADMINISTER
-from greenroom.core.codec import encoded
 from greenroom.core.diagnostic import did_you_mean
 from greenroom.core.errors import GreenroomError, PluginError
 from greenroom.core.names import matches
@@ -34,6 +32,9 @@ from greenroom.spec.plugin import Plugin
 from greenroom.spec.program import Program
 from greenroom.store.last_tests import LastTest, merge_tests
 
+if TYPE_CHECKING:
+    from greenroom.app.lending.testing import Nodes
+
 
 @dataclass(frozen=True)
 class Suite:
@@ -45,6 +46,7 @@ class Suite:
     ids: Collection[str] | None = None  # exactly these cases, where `only` would read a pattern
     measures_paths: bool = False
     least_paths: float | None = None  # the share of branches that must be reached
+    nodes: "Nodes | None" = None  # where the cases run, if not here
 
 
 def chosen_cases(plugin: Plugin, suite: Suite) -> list[Case]:
@@ -114,7 +116,7 @@ def run_suite(
         cases=results,
         coverage=coverage,
     )
-    return _without_secrets(found)
+    return without_secrets(found, os.environ)
 
 
 def _remember(
@@ -169,7 +171,12 @@ async def _run(
         budget=suite.budget,
         tenants_policy=suite.tenants_policy,
     )
-    tester = kind(context, stages, suite.way, suite.at_once, secrets_in(os.environ))
+    if suite.nodes:
+        from greenroom.app.lending.testing import LentTester
+
+        tester: Tester = LentTester(context, stages, suite.nodes, suite)
+    else:
+        tester = kind(context, stages, suite.way, suite.at_once, secrets_in(os.environ))
     results: dict[str, CaseResult] = {}
     waiting = iter(cases)
 
@@ -181,20 +188,9 @@ async def _run(
 
     try:
         named = {case.target or suite.way.agent or next(iter(program.lines), "") for case in cases}
-        await stages.warm_up(named & program.lines.keys())
+        await tester.warm_up(named & program.lines.keys())
         with context.progress.stage("Testing", len(cases)) as advance:
             await asyncio.gather(*(work(advance) for _ in range(min(suite.at_once, len(cases)))))
     finally:
-        await stages.close()
+        await tester.close()
     return [results[case.id] for case in cases]
-
-
-def _without_secrets(result: SuiteReport) -> SuiteReport:
-    """A failure quotes an answer, and an answer can echo a key."""
-    data = whole = encoded(result)[1]
-    for secret in secrets_in(os.environ):
-        data = data.replace(encoded(secret)[1][1:-1], b"[redacted]")
-    try:
-        return result if data == whole else msgspec.json.decode(data, type=SuiteReport)
-    except ValueError:  # the "secret" is a word of the report's own
-        return result

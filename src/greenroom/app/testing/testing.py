@@ -2,7 +2,7 @@
 
 import asyncio
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -42,6 +42,13 @@ class Way:
     strict: bool = False  # a replay that goes otherwise than the recorded job is stale
 
 
+class Once(msgspec.Struct):
+    """One run of a case, redacted where it was live."""
+
+    result: CaseResult
+    recording: str | None = None  # the text of its new cassette
+
+
 class Tester:
     def __init__(
         self, context: Context, stages: Stages, way: Way, at_once: int, secrets: Sequence[str]
@@ -50,33 +57,53 @@ class Tester:
         self._program = stages.program
         self._slots = asyncio.Semaphore(at_once)
 
+    async def warm_up(self, targets: Iterable[str]) -> None:
+        await self._stages.warm_up(targets)
+
+    async def close(self) -> None:
+        await self._stages.close()
+
     async def test(self, case: Case) -> CaseResult:
         unrun = CaseResult(id=case.id, outcome=Outcome.NOT_MEASURED, target=case.target)
         if not case.checks:
             return replace(unrun, message="it has no checks")
         try:
-            cassette = self._cassette(case)
+            cassette = self.cassette(case)
             unrun.target = target = target_of(self._program, case, cassette, self._way.agent)
             if case.input is None and not case.turns and target in self._program.agents:
                 return replace(unrun, message="it has no input")
-            if self._way.only_stale and (sound := await self._if_sound(case, target, cassette)):
-                return sound
-            if self._way.mode == "record":
-                return self._redacted(await self._record(case, target, cassette), case)
-            is_live = self._way.mode == "live"
-            runs = [
-                self.run(case, target, cassette, live_model=is_live)
-                for _ in range(self._way.repeat)
-            ]
+            runs = [self.once(case, target, cassette) for _ in range(self._way.repeat)]
             done = await asyncio.gather(*runs) if len(runs) > 1 else [await runs[0]]
+            if self._way.mode == "record":
+                return self._written(done[0], case, target)
         except (SetupError, GreenroomError) as error:
             is_recordings = isinstance(error, GreenroomError | UnlistedError)
             unrun.needs_recording = is_recordings and self._way.mode == "replay"
             return replace(unrun, outcome=Outcome.ERRORED, message=str(error))
-        result = over_runs([ran.result for ran in done], self._way.least_rate)
+        result = over_runs([one.result for one in done], self._way.least_rate)
         if result.outcome is Outcome.STALE and self._way.allow_stale and not result.passes:
             result.outcome = Outcome.FAILED if result.runs else Outcome.ERRORED
-        return self._redacted(result, case) if is_live or self._way.tools != "none" else result
+        return result
+
+    async def once(self, case: Case, target: str, cassette: Cassette | None) -> Once:
+        """All that needs a model, a tool or the plugin's Python. It writes nothing, so that a node
+        can do it."""
+        if self._way.only_stale and (sound := await self._if_sound(case, target, cassette)):
+            return Once(sound)
+        if self._way.mode == "record":
+            made = await self._record(case, target, cassette)
+        else:
+            is_live = self._way.mode == "live"
+            made = Once((await self.run(case, target, cassette, live_model=is_live)).result)
+        if self._way.mode != "replay" or self._way.tools != "none":
+            made.result = self._redacted(made.result, case)
+        return made
+
+    def _written(self, made: Once, case: Case, target: str) -> CaseResult:
+        if made.recording is not None:
+            made.result.recording = file_of(case.id, is_flow=target in self._program.flows)
+            self._folder.write_text(made.result.recording, made.recording)
+        return made.result
 
     def _redactor(self, case: Case) -> Redactor:
         """What the plugin's own files say is no one's secret, and its checks may name it."""
@@ -137,7 +164,7 @@ class Tester:
         parts = {"replies": replies, "verdicts": verdicts, "results": results, "setups": setups}
         return replace(cassette, **parts), ran.result
 
-    def _cassette(self, case: Case) -> Cassette | None:
+    def cassette(self, case: Case) -> Cassette | None:
         for is_flow in [bool(case.flow)] if case.target else [False, True]:
             file = file_of(case.id, is_flow=is_flow)
             try:
@@ -148,13 +175,13 @@ class Tester:
                     raise
         return None
 
-    async def _record(self, case: Case, target: str, old: Cassette | None) -> CaseResult:
+    async def _record(self, case: Case, target: str, old: Cassette | None) -> Once:
         """Approvals come from the case alone; a question keeps its recorded answer."""
         old = old and replace(old, answers=[one for one in old.answers if one.said == "answer"])
         ran = await self.run(case, target, old, live_model=True)
         result = ran.result
         if result.outcome is Outcome.ERRORED or not result.checks:
-            return result
+            return Once(result)
         cassette = replace(cassette_of(ran.records), verdicts=ran.verdicts)
         for setup in cassette.setups:
             settle_on(setup, self._program.agents[setup.agent or target])
@@ -168,8 +195,7 @@ class Tester:
         cassette.listings = listings_for(cassette, catalog, self._program, target)
         redactor = self._redactor(case)
         cassette, replayed = await self.settled(case, target, redacted(cassette, redactor))
-        result.recording = file_of(case.id, is_flow=target in self._program.flows)
-        self._folder.write_text(result.recording, cassette_text(cassette))
+        text = cassette_text(cassette)
         if replaced := redactor.report():
             result.notes.append(
                 f"The recording has placeholders for {count(len(replaced), 'value')}."
@@ -179,9 +205,8 @@ class Tester:
             Outcome.NOT_MEASURED,
         ):
             note = "It passed live, but its recording does not: a check may need a redacted value."
-            kept = {"recording": result.recording, "cost": result.cost}
-            return replace(replayed, notes=[*result.notes, note], **kept)
-        return over_runs([result], 1)
+            return Once(replace(replayed, notes=[*result.notes, note], cost=result.cost), text)
+        return Once(over_runs([result], 1), text)
 
 
 def target_of(

@@ -25,6 +25,7 @@ NAVIGATION = (
     Link("Improve", "Compare on traffic", "/studio/compare-traffic", KEEP),
     Link("Observe", "Jobs", "/studio/jobs"),
     Link("Observe", "Catalog", "/studio/catalog"),
+    Link("Observe", "Nodes", "/studio/nodes"),
     Link("Observe", "Doctor", "/studio/doctor"),
     Link("Govern", "Policy", "/studio/policy", VIEW_GOVERNANCE),
     Link("Govern", "Changes", "/studio/changes", VIEW_GOVERNANCE),

@@ -19,3 +19,4 @@ class TrafficPlan(Struct, kw_only=True, forbid_unknown_fields=True):
     seed: Count = 0
     budget: Annotated[float, Meta(ge=0, le=1e9)] | None = None  # dollars, for both sides together
     at_once: Annotated[int, Meta(ge=1, le=256)] = 4
+    pool: Name | None = None  # of the nodes that list the sources and ask the models

@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 from greenroom.app.comparing.running import Watcher
 from greenroom.app.comparing.traffic.plan import TrafficPlan
@@ -10,7 +11,8 @@ from greenroom.app.comparing.traffic.sample import Sample, draw, records_of
 from greenroom.app.comparing.traffic.sides import Sides, Versions, check_plan, sides_of
 from greenroom.app.context import Context
 from greenroom.app.testing.blocking import to_its_end
-from greenroom.app.testing.stages import Budgeted
+from greenroom.app.testing.budget import Budgeted
+from greenroom.connectors.models import LiveModels
 from greenroom.core.access import KEEP
 from greenroom.core.errors import GreenroomError
 from greenroom.core.figures import count
@@ -22,6 +24,9 @@ from greenroom.evals.traffic.report import LeftOut, TrafficComparison
 from greenroom.evals.traffic.retracing import Side, retrace
 from greenroom.runtime.ports import ModelError, SetupError
 
+if TYPE_CHECKING:
+    from greenroom.app.lending.traffic import LentModels
+
 _BEAT_SECONDS = 0.4
 
 
@@ -29,6 +34,10 @@ def drawn_for(context: Context, plan: TrafficPlan, versions: Versions) -> Sample
     """Audits the look before any content goes to a provider."""
     context.require(KEEP, "sending production jobs to a model")
     check_plan(plan, versions)
+    if plan.pool:
+        from greenroom.app.lending.lending import require_lendable
+
+        require_lendable(context, plan.pool, "none")
     sample = draw(context, plan.agent, plan.since, plan.jobs, plan.seed)
     context.look("compare.traffic", sample.read, agent=sample.agent, model=plan.model)
     return sample
@@ -44,8 +53,17 @@ def compare_traffic(
     """Ctrl-C, like the watcher, ends it with what was measured so far."""
 
     async def run() -> TrafficComparison:
-        sides = await sides_of(context, plan, versions, sample)
-        return await _Retracing(context, plan, sample, sides).run(watcher)
+        nodes = None
+        if plan.pool:
+            from greenroom.app.lending.traffic import LentModels
+
+            nodes = LentModels(context, plan.pool, [one for one in versions if one])
+        models = Budgeted(nodes or LiveModels(os.environ), plan.budget)
+        try:
+            sides = await sides_of(context, plan, versions, sample, nodes)
+            return await _Retracing(context, plan, sample, sides, models, nodes).run(watcher)
+        finally:
+            await models.live.close()
 
     try:
         return to_its_end(run())
@@ -54,12 +72,20 @@ def compare_traffic(
 
 
 class _Retracing:
-    def __init__(self, context: Context, plan: TrafficPlan, sample: Sample, sides: Sides) -> None:
+    def __init__(
+        self,
+        context: Context,
+        plan: TrafficPlan,
+        sample: Sample,
+        sides: Sides,
+        models: Budgeted,
+        nodes: "LentModels | None",
+    ) -> None:
         self._context, self._plan, self._sample, self._sides = context, plan, sample, sides
-        self._models = Budgeted(os.environ, plan.budget)
+        self._spending, self._nodes = models.spending, nodes
         baseline, draft = sides.baseline, sides.draft
-        self._draft = Side(draft.label, draft.request, self._models)
-        self._baseline = Side(baseline.label, baseline.request, self._models) if baseline else None
+        self._draft = Side(draft.label, draft.request, models)
+        self._baseline = Side(baseline.label, baseline.request, models) if baseline else None
         self._findings = Findings(sample.map, [draft.catalog, (baseline or draft).catalog])
         self._done = self._in_part = 0
 
@@ -80,7 +106,6 @@ class _Retracing:
                 for worker in workers:
                     worker.cancel()
                 ends = await asyncio.gather(*workers, work, return_exceptions=True)
-                await self._models.live.close()
         for end in ends:
             if isinstance(end, Exception):
                 raise end
@@ -90,7 +115,7 @@ class _Retracing:
         self, waiting: Iterator[tuple[PathTally, str]], advance: Callable[[int], None]
     ) -> None:
         for path, job in waiting:
-            if self._models.keeps_failing:
+            if self._spending.keeps_failing:
                 return
             try:
                 await self._retrace(path, job)
@@ -109,6 +134,8 @@ class _Retracing:
             return
         if (told := self._sides.draft.instructions) is not None:
             moments = under_prompt(moments, told)
+        if self._nodes:
+            await self._nodes.will_hear([record.job.id for record in records])
         retraced = await retrace(moments, self._draft, self._baseline, self._findings.catalog)
         asked = {call.name for moment in moments for call in moment.reply.calls}
         made = (name for record in records for name in record.job.path)
@@ -119,8 +146,8 @@ class _Retracing:
     def _report(self) -> TrafficComparison:
         sample, notes = self._sample, list(self._sides.notes)
         if unrun := len(sample.drawn) - self._done:
-            why = "the budget ran out" if self._models.has_refused else "it was stopped"
-            why = "the model kept failing" if self._models.keeps_failing else why
+            why = "the budget ran out" if self._spending.has_refused else "it was stopped"
+            why = "the model kept failing" if self._spending.keeps_failing else why
             notes.append(f"{count(unrun, 'job')} of the sample did not run, as {why}.")
         if self._in_part:
             whose = "by a sub-agent, by code or under another prompt"

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from greenroom.app.cases.agent_files import model_for
 from greenroom.app.comparing.traffic.plan import TrafficPlan
@@ -17,6 +18,9 @@ from greenroom.evals.traced_agent import tools_seen
 from greenroom.evals.traffic.moments import moments_of
 from greenroom.reports.compare_wording import names
 from greenroom.spec.agent import SCRIPTED, agent_name_for
+
+if TYPE_CHECKING:
+    from greenroom.app.lending.traffic import LentModels
 
 _SURVEYED = 200  # of the drawn jobs, besides the examples
 
@@ -47,16 +51,25 @@ def check_plan(plan: TrafficPlan, versions: Versions) -> None:
 
 
 async def sides_of(
-    context: Context, plan: TrafficPlan, versions: Versions, sample: Sample
+    context: Context,
+    plan: TrafficPlan,
+    versions: Versions,
+    sample: Sample,
+    nodes: "LentModels | None",
 ) -> Sides:
     """Raises `SetupError`."""
     notes: list[str] = []
     name = _name_in_plugin(plan, versions, sample)
+
+    async def of(version: Opened) -> Variant:
+        lister = partial(nodes.functions, version) if nodes else None
+        return await variant_of(context, version, name, lister)
+
     if versions.baseline:
-        baseline = await variant_of(context, versions.baseline, name)
+        baseline = await of(versions.baseline)
     else:
         baseline = _as_the_jobs_ran(context, plan, sample, notes)
-    draft = await variant_of(context, versions.draft, name) if versions.draft else baseline
+    draft = await of(versions.draft) if versions.draft else baseline
     if versions.draft is None and plan.baseline_model:
         draft = replace(draft, model=plan.baseline_model)
     draft = draft.changed(plan.model, plan.instructions)

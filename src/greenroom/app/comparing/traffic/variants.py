@@ -9,7 +9,7 @@ import msgspec
 from greenroom.app.cases.agent_files import model_for
 from greenroom.app.context import Context
 from greenroom.app.plugins.versions import Opened, context_of
-from greenroom.app.testing.stages import Stages
+from greenroom.app.testing.stages import Lister, Stages
 from greenroom.core.codec import digest
 from greenroom.core.errors import GreenroomError
 from greenroom.core.function import ToolSchema
@@ -82,11 +82,13 @@ def agent_in(version: Opened, name: str) -> Agent:
     return agent
 
 
-async def variant_of(context: Context, version: Opened, name: str) -> Variant:
+async def variant_of(
+    context: Context, version: Opened, name: str, lister: Lister | None
+) -> Variant:
     """Its sources are started for their schemas, and stopped before any model is asked. Raises
     `SetupError`."""
     agent = agent_in(version, name)
-    stages = Stages(context_of(context, version), version.program(), os.environ)
+    stages = Stages(context_of(context, version), version.program(), os.environ, lister=lister)
     try:
         stage = await stages.stage(name, None, live_model=False, tools="reads")
     finally:

@@ -16,6 +16,7 @@ from greenroom.app.comparing.operations import (
     stop_comparison,
 )
 from greenroom.app.comparing.plan import Plan
+from greenroom.app.nodes.listing import NodeQuery, list_nodes
 from greenroom.app.operation import Count, Nothing
 from greenroom.core.access import ADMINISTER, OPERATE
 from greenroom.core.errors import GreenroomError, NotFoundError
@@ -54,7 +55,8 @@ def _home(visit: Visit, problem: GreenroomError | None = None) -> Response:
         problem = problem or error
     listed = visit.call(list_comparisons, page)
     values = {"choices": choices, "listed": listed, "page": page, **_HELPERS}
-    return visit.page("studio/compare/home.html", problem, **values)
+    pools = visit.call(list_nodes, NodeQuery()).pools
+    return visit.page("studio/compare/home.html", problem, pools=pools, **values)
 
 
 @pages.post(_HOME, OPERATE)

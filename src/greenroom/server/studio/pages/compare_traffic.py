@@ -11,6 +11,7 @@ from greenroom.app.comparing.traffic.operations import (
 )
 from greenroom.app.comparing.traffic.plan import TrafficPlan
 from greenroom.app.jobs.agents import list_agents
+from greenroom.app.nodes.listing import NodeQuery, list_nodes
 from greenroom.app.operation import Nothing
 from greenroom.app.plugins.versions import DRAFT
 from greenroom.core.access import KEEP
@@ -32,7 +33,8 @@ def home(visit: Visit) -> Response:
 
 def _home(visit: Visit, problem: GreenroomError | None = None) -> Response:
     agents = visit.call(list_agents, Nothing()).agents
-    return visit.page("studio/compare_traffic/home.html", problem, agents=agents)
+    pools = visit.call(list_nodes, NodeQuery()).pools
+    return visit.page("studio/compare_traffic/home.html", problem, agents=agents, pools=pools)
 
 
 @pages.post(_HOME, KEEP)

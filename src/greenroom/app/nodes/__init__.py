@@ -1,0 +1,1 @@
+"""The nodes that serve a tenant, and what they offer."""
