@@ -46,6 +46,7 @@ COMMANDS = {
     "tenant": ("tenant", "Add and list tenants."),
     "audit": ("audit", "List, export and verify the audit trail."),
     "retention": ("retention", "Show and set how long jobs are kept."),
+    "store": ("store", "Move the store to another database."),
     "backup": ("backup", "Copy the store while it is in use."),
 }
 _SHARED_OPTIONS = ("--plugin", "--tenant")

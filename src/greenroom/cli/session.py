@@ -14,6 +14,7 @@ from greenroom.app.context import Context
 from greenroom.app.ingest.sending import LocalSink, RemoteSink, Sink, import_batch
 from greenroom.app.opening import open_context, tenant_to_use
 from greenroom.app.operation import Operation, Q, R, checked
+from greenroom.app.progress import Progress, Silent
 from greenroom.app.tenant import Tenant, limits_from
 from greenroom.cli import output
 from greenroom.core.errors import GreenroomError
@@ -43,9 +44,17 @@ class Session:
 
     def here_only(self, command: str) -> Context:
         if self.edge is not None:
-            message = f"`greenroom {command}` works on the store's own files, not through an edge"
-            raise GreenroomError.of("local-only", message, "run it there, with GREENROOM_URL unset")
+            raise local_only(command)
         return self.context
+
+
+def local_only(command: str) -> GreenroomError:
+    message = f"`greenroom {command}` works on the store's own files, not through an edge"
+    return GreenroomError.of("local-only", message, "run it there, with GREENROOM_URL unset")
+
+
+def shown_progress() -> Progress:
+    return _Bars() if sys.stderr.isatty() else Silent()
 
 
 @contextmanager
@@ -72,7 +81,7 @@ def session(
     environment: Mapping[str, str] = os.environ,
 ) -> Iterator[Session]:
     """Files are read here, in place of any store. Otherwise GREENROOM_URL names the edge."""
-    progress = _Bars() if sys.stderr.isatty() else None
+    progress = shown_progress()
     url = None if files else environment.get("GREENROOM_URL", "").strip()
     with explaining_errors():
         if columns and not files:
@@ -84,7 +93,7 @@ def session(
             token = environment.get("GREENROOM_TOKEN", "").strip()
             tenant_to_use(tenant, token)
             context = Context(Tenant("default", plugin, None, limits_from(environment)))
-            context.progress = progress or context.progress
+            context.progress = progress
             yield Session(context, EdgeClient(url, token))
             return
         with open_context(
@@ -97,9 +106,9 @@ def session(
 class _Bars:
     @contextmanager
     def stage(self, name: str, total: int | None) -> Iterator[Callable[[int], None]]:
-        from rich.progress import Progress  # only a terminal pays for importing it
+        from rich.progress import Progress as Bars  # only a terminal pays for importing it
 
-        with Progress(console=output.console(stderr=True), transient=True) as progress:
+        with Bars(console=output.console(stderr=True), transient=True) as progress:
             task = progress.add_task(name, total=total)
             yield lambda amount: progress.advance(task, amount)
 

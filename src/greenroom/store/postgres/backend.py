@@ -13,7 +13,7 @@ from greenroom.store.database import STREAMED, Store, insert_rows
 from greenroom.store.postgres import locks, tables
 from greenroom.store.postgres.failures import explained
 from greenroom.store.postgres.server import Server
-from greenroom.store.schema import metadata
+from greenroom.store.schema import REVISION, metadata
 
 # Any other choice of the server's is at least as safe, and may be what its standbys need.
 _FLUSHED = (
@@ -22,6 +22,8 @@ _FLUSHED = (
 )
 _UNFLUSHED = "SET LOCAL synchronous_commit = off"
 _UNHURRIED = "SET LOCAL statement_timeout = 0"
+_AT_LEISURE = "SET LOCAL idle_in_transaction_session_timeout = '1h'; SET LOCAL enable_seqscan = on"
+_ALL_TABLES = ", ".join(f'"{name}"' for name in metadata.tables)
 _HAS_SCHEMA = text("SELECT 1 FROM pg_namespace WHERE nspname = :name")
 
 
@@ -45,8 +47,8 @@ class PostgresBackend:
         server.users.add(self)
 
     @property
-    def outages(self) -> int:
-        return self._server.outages
+    def connections_made(self) -> int:
+        return self._server.connections_made
 
     def close(self) -> None:
         self._server.users.discard(self)
@@ -91,28 +93,45 @@ class PostgresBackend:
             yield connection
 
     def prepare(self) -> None:
+        with self._prepared():
+            pass
+
+    @contextmanager
+    def filling(self) -> Iterator[Connection]:
+        """One long write of rows that bring their own numbers, which also makes the tables."""
+        with self._prepared() as connection:
+            connection.exec_driver_sql(_AT_LEISURE)
+            locks.stop_appends(connection)
+            yield connection
+            tables.pass_given_numbers(connection)
+            connection.exec_driver_sql(f"ANALYZE {_ALL_TABLES}")
+
+    @contextmanager
+    def _prepared(self) -> Iterator[Connection]:
         """Under the writer's lock, so whoever comes second finds the work done."""
         with self.writing(flush=True) as connection:
             connection.exec_driver_sql(_UNHURRIED)
             # IF NOT EXISTS would ask for a privilege that the owner of a given schema may lack.
             if not connection.scalar(_HAS_SCHEMA, {"name": self._schema}):
                 connection.exec_driver_sql(f'CREATE SCHEMA "{self._schema}"')
-            is_new = migrate.revision_of(connection) is None
+            found = migrate.revision_of(connection)
             migrate.prepare(connection, self.name)
-            if is_new:
+            if found is None:
                 tables.adapt_new_tables(connection)
+            if found != REVISION:
+                tables.adapt_columns(connection)
+            yield connection
 
     def note_bulk_load(self) -> None:
         with self.writing(flush=True) as connection:
             locks.stop_appends(connection)
             tables.pass_given_numbers(connection)
-        names = ", ".join(f'"{name}"' for name in metadata.tables)
         with self._server.turn(to_write=False), self._under(_UNHURRIED, flush=True) as connection:
-            connection.exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {names}")
+            connection.exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {_ALL_TABLES}")
 
     def empty_log(self) -> bool:
         """The server's log is not ours to empty."""
-        return True
+        return False
 
     def copy_to(self, file: Path) -> None:
         with closing(Store.open(file)) as copy, self.reading() as source:

@@ -1,7 +1,7 @@
 """A tenant's schema."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from sqlalchemy import Connection, text
@@ -57,6 +57,12 @@ class SchemaLocation:
 
     def open(self) -> Store:
         return Store(PostgresBackend(self._server, self.schema, str(self)))
+
+    @contextmanager
+    def filling(self) -> Iterator[Connection]:
+        backend = PostgresBackend(self._server, self.schema, str(self))
+        with closing(backend), backend.filling() as connection:
+            yield connection
 
     def close(self) -> None:
         self._server.close_if_unused()
