@@ -16,6 +16,7 @@ from greenroom.authoring.corpus.families import variant_coverage
 from greenroom.authoring.corpus.scorecard import scorecard_of
 from greenroom.authoring.corpus.validation import validation_of
 from greenroom.cli import corpus_text, output
+from greenroom.cli.corpus_authoring import authoring_eval
 from greenroom.cli.options import JsonOption, new_app
 from greenroom.cli.session import DOES_NOT_HOLD, explaining_errors
 
@@ -113,4 +114,5 @@ def coverage(root: RootOption = ROOT, as_json: JsonOption = False) -> None:
     _end(passed)
 
 
+app.command("authoring-eval")(authoring_eval)
 app.add_typer(variants, name="variants")

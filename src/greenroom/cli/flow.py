@@ -1,5 +1,7 @@
 """`greenroom flow`."""
 
+from greenroom.cli.flow_author import author
 from greenroom.cli.options import new_app
 
 app = new_app("Build flows against their schemas and the plugin's limits; author one from a brief.")
+app.command()(author)

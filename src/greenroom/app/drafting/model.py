@@ -42,7 +42,7 @@ def show_model(context: Context, _request: Nothing) -> DraftModel:
 @operation("policy.set_model", ADMINISTER)
 def set_model(context: Context, request: Choice) -> DraftModel:
     """Choose the model that drafts rules. Its key and address stay in the environment."""
-    model = request.model and _checked(request.model)
+    model = request.model and checked_model(request.model)
     with context.store(create=True).writing() as connection:
         write_setting(connection, "draft_model", model)
         context.audit(connection, "toolpolicy.draft_model", model)
@@ -56,10 +56,10 @@ def model_to_use(context: Context, named: str | None, drafted: str = "rules") ->
     model = named or show_model(context, Nothing()).model
     if model is None:
         raise GreenroomError.of("no-model", f"no model is set to draft {drafted}", HOW_TO_SET)
-    return _checked(model)
+    return checked_model(model)
 
 
-def _checked(model: str) -> str:
+def checked_model(model: str) -> str:
     if not _SPELLING.fullmatch(model.strip()):
         fix = "write PROVIDER:MODEL, as in openai-chat:gpt-4o or anthropic:claude-sonnet-5-5"
         raise GreenroomError.of("bad-model", f"{model[:60]!r} names no model", fix)

@@ -4,7 +4,7 @@ import re
 
 from greenroom.authoring.drafting.draft import OPEN, UNPLACED, Draft, Fields
 from greenroom.authoring.drafting.palette import Palette
-from greenroom.authoring.drafting.values import TEXT_FIELDS, Path, placed
+from greenroom.authoring.drafting.values import TEXT_FIELDS, Path, literally, placed
 from greenroom.authoring.drafting.words import stems
 from greenroom.core.message import Json
 from greenroom.policy.drafting.shapes import Shape
@@ -40,7 +40,10 @@ def take_from_clause(step: Fields, palette: Palette) -> None:
 
 
 def complete(draft: Draft, palette: Palette) -> None:
-    """Opens each required argument that is not given, and declares each input that is read."""
+    """Opens each required argument that is not given, adds the approval that the plugin's limits
+    ask for, and declares each input that is read."""
+    if palette.limits.writes_need_approval:
+        ask_before_changes(draft, palette, {}, is_wanted=False)
     for step in draft.steps():
         if palette.function(step.get("tool")):
             arguments = step.get("with") or {}
@@ -50,6 +53,30 @@ def complete(draft: Draft, palette: Palette) -> None:
             if not arguments:
                 del step["with"]
     declare_inputs(draft, palette)
+
+
+def ask_before_changes(draft: Draft, palette: Palette, review: Fields, *, is_wanted: bool) -> None:
+    """Puts an approval ahead of the first step that changes something, unless one comes first.
+    Where the brief wants one, a step whose function is still open counts as changing."""
+
+    def changes(step: Fields) -> bool:
+        tool = step.get("tool")
+        if tool == OPEN:
+            return is_wanted
+        is_changing = palette.function(tool) and palette.catalog.changes(str(tool))
+        return bool(is_changing) or "command" in step
+
+    steps = draft.flow.get("steps")
+    for number, top in enumerate(steps) if isinstance(steps, list) else ():
+        for step in Draft({"steps": [top]}).steps():
+            if "approval" in step:
+                return
+            if changes(step):
+                later = filter(changes, Draft({"steps": steps[number:]}).steps())
+                told = "; ".join(str(one.get("description") or one.get("id")) for one in later)
+                text = literally(f"Go ahead? {told}")
+                steps.insert(number, {"id": draft.free_id("review"), **review, "approval": text})
+                return
 
 
 def _require(arguments: Fields, shape: Shape, depth: int) -> None:

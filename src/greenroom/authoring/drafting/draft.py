@@ -10,6 +10,7 @@ from greenroom.core.diagnostic import Diagnostic, Place
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
 from greenroom.core.message import Json
+from greenroom.core.names import words_of
 from greenroom.spec import emit
 from greenroom.spec.base import KeyPath
 from greenroom.spec.read import read_document, with_line_feeds
@@ -76,6 +77,14 @@ class Draft:
     def steps(self) -> list[Fields]:
         """Each before those inside it."""
         return [step for block in self.blocks() for step in block if isinstance(step, dict)]
+
+    def free_id(self, words: str) -> str:
+        """An id made of the words, which no step has yet."""
+        taken = [step.get("id") for step in self.steps()]
+        stem = "_".join(words_of(words))[:48]
+        stem = stem if len(stem) > 2 and stem not in ("true", "false", "null", "not") else "step"
+        names = (f"{stem}_{number}" for number in range(2, len(taken) + 2))
+        return next(name for name in (stem, *names) if name not in taken)
 
     def blocks(self) -> Iterator[list[Json]]:
         """Every list of steps."""

@@ -143,8 +143,11 @@ def _condition(slot: Slot, _palette: Palette) -> Asked:
     return Asked(slot.name, f"{opening}: “{_purpose(slot)}”? {example}")
 
 
-def _bound(slot: Slot, _palette: Palette) -> Asked:
-    return Asked(slot.name, f"How many rounds may “{_purpose(slot)}” take at most?")
+def _bound(slot: Slot, palette: Palette) -> Asked:
+    question = f"How many rounds may “{_purpose(slot)}” take at most?"
+    if most := palette.limits.max_rounds:
+        return Asked(slot.name, f"{question} The plugin allows {most}.", (str(most),))
+    return Asked(slot.name, question)
 
 
 def _detail(slot: Slot, _palette: Palette) -> Asked:

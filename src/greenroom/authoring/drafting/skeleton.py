@@ -3,12 +3,14 @@
 import re
 
 from greenroom.authoring.drafting.clauses import LEAD_IN, clauses_of, masked, prose_of
-from greenroom.authoring.drafting.completing import complete, take_from_clause
+from greenroom.authoring.drafting.completing import ask_before_changes, complete, take_from_clause
 from greenroom.authoring.drafting.draft import OPEN, Draft, Fields
 from greenroom.authoring.drafting.palette import Palette
 from greenroom.authoring.drafting.words import VERBS, stems
 from greenroom.core.names import words_of
 from greenroom.spec import emit
+
+LEFT_OUT = "No step does this: "
 
 
 def _phrase(pattern: str) -> re.Pattern[str]:
@@ -16,7 +18,14 @@ def _phrase(pattern: str) -> re.Pattern[str]:
 
 
 _APPROVAL = _phrase(r"\b(?:approv(?:al|es|ed)|sign(?:s|ed)?[- ]?off|to approve|must approve)\b")
-_ONLY_APPROVAL = _phrase(r"(?:first,? )?(?:ask|get|wait|request|require|have|obtain)\b")
+_ONLY_APPROVAL = _phrase(
+    r"(?:(?:if|when|unless)[^,]*, |first,? )?(?:ask|get|wait|request|require|have|obtain)"
+    r"(?: \S+){0,4} (?:approv|sign)|(?:\w+ ){1,3}(?:must|has to|needs to) (?:be )?(?:approv|sign)"
+)
+_WANTS_APPROVAL = _phrase(
+    r"\b(?:after|once|with|without|if|when|until|unless|before|needs?|requires?)\b[^,]{0,40}"
+    r"\b(?:approv|sign(?:s|ed)?[- ]?off)"
+)
 _ONCE_APPROVED = _phrase(
     r",? ?\b(?:only )?(?:after|once|with|if|when)\b[^,]*\b(?:approv|sign)[^,]*"
 )
@@ -30,31 +39,34 @@ _PAGE_ARGUMENTS = {"cursor": None, "page_token": None, "pageToken": None, "offse
 
 
 def from_brief(brief: str, palette: Palette) -> Draft:
+    """A clause that gives no step is named in the draft's heading, so none is dropped unseen."""
     flow: Fields = {"description": " ".join(prose_of(brief).split()), "steps": []}
     draft, left_out = Draft(flow), []
-    wants_approval = False
+    review: Fields | None = None  # what the brief says of an approval, if it wants one
     for clause in clauses_of(brief):
         hidden = masked(clause)
-        is_about_approval = bool(_APPROVAL.search(hidden)) and not palette.ranker.chosen(clause)
-        wants_approval |= is_about_approval or bool(_ONCE_APPROVED.search(hidden))
-        if _FORBIDS.match(hidden):
-            wants_approval |= bool(_APPROVAL.search(hidden))
-            left_out += [] if _APPROVAL.search(hidden) else [clause]
-        elif is_about_approval and _ONLY_APPROVAL.match(hidden):
+        if _APPROVAL.search(hidden) and _ONLY_APPROVAL.match(hidden):
+            review = {"description": clause, "if": OPEN} if _CONDITIONAL.search(hidden) else {}
             continue
+        if review is None and _WANTS_APPROVAL.search(hidden):
+            review = {}
+        if _FORBIDS.match(hidden):
+            left_out += [] if _WANTS_APPROVAL.search(hidden) else [clause]
         elif _RETURNS.match(hidden) and flow["steps"]:
             flow |= {} if _THE_LAST_VALUE.fullmatch(hidden) else {"result": OPEN}
         elif step := _step(clause, palette, draft):
             flow["steps"].append(step)
-        elif not is_about_approval:
+        else:
             left_out.append(clause)
-    if wants_approval:
-        ask_before_changes(draft, palette)
+    if review is not None:
+        ask_before_changes(draft, palette, review, is_wanted=True)
     complete(draft, palette)
     return Draft(flow, "".join(emit.comment(f"{LEFT_OUT}{clause}") for clause in left_out))
 
 
-LEFT_OUT = "No step does this: "
+def left_out_of(draft: Draft) -> list[str]:
+    lines = (line.removeprefix("# ") for line in draft.heading.splitlines())
+    return [line.removeprefix(LEFT_OUT) for line in lines if line.startswith(LEFT_OUT)]
 
 
 def _step(clause: str, palette: Palette, draft: Draft) -> Fields | None:
@@ -69,7 +81,7 @@ def _step(clause: str, palette: Palette, draft: Draft) -> Fields | None:
         return None
     tool = None if agent else palette.ranker.chosen(action)
     own = agent or (tool and tool.partition(".")[2]) or " ".join(words_of(action)[:3])
-    step: Fields = {"id": free_id(own, draft), "description": clause}
+    step: Fields = {"id": draft.free_id(own), "description": clause}
     step |= {"if": OPEN} if _CONDITIONAL.search(hidden) else {}
     step |= {"agent": agent, "with": OPEN} if agent else {"tool": tool or OPEN}
     if tool:
@@ -77,9 +89,8 @@ def _step(clause: str, palette: Palette, draft: Draft) -> Fields | None:
     if _PAGES.search(hidden):
         return _paged(step, palette)
     if _EACH.search(hidden):
-        return {"id": f"each_{step['id']}", "description": clause, "for_each": OPEN} | {
-            "steps": [step]
-        }
+        around = {"id": f"each_{step['id']}", "description": clause}
+        return around | {"for_each": OPEN, "steps": [step]}
     return step
 
 
@@ -101,26 +112,3 @@ def _paged(step: Fields, palette: Palette) -> Fields:
         "next": {"position": OPEN, "found": OPEN},
         "until": OPEN,
     }
-
-
-def free_id(wanted: str, draft: Draft) -> str:
-    taken = [step.get("id") for step in draft.steps()]
-    stem = "_".join(words_of(wanted))[:48]
-    stem = stem if len(stem) > 2 and stem not in ("true", "false", "null", "not") else "step"
-    names = (stem if number == 1 else f"{stem}_{number}" for number in range(1, len(taken) + 2))
-    return next(name for name in names if name not in taken)
-
-
-def ask_before_changes(draft: Draft, palette: Palette) -> None:
-    """Puts one approval ahead of the first step that changes something, or is yet to be chosen."""
-    steps = draft.flow["steps"]
-
-    def may_change(step: Fields) -> bool:
-        tools = [one["tool"] for one in Draft({"steps": [step]}).steps() if "tool" in one]
-        return any(tool == OPEN or palette.catalog.changes(str(tool)) for tool in tools)
-
-    changing = [step for step in steps if may_change(step)]
-    if changing and not any("approval" in step for step in draft.steps()):
-        told = "; ".join(str(step.get("description") or step["id"]) for step in changing)
-        text = f"Go ahead? {told}".replace("${", "\\${")
-        steps.insert(steps.index(changing[0]), {"id": free_id("review", draft), "approval": text})

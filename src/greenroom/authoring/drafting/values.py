@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from greenroom.authoring.drafting.clauses import QUOTED, masked
 from greenroom.authoring.drafting.words import FILLERS, kin_of, stems
@@ -29,16 +29,19 @@ _SAYS = {"nam": "nam", "call": "nam", "titl": "titl", "say": "text", "most": "li
 
 
 class Stated(NamedTuple):
-    kind: Literal["quoted", "url", "email", "channel", "input", "number", "word"] | str
+    kind: str  # the name of a group of `_STATED`
     text: str
     label: tuple[str, ...]  # the stems that say what it is, the nearest last
 
     @property
     def value(self) -> str:
-        """As a flow has it, where `${` would start an expression."""
-        if self.kind == "input":
-            return f"${{input.{self.text}}}"
-        return re.sub(r"(\\*)\$\{", r"\1\1\\${", self.text)
+        """As a flow has it."""
+        return f"${{input.{self.text}}}" if self.kind == "input" else literally(self.text)
+
+
+def literally(text: str) -> str:
+    """So that no `${` in it starts an expression."""
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
 
 
 def stated_in(clause: str) -> list[Stated]:

@@ -3,7 +3,8 @@
 from typing import Any
 
 from greenroom.core.sealed import ReportKind
+from greenroom.reports.authoring_eval_kind import AUTHORING_EVAL
 from greenroom.reports.scorecard_kind import SCORECARD
 
-_ALL: list[ReportKind[Any]] = [SCORECARD]
+_ALL: list[ReportKind[Any]] = [SCORECARD, AUTHORING_EVAL]
 KINDS = {kind.schema: kind for kind in _ALL}

@@ -1,0 +1,1 @@
+"""How well a model drafts the flows of a corpus: drift, rows, recorded answers, the report."""
