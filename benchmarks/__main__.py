@@ -6,7 +6,17 @@ import tempfile
 from pathlib import Path
 
 import greenroom
-from benchmarks import edge, first_answer, gateway, mcp_gate, policy, running, shadow, testing
+from benchmarks import (
+    corpus,
+    edge,
+    first_answer,
+    gateway,
+    mcp_gate,
+    policy,
+    running,
+    shadow,
+    testing,
+)
 
 BENCHMARKS = {
     "start-up": first_answer.start_up,
@@ -22,6 +32,7 @@ BENCHMARKS = {
     "test": testing.replaying,
     "gateway": gateway.relaying,
     "mcp": mcp_gate.gating,
+    "corpus": corpus.scoring,
 }
 
 # Time what a user runs: an installed package has its bytecode.
