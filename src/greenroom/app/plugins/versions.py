@@ -168,7 +168,7 @@ def _from_store(tenant: Tenant, revision: str) -> Opened:
 
 class _AtVersion(Tenant):
     def __init__(self, own: Tenant, version: Opened) -> None:
-        super().__init__(own.name, version.root, own.file, own.limits)
+        super().__init__(own.name, version.root, own.location, own.limits)
         self.own, self.named_root = own, own.named_root
         self.folder, self.programs = version.folder, version.programs
         self.signatures, self.loads = own.signatures, own.loads
