@@ -274,6 +274,16 @@ lent_jobs = Table(
     Column("loan", Text, primary_key=True),
 )
 
+releases = Table(
+    "releases",
+    metadata,
+    Column("number", Number, primary_key=True, autoincrement=False),
+    Column("id", Text, nullable=False),
+    Column("entry", LargeBinary, nullable=False),  # its progress, then its verdict
+    Column("files", LargeBinary),  # the sealed report, which holds no content and names no job
+    Index("releases_by_id", "id", unique=True),
+)
+
 backtests = Table(
     "backtests",
     metadata,

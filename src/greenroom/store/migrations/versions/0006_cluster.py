@@ -8,8 +8,21 @@ down_revision = "0005"
 
 
 def upgrade() -> None:
+    _releases()
     _nodes()
     _loans()
+
+
+def _releases() -> None:
+    number = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+    op.create_table(
+        "releases",
+        sa.Column("number", number, primary_key=True, autoincrement=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("entry", sa.LargeBinary(), nullable=False),
+        sa.Column("files", sa.LargeBinary()),
+    )
+    op.create_index("releases_by_id", "releases", ["id"], unique=True)
 
 
 def _nodes() -> None:
