@@ -24,3 +24,8 @@ def new_database(options=""):
         yield f"{server.rpartition('/')[0]}/{name}"
     finally:
         execute(server, f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def drop_stores(url):
+    for (schema,) in execute(url, "SELECT nspname FROM pg_namespace WHERE nspname ~ '^greenroom_'"):
+        execute(url, f'DROP SCHEMA "{schema}" CASCADE')

@@ -23,6 +23,8 @@ def eventually(look, seconds=90):
 
 
 class RunningEdge:
+    usual_settings = {}  # for every edge
+
     def __init__(self, folder, *options, **settings):
         self.folder = folder
         environment = {k: v for k, v in os.environ.items() if not k.startswith("GREENROOM_")}
@@ -31,7 +33,7 @@ class RunningEdge:
             self.process = subprocess.Popen(
                 [EXECUTABLE, "serve", "--port", "0", *options],
                 cwd=folder,
-                env={**environment, **settings},
+                env={**environment, **self.usual_settings, **settings},
                 stdout=subprocess.PIPE,
                 stderr=log,
                 text=True,

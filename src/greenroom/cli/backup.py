@@ -22,7 +22,7 @@ def backup(
 ) -> None:
     """Copy a tenant's store, even while an edge writes to it.
 
-    The copy is a store itself: read it with GREENROOM_DB=sqlite:///FILE.
+    The copy is a store itself, in an SQLite file, also from PostgreSQL: read it with GREENROOM_DB=sqlite:///FILE.
     """
     with session(plugin, tenant) as run:
         done = back_up(run.here_only("backup"), file)

@@ -140,8 +140,8 @@ def erase(
         output.complain(
             "warning", f"cases kept from them stay in the plugin: {', '.join(done.cases)}"
         )
-    if not done.is_overwritten:
-        output.complain("warning", "a long read holds old copies in the store's log until it ends")
+    if done.what_remains:
+        output.complain("warning", done.what_remains)
     if as_json:
         output.print_json(done)
     else:

@@ -10,7 +10,7 @@ from greenroom.core.audit import START, AuditEntry
 from greenroom.core.codec import whole_characters
 from greenroom.core.figures import timestamp
 from greenroom.core.message import Json
-from greenroom.store.database import Prepared
+from greenroom.store.database import STREAMED, Prepared
 from greenroom.store.schema import audit
 
 _NEWEST = Prepared(select(audit.c.number, audit.c.hash).order_by(audit.c.number.desc()).limit(1))
@@ -37,7 +37,7 @@ def append_entry(
 
 def all_entries(connection: Connection, after: int = 0) -> Iterator[AuditEntry]:
     query = select(audit).where(audit.c.number > after).order_by(audit.c.number)
-    return map(_entry, connection.execute(query))
+    return map(_entry, connection.execute(query, execution_options=STREAMED))
 
 
 def head_before(connection: Connection, latest: int) -> tuple[int, str]:

@@ -50,9 +50,9 @@ class Store:
         self._backend.close()
 
     @property
-    def outages(self) -> int:
-        """Rises when the server was lost, and with it perhaps what was not flushed."""
-        return self._backend.outages
+    def connections_made(self) -> int:
+        """Unless this has risen, no server has crashed and lost what was not flushed."""
+        return self._backend.connections_made
 
     def reading(self) -> AbstractContextManager[Connection]:
         """A consistent view, which never waits for a writer."""
@@ -82,7 +82,8 @@ class Store:
         self._backend.note_bulk_load()
 
     def empty_log(self) -> bool:
-        """Overwrites deleted rows in SQLite's log too. False if a reader was in the way."""
+        """Overwrites deleted rows in the write-ahead log too. False if a reader was in the way,
+        and always on a server."""
         return self._backend.empty_log()
 
     def copy_to(self, file: Path) -> None:
@@ -103,6 +104,11 @@ class Store:
 
 def is_postgres(connection: Connection) -> bool:
     return connection.dialect.name == "postgresql"
+
+
+def longest_id(connection: Connection) -> int | None:
+    """Of a job or a trace, in bytes. An entry of PostgreSQL's B-tree holds 2.7 kB."""
+    return 1000 if is_postgres(connection) else None
 
 
 def stop_appends(connection: Connection) -> None:

@@ -25,11 +25,12 @@ def next_alike(connection: Connection, job_id: str, unit: Unit, since: int | Non
     signature = connection.scalar(
         select(table.c.signature).select_from(with_ids).where(jobs.c.id == job_id)
     )
+    ties = [table.c.size, table.c.job] if unit == "conversation" else [table.c.job]  # as indexed
     query = (
         select(jobs.c.id)
         .select_from(with_ids)
         .where(table.c.signature == signature, jobs.c.id.not_in(select(dismissals.c.job)))
-        .order_by(table.c.started_at.desc())
+        .order_by(table.c.started_at.desc().nulls_last(), *(column.desc() for column in ties))
         .limit(1)
     )
     if since is not None:

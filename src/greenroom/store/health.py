@@ -48,7 +48,8 @@ def first_damage(connection: Connection, leaving_out: Collection[str] = ()) -> s
 def traces_set_aside(connection: Connection) -> Counter[str]:
     """By why they are no job."""
     query = select(inbox.c.problem, func.count(inbox.c.trace.distinct()))
-    rows = connection.execute(query.where(inbox.c.problem.is_not(None)).group_by(inbox.c.problem))
+    query = query.where(inbox.c.problem.is_not(None)).group_by(inbox.c.problem)
+    rows = connection.execute(query.order_by(inbox.c.problem))
     return Counter(dict(rows.all()))
 
 

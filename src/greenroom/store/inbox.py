@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from sqlalchemy import Connection, delete, select, update
 
-from greenroom.store.database import in_chunks, insert_rows
+from greenroom.store.database import STREAMED, in_chunks, insert_rows, is_postgres
 from greenroom.store.interned import next_number
 from greenroom.store.schema import inbox
 
@@ -12,7 +12,17 @@ _WAITING = inbox.c.problem.is_(None)
 
 
 def add_to_inbox(connection: Connection, now: int, fragments: list[tuple[str, bytes]]) -> None:
-    """Each is a trace's id and an encoded fragment."""
+    """Each is a trace's id and an encoded fragment.
+
+    On PostgreSQL a lower number may be committed after a higher one, so a reader takes what is
+    there and removes that: it never goes on from the last number that it saw.
+    """
+    if is_postgres(connection):
+        from greenroom.store.postgres.bulk import copy_rows
+
+        columns = (inbox.c.trace, inbox.c.received_at, inbox.c.body)
+        copy_rows(connection, inbox.name, columns, [(id_, now, body) for id_, body in fragments])
+        return
     numbered = enumerate(fragments, next_number(connection, inbox))
     rows: list[tuple[object, ...]] = [(n, trace, now, None, body) for n, (trace, body) in numbered]
     insert_rows(connection, inbox, rows)
@@ -27,7 +37,7 @@ def newest_waiting(connection: Connection) -> int | None:
 def oldest_waiting(connection: Connection, most_bytes: int) -> list[tuple[int, str, bytes]]:
     query = select(inbox.c.number, inbox.c.trace, inbox.c.body).where(_WAITING)
     batch, held = [], 0
-    with connection.execute(query.order_by(inbox.c.number)) as rows:
+    with connection.execute(query.order_by(inbox.c.number), execution_options=STREAMED) as rows:
         for number, trace, body in rows:
             batch.append((number, trace, body))
             held += len(body)

@@ -43,7 +43,7 @@ class Interned(Generic[V]):
 
     def values(self, connection: Connection, numbers: Iterable[int] | None = None) -> dict[int, V]:
         """The values with those numbers, or all."""
-        query = select(self._table.c.number, self._table.c.body)
+        query = select(self._table.c.number, self._table.c.body).order_by(self._table.c.number)
         queries = [query]
         if numbers is not None:
             queries = [query.where(self._table.c.number.in_(c)) for c in in_chunks(set(numbers))]

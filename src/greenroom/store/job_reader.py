@@ -44,16 +44,16 @@ def stored_jobs(connection: Connection, ids: Iterable[str]) -> dict[str, Stored]
 def stored_between(connection: Connection, first: int, last: int) -> list[Stored]:
     """By their numbers."""
     query = select(jobs.c.shape, contents.c.body).select_from(WITH_CONTENT)
-    return [
-        Stored(*row) for row in connection.execute(query.where(jobs.c.number.between(first, last)))
-    ]
+    query = query.where(jobs.c.number.between(first, last)).order_by(jobs.c.number)
+    return [Stored(*row) for row in connection.execute(query)]
 
 
 def latest_with(connection: Connection, signature: int, most: int) -> list[Stored]:
     query = select(jobs.c.shape, contents.c.body).select_from(WITH_CONTENT)
     latest = select(jobs.c.number).where(jobs.c.signature == signature)
     latest = latest.order_by(jobs.c.number.desc()).limit(most)
-    return [Stored(*row) for row in connection.execute(query.where(jobs.c.number.in_(latest)))]
+    query = query.where(jobs.c.number.in_(latest)).order_by(jobs.c.number)
+    return [Stored(*row) for row in connection.execute(query)]
 
 
 def all_ids(connection: Connection) -> list[str]:
@@ -98,7 +98,7 @@ def _turns(ids: Collection[str], *columns: ColumnElement[Any]) -> Select[*tuple[
         .join(jobs, jobs.c.number == traffic.c.job)
         .join(contents, contents.c.job == traffic.c.job)
         .where(asked.c.id.in_(ids))
-        .order_by(traffic.c.started_at, traffic.c.job)
+        .order_by(traffic.c.started_at.nulls_first(), traffic.c.job)
     )
 
 

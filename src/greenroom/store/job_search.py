@@ -17,7 +17,7 @@ from sqlalchemy import (
 )
 
 from greenroom.core.job import REPLAY_PREFIX, Job, Origin, Status
-from greenroom.store.database import in_chunks
+from greenroom.store.database import STREAMED, in_chunks
 from greenroom.store.job_reader import WITH_CONTENT, decode_content, decode_job
 from greenroom.store.schema import contents, jobs
 
@@ -109,7 +109,7 @@ def _conditions(wanted: JobFilter) -> list[ColumnElement[bool]]:
 
 
 def _with_text(connection: Connection, numbers: Collection[int], text: str) -> list[int]:
-    query = select(contents.c.job, contents.c.body)
+    query = select(contents.c.job, contents.c.body).execution_options(**STREAMED)
     chunks = (connection.execute(query.where(contents.c.job.in_(c))) for c in in_chunks(numbers))
     found = (number for rows in chunks for number, body in rows if _mentions(body, text))
     return sorted(found, reverse=True)

@@ -59,7 +59,8 @@ def update_delivery(connection: Connection, one: Delivery) -> None:
 
 def next_due(connection: Connection, rule: str, now: int) -> Delivery | None:
     query = select(deliveries).where(*_among(rule, "pending"), deliveries.c.due_at <= now)
-    row = connection.execute(query.order_by(deliveries.c.due_at).limit(1)).first()
+    query = query.order_by(deliveries.c.due_at, deliveries.c.created_at)
+    row = connection.execute(query.limit(1)).first()
     return None if row is None else _delivery(row)
 
 
@@ -73,7 +74,8 @@ def find_deliveries(
 ) -> tuple[int, list[Delivery]]:
     """How many there are, and the newest `limit` of them (0: all)."""
     where = _among(rule, status)
-    query = select(deliveries).where(*where).order_by(deliveries.c.created_at.desc())
+    newest_first = (deliveries.c.created_at.desc(), deliveries.c.rule.desc())
+    query = select(deliveries).where(*where).order_by(*newest_first)
     rows = connection.execute(query.limit(limit or None).offset(offset)).all()
     total = connection.scalar(select(func.count()).select_from(deliveries).where(*where))
     return total or 0, list(map(_delivery, rows))

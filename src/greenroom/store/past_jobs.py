@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Table, and_, bindparam, false,
 
 from greenroom.core.job import Origin, Status
 from greenroom.policy.past import Arguments, Depth, PastJob
+from greenroom.store.database import STREAMED
 from greenroom.store.job_reader import WITH_CONTENT, decode_content, decode_job
 from greenroom.store.schema import contents, conversations, jobs, revisions, runs, traffic
 
@@ -47,7 +48,8 @@ def count_jobs(connection: Connection, since: int) -> dict[int, Counted]:
     """By signature. A job without a time is in every window."""
     started = traffic.c.started_at
     query = select(traffic.c.signature, func.count(), func.count(started), func.min(started))
-    rows = connection.execute(query.where(_since(traffic, since)).group_by(traffic.c.signature))
+    query = query.where(_since(traffic, since)).group_by(traffic.c.signature)
+    rows = connection.execute(query.order_by(traffic.c.signature))
     counts = {number: Counted(*figures) for number, *figures in rows}
     under_way = select(jobs.c.signature, jobs.c.started_at).where(_under_way(since))
     for number, at in connection.execute(under_way):
@@ -73,6 +75,7 @@ def past_conversations(
         .outerjoin(contents, and_(is_read, contents.c.job == traffic.c.job))
         .where(_among(conversations.c.signature, depths), _since(conversations, since))
         .order_by(conversations.c.job)
+        .execution_options(**STREAMED)
     )
     for _, rows in groupby(connection.execute(query), itemgetter(0)):
         turns = []
@@ -109,5 +112,6 @@ def latest_with_arguments(
     newest = select(traffic.c.job).where(_among(traffic.c.signature, signatures))
     newest = newest.order_by(traffic.c.job.desc()).limit(most)
     query = select(jobs.c.shape, contents.c.body).select_from(WITH_CONTENT)
-    for shape, body in connection.execute(query.where(jobs.c.number.in_(newest))):
+    query = query.where(jobs.c.number.in_(newest)).order_by(jobs.c.number)
+    for shape, body in connection.execute(query, execution_options=STREAMED):
         yield PastJob(decode_job(shape), _decode_arguments(body))

@@ -6,7 +6,7 @@ from contextlib import closing
 import msgspec
 from sqlalchemy import Connection, delete, select
 
-from greenroom.store.database import in_chunks, insert_rows
+from greenroom.store.database import in_chunks, insert_rows, is_postgres
 from greenroom.store.schema import trace_subjects, traces
 from greenroom.store.sqlite import explained, scratch_connection
 from greenroom.traces.span import Fragment, subjects_of
@@ -28,6 +28,11 @@ def write_traces(connection: Connection, now: int, bodies: Mapping[str, bytes]) 
 
 def note_subjects(connection: Connection, fragments: Iterable[Fragment]) -> None:
     pairs = {(one.trace_id, subject) for one in fragments for subject in subjects_of(one)}
+    if is_postgres(connection):  # where others may be adding the same
+        from greenroom.store.postgres.bulk import add_subjects
+
+        add_subjects(connection, pairs)
+        return
     for chunk in in_chunks({trace for trace, _ in pairs}):
         known = select(trace_subjects).where(trace_subjects.c.trace.in_(chunk))
         pairs -= {(row.trace, row.subject) for row in connection.execute(known)}

@@ -14,7 +14,8 @@ from greenroom.store.schema import journal, runs
 _decode_start = msgspec.json.Decoder(Start).decode
 _decode_entry = msgspec.json.Decoder(Entry).decode
 _RUN = Prepared(select(runs).where(runs.c.job == bindparam("job")))
-_HELD = and_(runs.c.job == bindparam("job"), runs.c.epoch == bindparam("epoch"))
+# The holder too: a server that crashes can forget an epoch, and give it out again.
+_HELD = and_(*(runs.c[name] == bindparam(name) for name in ("job", "epoch", "holder")))
 _IS_CANCELLED = Prepared(select(runs.c.cancelled).where(_HELD))
 _WRITE = Prepared(insert(journal))
 _AT_PLACE = and_(journal.c.job == bindparam("of"), journal.c.place == bindparam("at"))
@@ -52,7 +53,7 @@ def take(connection: Connection, run: Run, holder: str, until: int) -> Run:
 
 def is_cancelled(connection: Connection, run: Run) -> bool | None:
     """None when its lease is no longer this one."""
-    rows = _IS_CANCELLED(connection, job=run.job, epoch=run.epoch).fetchall()
+    rows = _IS_CANCELLED(connection, job=run.job, epoch=run.epoch, holder=run.holder).fetchall()
     return bool(rows[0][0]) if rows else None
 
 
@@ -109,6 +110,13 @@ def write_entries(
             _WRITE(connection, job=job, place=entry.place, body=body)
         size += len(body)
     return size
+
+
+def restore_entries(connection: Connection, job: str, entries: Sequence[Entry]) -> None:
+    """Writes those that may or may not be there."""
+    places = journal.c.place.in_([entry.place for entry in entries])
+    connection.execute(delete(journal).where(journal.c.job == job, places))
+    write_entries(connection, job, entries, known=())
 
 
 def entries_of(connection: Connection, job: str, first: int = 0) -> tuple[list[Entry], int]:

@@ -22,6 +22,7 @@ _TALLIES = Prepared(
     select(*_GROUP, func.sum(_columns.calls), func.sum(_columns.agreed))
     .where(_columns.rule == bindparam("rule", ""), _columns.hour >= bindparam("hour", 0))
     .group_by(*_GROUP)
+    .order_by(*_GROUP)
 )
 
 

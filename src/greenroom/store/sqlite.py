@@ -28,7 +28,7 @@ _FIXES = {
 
 
 class SqliteBackend:
-    outages = 0  # it lives and dies with this process
+    connections_made = 0  # to a server
 
     def __init__(self, engine: Engine, name: str) -> None:
         self._engine = engine

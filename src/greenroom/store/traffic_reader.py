@@ -37,6 +37,7 @@ def read_traffic(
         .subquery()
     )
     query = select(counted, jobs.c.id).join(jobs, jobs.c.number == counted.c.latest)
+    query = query.order_by(counted.c.signature)
     signatures = SIGNATURES.values(connection)
     groups: dict[int, Group] = {}
     traces = untimed = 0

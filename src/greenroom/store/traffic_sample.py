@@ -13,5 +13,6 @@ def latest_conversations(
     query = select(conversations.c.job).where(conversations.c.signature == signature)
     if since is not None:
         query = query.where(or_(started >= since, started.is_(None)))
-    numbers = query.order_by(started.desc(), conversations.c.job.desc()).limit(most)
-    return list(connection.scalars(select(jobs.c.id).where(jobs.c.number.in_(numbers))))
+    numbers = query.order_by(started.desc().nulls_last(), conversations.c.job.desc()).limit(most)
+    ids = select(jobs.c.id).where(jobs.c.number.in_(numbers)).order_by(jobs.c.number)
+    return list(connection.scalars(ids))

@@ -7,8 +7,10 @@ from greenroom.core.job import REPLAY_PREFIX, Origin, Record
 from greenroom.traces.span import SPAN_SOURCES, Fragment
 
 
-def check_id(job_id: str) -> None:
-    """Of whatever is imported, wherever it was read."""
+def check_id(job_id: str, longest: int | None = None) -> None:
+    """Of whatever is imported, wherever it was read. `longest` is the store's limit, in bytes."""
+    if longest and len(job_id.encode(errors="replace")) > longest:
+        raise BadRecordError(f"its id is longer than the {longest:,} bytes that this store takes")
     if job_id.startswith(REPLAY_PREFIX):
         raise BadRecordError(
             f"an id that starts with `{REPLAY_PREFIX}` is kept for Greenroom's replays; "

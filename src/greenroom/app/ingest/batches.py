@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from greenroom.core.errors import BadRecordError
 from greenroom.core.job import Job, Record, StepKind
 from greenroom.core.limits import Limits
+from greenroom.store.database import longest_id
 from greenroom.store.job_reader import Stored, stored_jobs
 from greenroom.store.job_writer import Entry, write_jobs
 from greenroom.store.raw_traces import decode_fragment, note_subjects, stored_traces, write_traces
@@ -97,11 +98,12 @@ def write_whole_traces(
     arrivals = []
     changed: dict[str, bytes] = {}
     written = []
+    longest = longest_id(connection)
     known = stored_traces(connection, (trace.id for trace in traces))
     for trace in traces:
         where = f"trace {trace.id}"
         try:
-            check_id(trace.id)
+            check_id(trace.id, longest)
             whole, body = _joined(known.get(trace.id), trace.fragments, limits)
             record, doubt = assemble_with_doubt(whole)
             if doubt:
@@ -146,10 +148,17 @@ def write_whole_jobs(
 ) -> None:
     held = stored_jobs(connection, {arrival.entry.record.job.id for arrival in arrivals})
     to_write: dict[str, Entry] = {}
+    longest = longest_id(connection)
     for entry, file, where in arrivals:
         job_id = entry.record.job.id
         before = held.get(job_id)
         if before is None:
+            try:
+                if longest:
+                    check_id(job_id, longest)
+            except BadRecordError as error:
+                result.skip(file, where, str(error))
+                continue
             result.imported += 1
         else:
             try:

@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 
 from greenroom.app.context import Context
 from greenroom.app.ingest.batches import Arrival, Imported, RawTrace, prepare
-from greenroom.app.ingest.sending import Sink
+from greenroom.app.ingest.sending import LocalSink, Sink
 from greenroom.core.codec import encoded
 from greenroom.core.errors import BadRecordError
 from greenroom.core.figures import count
@@ -22,6 +22,7 @@ from greenroom.traces.tables.read import TableOptions
 
 _BATCH_BYTES = 6 * MB
 _BATCH_JOBS = 4000
+_BULK_JOBS = 1000
 _REPEATS_ALLOWED = 3  # a trace's spans may be in several files, and count once against the limit
 
 
@@ -48,6 +49,8 @@ def import_files(
             with context.progress.stage("Assembling jobs", traces) as advance:
                 run.assemble(advance)
     result = run.result
+    if isinstance(sink, LocalSink) and result.imported >= _BULK_JOBS:
+        context.store().note_bulk_load()
     if passed_over:
         result.warnings.append(
             f"passed over {count(len(passed_over), 'file')} in folders or archives, such as "

@@ -36,7 +36,7 @@ def receive(context: Context, fragments: Iterable[Fragment]) -> int:
     pairs = [encoded(fragment) for fragment in fragments]
     rows = [(fragment.trace_id, body) for fragment, body in pairs]
     if rows:
-        with context.store(create=True).writing() as connection:
+        with context.store(create=True).appending() as connection:
             erased = were_erased(connection, (trace_id for trace_id, _ in rows))
             rows = [row for row in rows if row[0] not in erased]
             inbox.add_to_inbox(connection, context.now(), rows)

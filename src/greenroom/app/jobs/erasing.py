@@ -12,6 +12,7 @@ from greenroom.core.access import ADMINISTER, VIEW
 from greenroom.core.durations import DAY
 from greenroom.core.errors import GreenroomError, NotFoundError
 from greenroom.store import comparisons, erasure
+from greenroom.store.database import is_postgres, stop_appends
 from greenroom.store.erased_cases import erase_kept_cases
 from greenroom.store.job_reader import shape_of
 from greenroom.store.settings import read_setting, write_setting
@@ -30,6 +31,15 @@ class Erased(Struct):
     jobs: list[str]
     cases: list[str]  # kept from those jobs; they are the plugin's source, and stay
     is_overwritten: bool = True  # False: a long read kept old pages in the store's log
+    is_on_server: bool = False  # then it is never overwritten at once
+
+    @property
+    def what_remains(self) -> str | None:
+        if self.is_overwritten:
+            return None
+        if self.is_on_server:
+            return "old copies stay in PostgreSQL's files until vacuum, and in its WAL and backups"
+        return "a long read holds old copies in the store's log until it ends"
 
 
 class RetentionChange(Request):
@@ -55,6 +65,7 @@ def erase_jobs(context: Context, request: EraseRequest) -> Erased:
             raise NotFoundError.of("no-job", f"there is no job {job_id!r}", fix)
     store = context.store()
     with store.writing() as connection:
+        stop_appends(connection)  # or spans that arrive now could bring a job back
         for shape in filter(None, (shape_of(connection, one) for one in request.jobs)):
             if shape.job.starter and shape.job.parent not in (None, *request.jobs):
                 message = f"{shape.job.id} is a child job, whose steps its parent holds too"
@@ -72,7 +83,9 @@ def erase_jobs(context: Context, request: EraseRequest) -> Erased:
             context.audit(connection, "job.erase", by=by, count=erased, jobs=ids[:1000])
         elif request.subject:  # which jobs are a person's is content too
             context.audit(connection, "content.search", matches=len(ids))
-    return Erased(erased, ids, _cases_from(context, set(ids)), not erased or store.empty_log())
+        is_on_server = is_postgres(connection)
+    is_overwritten = not erased or store.empty_log()
+    return Erased(erased, ids, _cases_from(context, set(ids)), is_overwritten, is_on_server)
 
 
 def _cases_from(context: Context, ids: set[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """The journal of one leased job, in the tenant's store."""
 
 import asyncio
+import threading
 from collections.abc import Callable
 
 from sqlalchemy import Connection
@@ -12,7 +13,7 @@ from greenroom.core.events import ApprovalAsked
 from greenroom.core.limits import Limits, setting, size
 from greenroom.policy.decide import Decider
 from greenroom.runtime.doing import JobFailedError, Stopped
-from greenroom.runtime.journal import Commit, PolicyChangedError
+from greenroom.runtime.journal import Commit, Entry, PolicyChangedError
 from greenroom.store import approvals, policies, runs
 from greenroom.store.audit import append_entry
 from greenroom.store.database import Store
@@ -49,22 +50,39 @@ class StoredJournal:
         self._store, self._run, self._policy = store, run, policy
         self._places, self._size = written
         self._limits, self._now = limits, now
+        self._unflushed: dict[int, Entry] = {}  # by place
+        self._connections_made = store.connections_made
+        self._in_turn = threading.Lock()  # parallel branches commit from several threads
 
     async def commit(self, commit: Commit) -> None:
         if self._size > self._limits.record_bytes and commit.entries[0].place not in self._places:
             limit = f"{size(self._limits.record_bytes)}; {setting('record_bytes')} raises that"
             raise JobFailedError(f"its record has grown past {limit}")
-        self._size += await asyncio.to_thread(self._write, commit)
+        self._size += await asyncio.to_thread(self._write_in_turn, commit)
         self._places.update(entry.place for entry in commit.entries)
 
-    def _write(self, commit: Commit) -> int:
+    def _write_in_turn(self, commit: Commit) -> int:
+        flush = commit.begins or commit.opens is not None
+        with self._in_turn:
+            written = self._write(commit, flush=flush)
+            if flush:
+                self._unflushed.clear()
+            else:
+                self._unflushed.update((entry.place, entry) for entry in commit.entries)
+        return written
+
+    def _write(self, commit: Commit, *, flush: bool) -> int:
         """One transaction: the lease, the policy's version, the step, its approval, the audit."""
         run, now = self._run, self._now()
         # What is about to happen is flushed. A result that a power cut loses is an unknown outcome.
-        with self._store.writing(flush=commit.begins) as connection:
+        with self._store.writing(flush=flush) as connection:
             is_cancelled = runs.is_cancelled(connection, run)
             if is_cancelled is None or (is_cancelled and commit.begins):
                 raise Stopped
+            made = self._store.connections_made
+            if self._unflushed and made != self._connections_made:
+                # The server may have crashed and lost them. The journal must have no gap.
+                runs.restore_entries(connection, run.job, list(self._unflushed.values()))
             version = commit.decided_under
             if version is not None and version != policies.present_number(connection):
                 raise PolicyChangedError
@@ -79,7 +97,9 @@ class StoredJournal:
                 approvals.add_approval(connection, commit.opens)
                 audit_approval(connection, commit.opens, actor, "ask", now)
                 emit(connection, ApprovalAsked.of(commit.opens), now)
-            return runs.write_entries(connection, run.job, commit.entries, self._places)
+            written = runs.write_entries(connection, run.job, commit.entries, self._places)
+        self._connections_made = made
+        return written
 
     @property
     def size(self) -> int:

@@ -13,6 +13,7 @@ from greenroom.app.tenant import Tenant
 from greenroom.connectors.harness import LiveHarnesses
 from greenroom.connectors.models import LiveModels
 from greenroom.connectors.tools import LiveTools
+from greenroom.connectors.tools.processes import without_database
 from greenroom.core.access import ITSELF
 from greenroom.core.diagnostic import Diagnostic
 from greenroom.core.errors import PluginError
@@ -119,7 +120,8 @@ class Worlds:
         whole = (*plugin.listed, *(one for functions in listed.values() for one in functions))
         catalog = Catalog(replace(plugin, listed=whole))
         self._listed_after[catalog] = changes
-        harnesses = LiveHarnesses(tenant.root.resolve(), self._environment, _hosts_now)
+        environment = without_database(self._environment)
+        harnesses = LiveHarnesses(tenant.root.resolve(), environment, _hosts_now)
         ports = (self._models, tools, tenant.limits, time.time_ns)
         return World(program, catalog, *ports, harnesses=harnesses)
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from greenroom.connectors.tools.commands import Commands
 from greenroom.connectors.tools.mcp_relay import RELAY
+from greenroom.connectors.tools.processes import without_database
 from greenroom.connectors.tools.python import PythonTools
 from greenroom.connectors.tools.scrubbing import Secrets
 from greenroom.core.limits import Limits
@@ -48,6 +49,7 @@ class LiveTools:
         self._plugin = plugin
         self._sources = plugin.tools.sources
         self._root = root
+        environment = without_database(environment)
         self._environment = {n: value for n, value in environment.items() if n not in _WITHHELD}
         self._limits = limits
         self._python = PythonTools(root, files, self._environment, limits)

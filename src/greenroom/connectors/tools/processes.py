@@ -12,6 +12,16 @@ _BASIC = frozenset(
     """PATH HOME USER LOGNAME SHELL TERM LANG LANGUAGE TZ TMPDIR SSL_CERT_FILE
     SSL_CERT_DIR""".split()  # noqa: SIM905
 )
+_OPENS_POSTGRES = frozenset(
+    "GREENROOM_DB PGPASSWORD PGPASSFILE PGSERVICEFILE PGSSLKEY PGSSLPASSWORD".split()  # noqa: SIM905
+)
+
+
+def without_database(environment: Mapping[str, str]) -> Mapping[str, str]:
+    """What opens a store on a server reaches no plugin's code, even if it asks by name."""
+    if not environment.get("GREENROOM_DB", "").strip().startswith("postgres"):
+        return environment
+    return {name: value for name, value in environment.items() if name not in _OPENS_POSTGRES}
 
 
 def basic_environment(environment: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:

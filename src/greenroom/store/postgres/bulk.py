@@ -1,6 +1,6 @@
-"""Writes many rows with COPY."""
+"""Writes many rows at once."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from sqlalchemy import Boolean, Column, Connection, Float, Integer, LargeBinary, String
@@ -8,6 +8,10 @@ from sqlalchemy import Boolean, Column, Connection, Float, Integer, LargeBinary,
 from greenroom.store.postgres.server import driver_of
 
 _TYPES = {Integer: "int8", String: "text", LargeBinary: "bytea", Float: "float8", Boolean: "bool"}
+_ADD_SUBJECTS = (
+    "INSERT INTO trace_subjects (trace, subject) "
+    "SELECT * FROM unnest(%s::text[], %s::text[]) ON CONFLICT DO NOTHING"
+)
 
 
 def copy_rows(
@@ -26,6 +30,13 @@ def copy_rows(
             copy.set_types([_type_of(column) for column in columns])
             for row in rows:
                 copy.write_row(row)
+
+
+def add_subjects(connection: Connection, pairs: Collection[tuple[str, str]]) -> None:
+    """Each is a trace and a subject. In order, or two that add the same could each wait."""
+    if pairs:
+        columns = [list(column) for column in zip(*sorted(pairs), strict=True)]
+        driver_of(connection).execute(_ADD_SUBJECTS, columns)
 
 
 def _type_of(column: Column[Any]) -> str:

@@ -4,9 +4,14 @@ from typing import Any
 
 from sqlalchemy.dialects import registry
 from sqlalchemy.dialects.postgresql.base import PGTypeCompiler
-from sqlalchemy.dialects.postgresql.psycopg import PGCompiler_psycopg, PGDialect_psycopg
+from sqlalchemy.dialects.postgresql.psycopg import (
+    PGCompiler_psycopg,
+    PGDialect_psycopg,
+    PGExecutionContext_psycopg,
+)
 
 SCHEME = "postgresql+greenroom://"
+CURSORS = "cursors"  # in a connection's `info`: those that this transaction streams from
 
 
 class _Types(PGTypeCompiler):
@@ -24,8 +29,16 @@ class _Statements(PGCompiler_psycopg):
         return self.visit_ilike_op_binary(binary, operator, **options)  # type: ignore[no-untyped-call]
 
 
+class _Execution(PGExecutionContext_psycopg):
+    def create_server_side_cursor(self) -> Any:
+        cursor = super().create_server_side_cursor()  # type: ignore[no-untyped-call]
+        self.root_connection.info[CURSORS].append(cursor)
+        return cursor
+
+
 class StoreDialect(PGDialect_psycopg):
     supports_statement_cache = True
+    execution_ctx_cls = _Execution
     statement_compiler = _Statements
     type_compiler_cls = _Types
 

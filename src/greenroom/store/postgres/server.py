@@ -8,7 +8,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
@@ -18,7 +18,7 @@ from sqlalchemy import Connection, create_engine, event, exc
 
 from greenroom.core.errors import GreenroomError, UnavailableError
 from greenroom.store.postgres.address import Address
-from greenroom.store.postgres.dialect import SCHEME
+from greenroom.store.postgres.dialect import CURSORS, SCHEME
 from greenroom.store.postgres.values import ADAPTERS
 
 _TURN_SECONDS = 60
@@ -29,7 +29,7 @@ _RETRY_SECONDS = 0.1
 class Server:
     def __init__(self, address: Address) -> None:
         self.address = address
-        self.outages = 0
+        self.connections_made = 0
         self.users: set[object] = set()  # the stores that are open
         self._lost_at = float("-inf")
         self._engine = create_engine(
@@ -80,10 +80,16 @@ class Server:
     ) -> Iterator[Connection]:
         """`begin` sends BEGIN. Nothing has been done by then, so it alone is tried again."""
         with self._begun(begin, is_patient=is_patient) as connection:
-            yield connection
-            if driver_of(connection).pgconn.transaction_status == TransactionStatus.INERROR:
-                raise RuntimeError("a failed statement was passed over; nothing is committed")
-            connection.commit()
+            cursors = connection.info[CURSORS] = list[psycopg.ServerCursor[Any]]()
+            try:
+                yield connection
+                if driver_of(connection).pgconn.transaction_status == TransactionStatus.INERROR:
+                    raise RuntimeError("a failed statement was passed over; nothing is committed")
+                connection.commit()
+            finally:  # before another thread has the connection
+                for cursor in cursors:
+                    with suppress(psycopg.Error):
+                        cursor.close()
 
     def _begun(self, begin: Callable[[Connection], object], *, is_patient: bool) -> Connection:
         is_first_try = True
@@ -111,7 +117,6 @@ class Server:
         return time.monotonic() < self._lost_at + _PATIENT_SECONDS
 
     def _note_loss(self, *_: object) -> None:
-        self.outages += 1
         self._lost_at = time.monotonic()
 
     def _connect(self) -> psycopg.Connection[Any]:
@@ -119,6 +124,7 @@ class Server:
         connection = psycopg.connect(
             self.address.conninfo, autocommit=True, prepare_threshold=None, context=ADAPTERS
         )
+        self.connections_made += 1
         encoding = connection.info.parameter_status("server_encoding")
         if encoding not in ("UTF8", "SQL_ASCII"):
             connection.close()

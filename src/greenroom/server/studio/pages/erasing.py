@@ -89,6 +89,6 @@ def _outcome(erased: Erased) -> str:
     said = f"Erased {count(erased.erased, 'job')}."
     if erased.cases:
         said += f" The plugin still has {count(len(erased.cases), 'case')} kept from what went."
-    if not erased.is_overwritten:
-        said += " A long read holds old copies in the store's log until it ends."
+    if remains := erased.what_remains:
+        said += f" {remains[0].upper()}{remains[1:]}."
     return said
