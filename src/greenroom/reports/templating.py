@@ -50,7 +50,7 @@ def markup(template: str, **context: object) -> Markup:
 @cache
 def stylesheet() -> str:
     loader = PackageLoader("greenroom.reports", "static")
-    sheets = ("greenroom.css", "explain.css")
+    sheets = ("greenroom.css", "explain.css", "release.css")
     return "\n".join(loader.get_source(environment(), sheet)[0] for sheet in sheets)
 
 

@@ -18,7 +18,7 @@ from greenroom.store.comparisons import Entry, read_entry, write_entry
 _SECOND = 10**9
 _BEAT, _SILENCE = 5 * _SECOND, 60 * _SECOND
 _SECONDS_TO_END = 20
-_INTERRUPTED = Diagnostic("interrupted", "the edge stopped while it ran", fix="start it again")
+INTERRUPTED = Diagnostic("interrupted", "the edge stopped while it ran", fix="start it again")
 CRASHED = Diagnostic("crashed", "it ended with an error", fix="the edge's log has the details")
 _log = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ _log = logging.getLogger(__name__)
 def as_of(entry: Entry, now: int) -> Entry:
     """One that has gone silent died with its process."""
     is_lost = entry.is_under_way and now - entry.heard_at > _SILENCE
-    return replace(entry, status="failed", problem=_INTERRUPTED) if is_lost else entry
+    return replace(entry, status="failed", problem=INTERRUPTED) if is_lost else entry
 
 
 class Background(threading.Thread):

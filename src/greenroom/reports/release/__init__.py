@@ -1,0 +1,1 @@
+"""The release report: its checks, the verdict that their rows give, and its forms."""

@@ -1,0 +1,1 @@
+"""One file for each check: its rows, and the judgement that they give."""
