@@ -2,7 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits, setting
 from greenroom.store.database import Store
+from greenroom.store.folder_lock import locked
 from greenroom.store.interned import KnownSignatures
 from greenroom.store.listings import stored_listings
 from greenroom.store.location import Location
@@ -37,7 +39,6 @@ class Tenant:
         self.named_root = root  # what --plugin named, which also finds the store
         self.location = location
         self.limits = limits
-        self.editing = threading.Lock()  # held from reading a plugin's file to writing it
         self.signatures = KnownSignatures()
         self.loads: dict[object, Load] = {}  # the latest counts of prompts, by what was counted
         self.revisions: dict[str, Opened] = {}  # the latest that were opened
@@ -45,6 +46,7 @@ class Tenant:
         self._runner: Runner | None = None
         self._courier: Courier | None = None
         self._starting = threading.Lock()
+        self._editing = threading.Lock()
         self._store: Store | None = None
         self._empty: Store | None = None
 
@@ -73,6 +75,13 @@ class Tenant:
             self._store = self.location.open()
             self._store.after_queueing = self.send_notifications
         return self._store
+
+    @property
+    @contextmanager
+    def editing(self) -> Iterator[None]:
+        """Held from reading a plugin's file to writing it. Edges may share the folder."""
+        with self._editing, locked(self.root):
+            yield
 
     def use_given_folder(self, otherwise: Path) -> None:
         """Before `folder` is first used: the plugin that `tenant add --folder` gave it wins."""

@@ -3,13 +3,16 @@
 import threading
 import time
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 
 from greenroom.app.context import Context
 from greenroom.app.people.identity import BEARER_KINDS, authenticate, claimed_tenant, unknown_token
 from greenroom.app.tenant import Tenant, limits_from
+from greenroom.core.codec import digest
 from greenroom.server.assembler import Assembler
-from greenroom.store.location import DEFAULT_TENANT, Location, locate
+from greenroom.store.location import DEFAULT_TENANT, Location, is_server, locate
+from greenroom.store.settings import store_id
 from greenroom.store.tokens import TokenKind
 
 
@@ -29,11 +32,20 @@ class Edge:
         for tenant in self._tenants.values():
             tenant.close()
 
+    @cached_property
+    def shared_name(self) -> str | None:
+        """The same for all edges of one database, and for no other. None on an embedded store."""
+        if not is_server(self._url):
+            return None
+        return digest(store_id(self.tenant(self._home).store()))[:12]
+
     def tenant_names(self) -> list[str]:
         return locate(self._plugin, DEFAULT_TENANT, self._url).tenants()
 
     def tenant(self, name: str) -> Tenant:
         """A made-up token makes no store."""
+        if known := self._tenants.get(name):  # without waiting for one that is being opened
+            return known
         with self._lock:
             if name not in self._tenants:
                 location = locate(self._plugin, name, self._url)

@@ -6,6 +6,7 @@ import threading
 from greenroom.app.context import Context
 from greenroom.app.jobs.erasing import apply_retention
 from greenroom.app.lending.expiring import remove_ended_loans
+from greenroom.app.monitoring import logs
 from greenroom.app.operation import Nothing
 from greenroom.app.runs.expiring import remove_old_replays
 from greenroom.app.selection import Selection
@@ -16,7 +17,7 @@ from greenroom.server.studio.rendering import compile_templates
 from greenroom.store.inbox import retry_set_aside
 
 _ITSELF = Person("greenroom", Role.ADMIN)
-_HOUR = 3600
+_MINUTE, _HOUR = 60, 3600
 _log = logging.getLogger(__name__)
 
 
@@ -36,16 +37,24 @@ def resume(edge: Edge) -> None:
 
 def keep_house(edge: Edge, stopped: threading.Event) -> None:
     compile_templates()
-    while True:
-        for name in edge.tenant_names():
-            try:
-                tenant = edge.tenant(name)
-                remove_old_replays(tenant)
-                remove_ended_loans(tenant)
-                apply_retention(Context(tenant, _ITSELF), Nothing())
-                # Measured ahead, so that the first page of a large store does not wait for it.
-                _ = tenant.measurements.of(Selection(), may_lag=True)[0].report
-            except GreenroomError as error:
-                _log.warning("%s", error)
-        if stopped.wait(_HOUR):
-            return
+    pause = 0
+    while not stopped.wait(pause):
+        try:
+            names, pause = edge.tenant_names(), _HOUR
+        except GreenroomError:  # the database is away, as the readiness check will say
+            names, pause = [], _MINUTE
+        for name in names:
+            with logs.about(tenant=name):
+                _tidy(edge, name)
+
+
+def _tidy(edge: Edge, name: str) -> None:
+    try:
+        tenant = edge.tenant(name)
+        remove_old_replays(tenant)
+        remove_ended_loans(tenant)
+        apply_retention(Context(tenant, _ITSELF), Nothing())
+        # Measured ahead, so that the first page of a large store does not wait for it.
+        _ = tenant.measurements.of(Selection(), may_lag=True)[0].report
+    except GreenroomError as error:
+        _log.warning("%s", error)

@@ -11,6 +11,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.responses import Response
+from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from greenroom.app.monitoring import logs
@@ -44,6 +45,14 @@ def _response(reply: Reply) -> Response:
     return Response(reply.body, reply.status, media_type=reply.media_type)
 
 
+def _template_of(scope: Scope) -> str:
+    """FastAPI names only the routes of its own kind, and not those of the two gates."""
+    if route := scope.get("route"):
+        return str(route.path)
+    plain = (one for one in scope["app"].routes if isinstance(one, Route))
+    return next((one.path for one in plain if one.endpoint is scope.get("endpoint")), "none")
+
+
 class Observer:
     """Knows a request by its route's template: addresses hold sign-in codes and searched text."""
 
@@ -74,7 +83,7 @@ class Observer:
 
     def _note(self, scope: Scope, status: int, seconds: float) -> None:
         method = scope["method"] if scope["method"] in _METHODS else "other"
-        route = getattr(scope.get("route"), "path", "none")
+        route = _template_of(scope)
         self._monitor.process.note_request(method, route, status, seconds)
         level = logging.DEBUG if route in _POLLED else logging.INFO
         facts = {"method": method, "route": route, "status": status, "seconds": round(seconds, 4)}

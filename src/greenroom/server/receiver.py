@@ -127,7 +127,7 @@ def _store(
     if stored:
         edge.assembler.note(context.tenant, stored)
     skips = [item for item in items if isinstance(item, Skip)]
-    return len(items) - len(skips), skips
+    return sum(len(one.spans) + len(one.logs) for one in items if isinstance(one, Fragment)), skips
 
 
 def _read(context: Context, signal: _Signal, media_type: str, body: bytes) -> Iterable[Item]:

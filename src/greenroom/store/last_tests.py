@@ -1,14 +1,12 @@
 """How each case's last test went, in the plugin's state folder. It holds no content."""
 
-import fcntl
-import os
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
+from greenroom.store.folder_lock import locked
 from greenroom.store.location import make_room_for
 from greenroom.store.plugin_folder import PluginFolder
 
@@ -49,18 +47,7 @@ def merge_tests(folder: PluginFolder, tests: Mapping[str, LastTest], ids: Collec
     """`ids` are those of all the plugin's cases. Any other's result is dropped."""
     file = folder.root / FILE
     make_room_for(file)
-    with _locked(file.parent):
+    with locked(file.parent):  # runs side by side would drop each other's results
         merged = {**(last_tests(folder.root) or {}), **tests}
         kept = {case: test for case, test in merged.items() if case in ids}
         folder.write_text(FILE, msgspec.json.encode(_Results(_FORMAT, kept)).decode())
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """Runs side by side would otherwise drop each other's results."""
-    with ExitStack() as stack:
-        with suppress(OSError):  # some network file systems have no locks
-            descriptor = os.open(folder, os.O_RDONLY)
-            stack.callback(os.close, descriptor)
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield

@@ -87,5 +87,6 @@ def close_gate(context: Context, request: Closing) -> Closed:
 def _own_client(context: Context, clients: OpenClients, client_id: str) -> OpenClient:
     client = clients.clients.get(client_id) if client_id in clients.own_calls else None
     if client is None or client.visitor.context.person.name != context.person.name:
-        raise NotFoundError.of("no-client", "its job has ended, or the edge was restarted")
+        message = "its job has ended, or the edge was restarted, or another edge has it"
+        raise NotFoundError.of("no-client", message)
     return client

@@ -19,7 +19,8 @@ HOME = "/studio"
 
 def _cookie(request: Request) -> str:
     """Browsers share cookies between ports, and one machine may run several edges."""
-    return f"greenroom_{(request.scope.get('server') or ('', ''))[1]}"
+    port = (request.scope.get("server") or ("", ""))[1]
+    return f"greenroom_{edge_of(request).shared_name or port}"
 
 
 def visitor(request: Request) -> Context:

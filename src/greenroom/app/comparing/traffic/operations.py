@@ -147,6 +147,8 @@ def _found(context: Context, comparison: str) -> _Running:
     with _lock:
         found = _present(context).get(comparison)
     if found is None:
-        fix = "one on traffic is held for two hours, and not past a restart; run it again"
+        fix = (
+            "one on traffic is held by its own edge, for two hours or until a restart; run it again"
+        )
         raise NotFoundError.of("no-comparison", f"there is no comparison {comparison!r}", fix)
     return found
