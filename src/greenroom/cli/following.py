@@ -54,15 +54,21 @@ def follow(run: Session, job: str, *, waits: bool, from_now: bool = False) -> Pr
     """Until it ends or, unless `waits`, until it must wait for a person or a long pause."""
     commands, steps = Commands(run.context, Selection()), _Steps()
     announced: set[str] = set()
-    was_due, may_try = False, waits
+    was_due, may_try, hindrance, pool = False, waits, None, None
     try:
         if from_now:
             steps.pass_over(run.call(job_progress, ProgressQuery(job=job, content=False)).steps)
         while True:
             query = ProgressQuery(job=job, wait=_SECONDS_A_LOOK, first=steps.first, content=False)
             progress = run.call(job_progress, query)
+            pool = progress.pool
             if progress.is_open and not waits:
                 return progress
+            if progress.waits_for_pool and progress.status is Status.WAITING and waits:
+                if progress.problem and progress.problem != hindrance:
+                    output.say((f"  It waits, as {progress.problem}", "yellow"), stderr=True)
+                hindrance = progress.problem
+                continue
             # What another process lacked, this one may have.
             is_stuck = bool(progress.problem) and not may_try
             is_over = progress.status is not Status.RUNNING and (
@@ -86,14 +92,16 @@ def follow(run: Session, job: str, *, waits: bool, from_now: bool = False) -> Pr
                 time.sleep(_SECONDS_A_LOOK)
             was_due = progress.is_due  # its timer is up, or its process is gone
     except KeyboardInterrupt:
-        _say_what_is_left(run, job, commands)
+        _say_what_is_left(run, job, pool, commands)
         raise typer.Exit(_INTERRUPTED) from None
 
 
-def _say_what_is_left(run: Session, job: str, commands: Commands) -> None:
-    said = "Stopped following." if run.edge else "Stopping; a call under way may finish first."
+def _say_what_is_left(run: Session, job: str, pool: str | None, commands: Commands) -> None:
+    is_elsewhere = run.edge or pool
+    said = "Stopped following." if is_elsewhere else "Stopping; a call under way may finish first."
     said, verbs = f"{said} To go on, or not:", ["resume", "cancel"]
-    steps = [] if run.edge else run.call(job_progress, ProgressQuery(job=job, content=False)).steps
+    query = ProgressQuery(job=job, content=False)
+    steps = [] if is_elsewhere else run.call(job_progress, query).steps
     if any(step.kind is StepKind.HARNESS and step.unanswered for step in steps):
         said, verbs = "Stopping the harness, which cannot be resumed. To see what it did:", ["show"]
     later = (output.command(commands.here("job", verb, job)) for verb in verbs)
@@ -167,7 +175,11 @@ def say_outcome(progress: Progress, commands: Commands) -> None:
         lines += [(f"  {one}", "yellow") for one in found[:1]]
         lines += [(f"    {one}", "dim") for one in about.diff]
         lines += [(f"  {one}", "yellow") for one in found[1:]]
-    if progress.status is Status.WAITING and (progress.problem or not progress.approvals):
+    if progress.waits_for_pool:
+        lines += [f"  {progress.problem}"] if progress.problem else []
+        lines.append("  It is stored, and goes on by itself once a node can take it.")
+        lines.append(output.command(commands.here("job", "watch", progress.id)))
+    elif progress.status is Status.WAITING and (progress.problem or not progress.approvals):
         until = f"It pauses until {moment(progress.wakes_at or '')}."
         lines.append(f"  {progress.problem or until}")
         lines.append(output.command(commands.here("job", "resume", progress.id)))

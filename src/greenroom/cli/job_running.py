@@ -51,6 +51,10 @@ def resume(
     job: Annotated[
         str | None, typer.Argument(metavar="[ID]", help="A job; with none, all that are due.")
     ] = None,
+    nodes: Annotated[
+        str | None,
+        typer.Option(metavar="pool=NAME", help="Move it to this pool, or with `none` out of any."),
+    ] = None,
     plugin: PluginOption = HERE,
     tenant: TenantOption = TENANT,
     as_json: JsonOption = False,
@@ -61,7 +65,7 @@ def resume(
 
     with session(plugin, tenant) as run:
         commands = Commands(run.context, Selection())
-        jobs = run.call(resume_jobs, ResumeRequest(job=job)).jobs
+        jobs = run.call(resume_jobs, ResumeRequest(job=job, nodes=nodes)).jobs
         followed = [follow(run, one, waits=False, from_now=True) for one in jobs]
     if job is not None:
         finish(followed[0], as_json, commands)

@@ -120,6 +120,7 @@ def _step(number: int, step: StepDetail, job: JobDetail, full: bool) -> Iterator
     indent = _indent(step, job)
     facts = [step.flow_step and f"step {step.flow_step}", wording.hook_time(step.key)]
     facts += [step.approval, step.child and f"job {step.child}", step.agent]
+    facts.append(step.node and f"taken by {step.node}")
     facts.append("not gated" if step.ungated else None)
     facts.append(None if step.seconds is None else _took(step.seconds))
     if step.input_tokens is not None:

@@ -40,6 +40,7 @@ COMMANDS = {
     "explain": ("explain", "Say what the plugin may do: a drawing and a page for an auditor."),
     "doctor": ("doctor", "Check the plugin, the policy and the store, with a fix for each."),
     "serve": ("serve", "Run the edge: the OTLP receiver, the API and the studio."),
+    "node": ("node", "Run a pool's jobs as a Temporal worker, and list the nodes."),
     "user": ("user", "Add, change and remove users."),
     "team": ("team", "Group users into teams."),
     "token": ("token", "Add, list and revoke tokens."),

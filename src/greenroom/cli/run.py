@@ -53,6 +53,9 @@ def run(
     live_tools: Annotated[
         bool, typer.Option("--live-tools", help="In a replay, run the tools and ask people.")
     ] = False,
+    nodes: Annotated[
+        str | None, typer.Option(metavar="pool=NAME", help="Run it on a node of this pool.")
+    ] = None,
     plugin: PluginOption = HERE,
     tenant: TenantOption = TENANT,
     as_json: JsonOption = False,
@@ -68,6 +71,7 @@ def run(
         if given == "-":
             given = decode(sys.stdin.buffer.read(running.context.limits.record_bytes)).strip()
         request = RunRequest(name=name, input=given, subject=subject, conversation=conversation)
+        request.nodes = nodes
         if replay is not None:
             request.replay = _replay_of(running.context, replay, live_tools)
         elif live_tools:
@@ -77,7 +81,8 @@ def run(
         draft = "the draft, as no revision is installed"
         version = draft if started.is_draft else f"revision {started.revision[:12]}"
         verb = "runs" if replay is None else "replays"
-        output.say((f"Job {started.id} {verb} {name} from {version}.", "dim"), stderr=True)
+        where = f" in the pool {started.pool}" if started.pool else ""
+        output.say((f"Job {started.id} {verb} {name}{where} from {version}.", "dim"), stderr=True)
         _say_if_behind(started)
         progress = follow(running, started.id, waits=not no_wait)
     finish(progress, as_json, Commands(running.context, Selection()), revision=started.revision)

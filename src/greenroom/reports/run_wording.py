@@ -125,7 +125,7 @@ def replay_findings(
 
 def step_note(step: Step) -> str:
     """From its shape alone."""
-    parts = []
+    parts = [f"taken by {step.node}"] if step.node else []
     if gated := step.gated:
         by = f" by {gated.rule}" if gated.rule else ""
         said = {Action.ALLOW: f"allowed{by}" if by else "", Action.ASK: f"asked{by}"}

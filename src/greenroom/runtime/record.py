@@ -170,8 +170,9 @@ def history_after(turns: Sequence[Record]) -> tuple[Message, ...]:
     A turn that was cut short is kept too, so that the model knows which of its calls ran.
     """
     for turn in reversed(turns):
-        if turn.job.steps and turn.job.steps[0].kind is StepKind.HARNESS:
-            return tuple(_after_a_session(turn))
+        first = next((n for n, step in enumerate(turn.job.steps) if step.pool is None), None)
+        if first is not None and turn.job.steps[first].kind is StepKind.HARNESS:
+            return tuple(_after_a_session(turn, first))
         pairs = zip(turn.job.steps, turn.content.steps, strict=True)
         own = [(step, inner) for step, inner in pairs if step.parent is None]
         asked = [inner for step, inner in own if step.kind is StepKind.MODEL]
@@ -185,10 +186,10 @@ def history_after(turns: Sequence[Record]) -> tuple[Message, ...]:
     return ()
 
 
-def _after_a_session(turn: Record) -> Iterator[Message]:
+def _after_a_session(turn: Record, session: int) -> Iterator[Message]:
     """Its prompts are the harness's own business: it is handed what was asked, done and said."""
     content = turn.content
-    yield from content.sent_by(content.steps[0])
+    yield from content.sent_by(content.steps[session])
     for number, (step, inner) in enumerate(turn.calls()):
         call = Call(step.name, inner.input, inner.call_id or f"call_{turn.job.id[-16:]}_{number}")
         yield Message("assistant", calls=(call,))

@@ -1,10 +1,11 @@
 """The jobs that have not ended: their leases, and their journals."""
 
+import time
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, and_, bindparam, case, delete, insert, select, update
+from sqlalchemy import Connection, and_, bindparam, case, delete, func, insert, select, update
 
 from greenroom.core.codec import encoded
 from greenroom.runtime.journal import Entry, Start
@@ -31,24 +32,32 @@ class Run(NamedTuple):
     cancelled: bool
     problem: str | None
     start: Start
+    pool: str | None = None
+    queued_at: int | None = None
 
 
-def add_run(connection: Connection, start: Start, due_at: int) -> None:
-    row = (start.job, 0, None, due_at, 0, False, None, encoded(start)[1])
+def add_run(connection: Connection, start: Start, due_at: int, pool: str | None = None) -> None:
+    since = due_at if pool else None
+    row = (start.job, 0, None, due_at, 0, False, None, encoded(start)[1], pool, since, since)
     insert_rows(connection, runs, [row])
 
 
 def run_of(connection: Connection, job: str) -> Run | None:
-    for *lease, cancelled, problem, body in _RUN(connection, job=job).fetchall():
-        return Run._make((*lease, bool(cancelled), problem, _decode_start(body)))
+    for *lease, cancelled, problem, body, pool, queued_at, _ in _RUN(
+        connection, job=job
+    ).fetchall():
+        return Run._make((*lease, bool(cancelled), problem, _decode_start(body), pool, queued_at))
     return None
 
 
 def take(connection: Connection, run: Run, holder: str, until: int) -> Run:
     """Whoever held it can write no more."""
     taken = {"epoch": run.epoch + 1, "holder": holder, "due_at": until, "problem": None}
+    taken |= {"queued_at": None, "untold_at": None}
     connection.execute(update(runs).where(runs.c.job == run.job).values(taken))
-    return run._replace(epoch=run.epoch + 1, holder=holder, due_at=until, problem=None)
+    return run._replace(
+        epoch=run.epoch + 1, holder=holder, due_at=until, problem=None, queued_at=None
+    )
 
 
 def is_cancelled(connection: Connection, run: Run) -> bool | None:
@@ -72,6 +81,9 @@ def signal(connection: Connection, job: str, *, cancel: bool = False) -> None:
         {"cancelled": True} if cancel else {}
     )
     connection.execute(update(runs).where(runs.c.job == job).values(values))
+    now, of_a_pool = time.time_ns(), update(runs).where(runs.c.job == job, runs.c.pool.is_not(None))
+    since = func.coalesce(runs.c.queued_at, now)
+    connection.execute(of_a_pool.values(queued_at=since, untold_at=now, problem=None))
 
 
 def renew(connection: Connection, holder: str, jobs: Collection[str], until: int) -> None:
@@ -86,15 +98,18 @@ class Held(NamedTuple):
     signals: int
 
 
-def held(connection: Connection) -> dict[str, Held]:
+def held(connection: Connection, holder: str | None = None) -> dict[str, Held]:
+    """By this holder; with none, by any process that is no node."""
+    anyone = (runs.c.holder.is_not(None), runs.c.pool.is_(None))
     query = select(runs.c.job, runs.c.holder, runs.c.cancelled, runs.c.signals)
-    rows = connection.execute(query.where(runs.c.holder.is_not(None)))
+    rows = connection.execute(query.where(*([runs.c.holder == holder] if holder else anyone)))
     return {job: Held(*facts) for job, *facts in rows}
 
 
 def due(connection: Connection, now: int, most: int | None) -> list[str]:
-    query = select(runs.c.job).where(runs.c.due_at <= now).order_by(runs.c.due_at)
-    return list(connection.scalars(query.limit(most)))
+    """Those of no pool."""
+    query = select(runs.c.job).where(runs.c.due_at <= now, runs.c.pool.is_(None))
+    return list(connection.scalars(query.order_by(runs.c.due_at).limit(most)))
 
 
 def write_entries(

@@ -363,6 +363,10 @@ runs = Table(
     Column("cancelled", Boolean, nullable=False),
     Column("problem", Text),  # what the process that last held it lacked
     Column("body", LargeBinary, nullable=False),
+    Column("pool", Text),  # only its nodes run it; the next two are set only with one
+    Column("queued_at", BigInteger),  # its start or answer, until a node takes it
+    Column("untold_at", BigInteger),  # the same, until Temporal has been told
+    _where_set("runs_by_untold_at", "untold_at"),
     _where_set("runs_by_due_at", "due_at"),
     _where_set("runs_by_holder", "holder"),
 )

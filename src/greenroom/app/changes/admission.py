@@ -15,9 +15,11 @@ class Admission:
 
     def __init__(self, tenant: Tenant) -> None:
         self._tenant = tenant
-        self._passed: tuple[Hashable, dict[tuple[int, bool], World]] = (None, {})
+        self._passed: tuple[Hashable, dict[tuple[int, str | None, bool], World]] = (None, {})
 
-    def check(self, world: World, started: Sequence[str], *, is_resumed: bool) -> None:
+    def check(
+        self, world: World, started: Sequence[str], name: str | None, *, is_resumed: bool
+    ) -> None:
         """Raises `PluginError` for a catalog that is looser than the approved one."""
         tenant, program = self._tenant, world.program
         if not tenant.has_store:
@@ -27,12 +29,12 @@ class Admission:
             under = approved and (approved, policies.present_number(connection))
         if self._passed[0] != under:
             self._passed = (under, {})
-        key, (passed_under, passed) = (id(world), is_resumed), self._passed
+        key, (passed_under, passed) = (id(world), name, is_resumed), self._passed
         if not approved or (passed_under == under and key in passed):
             return
         from greenroom.app.changes.catalogs import admit  # slow to load, and seldom needed
 
         plugin = replace(program.plugin, listed=tuple(world.catalog.listed.values()))
-        known = inventory_of(tenant.folder.name_of(plugin), plugin, program, started)
+        known = inventory_of(name or tenant.folder.name_of(plugin), plugin, program, started)
         admit(tenant, program, known, is_resumed=is_resumed)
         passed[key] = world  # held, so that no other gets its id

@@ -8,10 +8,11 @@ from greenroom.app.context import Context
 from greenroom.app.ingest.receiving import catch_up
 from greenroom.app.jobs.finding import resolve_job
 from greenroom.app.operation import Name, Nothing, Request, operation
+from greenroom.app.runs.handing import hand_over
 from greenroom.core.access import ADMINISTER, VIEW
 from greenroom.core.durations import DAY
 from greenroom.core.errors import GreenroomError, NotFoundError
-from greenroom.store import comparisons, erasure
+from greenroom.store import comparisons, erasure, pooled_runs
 from greenroom.store.database import is_postgres, stop_appends
 from greenroom.store.erased_cases import erase_kept_cases
 from greenroom.store.job_reader import shape_of
@@ -74,8 +75,9 @@ def erase_jobs(context: Context, request: EraseRequest) -> Erased:
                 )
         of_subject = erasure.ids_of_subject(connection, request.subject) if request.subject else ()
         ids = sorted(erasure.with_children(connection, (*request.jobs, *of_subject)))
-        erased = 0
+        erased, pooled = 0, []
         if ids and not request.dry_run:
+            pooled = pooled_runs.among(connection, ids)
             erased = erasure.erase(connection, ids)
             erasure.remember_erased(connection, ids)
             erase_kept_cases(connection, set(ids), context.limits)
@@ -85,6 +87,7 @@ def erase_jobs(context: Context, request: EraseRequest) -> Erased:
             context.audit(connection, "content.search", matches=len(ids))
         is_on_server = is_postgres(connection)
     is_overwritten = not erased or store.empty_log()
+    hand_over(context.tenant, pooled)  # so that their workflows end
     return Erased(erased, ids, _cases_from(context, set(ids)), is_overwritten, is_on_server)
 
 

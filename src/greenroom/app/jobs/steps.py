@@ -52,6 +52,8 @@ class StepDetail(Struct, kw_only=True):
     approval: str | None  # the id of what it put to a person
     answered: Answer | None
     answered_by: str | None
+    pool: str | None = None  # of a wait for a node
+    node: str | None = None  # the one that took the job
 
 
 def step_details(job: Job, approvals: Iterable[Approval]) -> list[StepDetail]:
@@ -100,6 +102,8 @@ def _detail(step: Step, job: Job, asked: Approval | None, is_in_flow: bool) -> S
         approval=step.approval,
         answered=answered,
         answered_by=asked.answered_by if asked else None,
+        pool=step.pool,
+        node=step.node,
     )
 
 

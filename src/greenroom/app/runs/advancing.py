@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from greenroom.app.monitoring import logs
-from greenroom.app.runs.holders import LEASE, is_held
+from greenroom.app.runs.holders import LEASE, Post, is_held
+from greenroom.app.runs.queued import queued_since
 from greenroom.app.runs.replays import NoRecordingError, Replay, start_over
 from greenroom.app.runs.settling import end_job, write_records
 from greenroom.app.runs.stored_journal import PresentPolicy, StoredJournal
@@ -21,6 +22,7 @@ from greenroom.runtime.doing import Stopped
 from greenroom.runtime.execution import Execution
 from greenroom.runtime.job import advance
 from greenroom.runtime.journal import Entry, Resumed
+from greenroom.runtime.node_waits import node_wait
 from greenroom.runtime.ports import SetupError
 from greenroom.runtime.record import Standing
 from greenroom.spec.program import Program
@@ -45,6 +47,11 @@ class Advancer:
         self.executions: dict[str, Execution | None] = {}  # of the jobs whose lease it holds
         self.signals: dict[str, int] = {}  # how many answers each of them had by then
         self.is_ending = False
+        self.post: Post | None = None
+
+    @property
+    def lease(self) -> int:
+        return self.post.lease if self.post else LEASE
 
     async def advance(self, job: str) -> bool:
         """Returns whether the job is due again at once."""
@@ -80,9 +87,14 @@ class Advancer:
             is_replay = start.origin is Origin.REPLAY
             replay = await asyncio.to_thread(Replay, tenant.store(), run) if is_replay else None
             worlds = self._worlds
-            live = worlds.of(program, sources, is_resumed=bool(leased.resumed.entries))
+            is_resumed = any(entry.step.pool is None for entry in leased.resumed.entries)
+            live = worlds.of(program, sources, is_resumed=is_resumed, plugin=start.plugin)
             making = replay.world(worlds, program) if replay else live
             async with making as world:
+                if run.pool and not (is_resumed or replay):  # its starter listed no source
+                    names = program.reached_from(start.name)
+                    if problems := list(program.unknown_functions(names, world.catalog, ())):
+                        raise PluginError(*problems)
                 written = ({entry.place for entry in leased.resumed.entries}, leased.size)
                 store = tenant.store()
                 journal = StoredJournal(store, run, written, self._policy, tenant.limits, world.now)
@@ -116,13 +128,20 @@ class Advancer:
 
     def _lease(self, job: str) -> _Leased | None:
         with self._tenant.store().writing(flush=False) as connection:
-            run, now = runs.run_of(connection, job), time.time_ns()
-            if run is None or (run.holder != self._holder and is_held(run, now)):
+            found, now, post = runs.run_of(connection, job), time.time_ns(), self.post
+            if found is None or found.pool != (post and post.pool):
                 return None
-            run = runs.take(connection, run, self._holder, now + LEASE)
+            if found.holder != self._holder and is_held(found, now):
+                return None
+            run = runs.take(connection, found, self._holder, now + self.lease)
             if run.start.origin is Origin.REPLAY and not run.cancelled:
                 start_over(connection, job, now)
             entries, size = runs.entries_of(connection, job)
+            is_a_retry = found.problem and not found.queued_at  # each minute, for what it lacked
+            if post and not is_a_retry:
+                wait = node_wait(entries, post.pool, queued_since(found, now), (post.node, now))
+                size += runs.write_entries(connection, job, [wait], ())
+                entries.append(wait)
             asked = {one.id: one for one in approvals.approvals_of(connection, job)}
             earlier = stored_jobs(connection, run.start.earlier)
             records = [earlier[one].record() for one in run.start.earlier if one in earlier]

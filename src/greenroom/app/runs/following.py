@@ -12,17 +12,19 @@ from greenroom.app.jobs.finding import no_such_job, resolve_job
 from greenroom.app.jobs.listing import seconds_between
 from greenroom.app.operation import Count, Name, Request, operation
 from greenroom.app.runs.approval_views import ApprovalView, views_of
-from greenroom.app.runs.holders import is_held, is_resting
+from greenroom.app.runs.handing import hand_over, pool_for
+from greenroom.app.runs.holders import is_due, is_held, is_resting
+from greenroom.app.runs.queued import queued
 from greenroom.app.runs.settling import end_job, unpaid, withdraw_approvals, write_records
 from greenroom.app.runs.waking import carry_on, due_jobs, keep_deadlines
 from greenroom.core.access import OPERATE, VIEW
 from greenroom.core.approval import Answer, Approval
-from greenroom.core.errors import ConflictError
+from greenroom.core.errors import ConflictError, GreenroomError
 from greenroom.core.figures import timestamp
 from greenroom.core.job import Job, Origin, Status, Step, StepKind
 from greenroom.core.message import Json
 from greenroom.runtime.record import Standing, total
-from greenroom.store import approvals, runs
+from greenroom.store import approvals, pooled_runs, runs
 from greenroom.store.job_reader import shape_of, stored_jobs
 from greenroom.store.recordings import Replayed, replayed
 
@@ -53,8 +55,10 @@ class Progress(Struct, kw_only=True):
     steps: list[Step]  # their shape, in the order that they began; `key` tells their nesting
     approvals: list[ApprovalView] = []  # that it waits for
     wakes_at: str | None  # when a pause ends
-    problem: str | None  # what the process that last took it up lacked
-    is_due: bool  # it can go on, and no process runs it
+    problem: str | None  # what the process that last took it up lacked, or why no node takes it
+    is_due: bool  # it can go on, and no process runs it or will by itself
+    pool: str | None = None  # whose nodes run it, until it ends
+    waits_for_pool: str | None = None  # it can go on, once a node of this pool takes it
     replay: Replayed | None = None
     is_open: bool = False  # its calls come from a client, and it lasts while that stays
 
@@ -65,6 +69,7 @@ class JobRequest(Request):
 
 class ResumeRequest(Request):
     job: Name | None = None  # None: every job that is due
+    nodes: Name | None = None  # pool=NAME moves the job there, and `none` out of its pool
 
 
 class Resumed(Struct):
@@ -122,8 +127,11 @@ def _progress(
         raise no_such_job(context, job_id)
     job, status = shape.job, shape.job.status
     steps = sorted(job.steps, key=lambda step: step.started_at or 0)[first:]
+    waiting = None
     if run is not None:
         entries = runs.entries_of(connection, job_id, first)[0]
+        waiting = queued(connection, run, entries, now)
+        entries += [waiting.wait] if waiting else []
         steps = [replace(one.step, key=one.key, unanswered=one.state != "done") for one in entries]
     if run is not None and not run.cancelled:
         status = Status.WAITING if is_resting(run, now) else Status.RUNNING
@@ -141,30 +149,47 @@ def _progress(
         steps=steps,
         wakes_at=timestamp(wakes_at) if wakes_at else None,
         problem=run.problem if run and context.may(OPERATE) else None,
-        is_due=run is not None and _is_due(run, now),
+        is_due=run is not None and run.pool is None and is_due(run, now),
+        pool=run.pool if run else None,
         is_open=run is not None and run.start.is_open and run.epoch == 1 and is_held(run, now),
     )
+    if waiting:
+        progress.waits_for_pool = waiting.wait.step.pool
+        progress.status = Status.WAITING if waiting.hindrance else Status.RUNNING
+        progress.problem = waiting.hindrance if context.may(OPERATE) else None
     return progress, job, approvals.find_approvals(connection, [Answer.PENDING], job_id, 0, 0)[1]
-
-
-def _is_due(run: runs.Run, now: int) -> bool:
-    return not is_held(run, now) if run.holder else run.due_at is not None and run.due_at <= now
 
 
 @operation("job.resume", OPERATE)
 def resume_jobs(context: Context, request: ResumeRequest) -> Resumed:
     """Carry on jobs whose process stopped, or whose time has come. An edge does this by itself."""
     keep_deadlines(context.tenant, context.now())
+    left = []
+    if request.job is None and request.nodes:
+        raise GreenroomError.of("usage", "--nodes moves one job", "name it")
     if request.job is None:
         jobs = due_jobs(context.tenant, context.now(), None)
     else:
         jobs = [resolve_job(context, request.job)]
         with context.store().writing() as connection:
-            _unfinished(context, connection, jobs[0])
+            run = _unfinished(context, connection, jobs[0])
+            if request.nodes:
+                left = pooled_runs.among(connection, jobs)
+                _move(context, connection, run, request.nodes)
             runs.signal(connection, jobs[0])
     for job in jobs:
         carry_on(context, job)
+    hand_over(context.tenant, left)  # so that its workflow there ends
     return Resumed(jobs)
+
+
+def _move(context: Context, connection: Connection, run: runs.Run, nodes: str) -> None:
+    pool = None if nodes == "none" else pool_for(nodes)
+    if run.start.is_open or is_held(run, context.now()):
+        message = f"the job {run.job} is with its process, and cannot be moved now"
+        raise ConflictError.of("running", message, "move a job while it waits")
+    pooled_runs.move(connection, run.job, pool)
+    context.audit(connection, "job.move", run.job, pool=pool, was=run.pool)
 
 
 @operation("job.cancel", OPERATE)
@@ -175,7 +200,9 @@ def cancel_job(context: Context, request: JobRequest) -> Cancelled:
         run, now = _unfinished(context, connection, job_id), context.now()
         entries = runs.entries_of(connection, job_id)[0]
         standing = Standing(Status.CANCELLED, ended_at=now)
-        is_running = is_held(run, now)
+        is_running, pooled = is_held(run, now), pooled_runs.among(connection, [job_id])
+        if waiting := queued(connection, run, entries, now):
+            entries.append(waiting.wait)
         if is_running:  # its holder ends it, with the results of the calls that are under way
             runs.signal(connection, job_id, cancel=True)
             entries = withdraw_approvals(connection, job_id, entries, now)
@@ -183,6 +210,7 @@ def cancel_job(context: Context, request: JobRequest) -> Cancelled:
         else:
             end_job(connection, run.start, entries, standing, now)
         context.audit(connection, "job.cancel", job_id)
+    hand_over(context.tenant, pooled)
     is_under_way = is_running and any(entry.state == "intent" for entry in entries)
     return Cancelled(job_id, Status.CANCELLED, is_under_way)
 

@@ -21,6 +21,7 @@ class Post(NamedTuple):
     node: str  # its name
     pool: str
     lease: int  # as long as Temporal waits for its heartbeat
+    jobs_at_once: int  # for each tenant
 
 
 def new_holder() -> str:
@@ -41,6 +42,11 @@ def is_gone(holder: str) -> bool:
 
 def is_held(run: Run, now: int) -> bool:
     return run.holder is not None and (run.due_at or 0) > now and not is_gone(run.holder)
+
+
+def is_due(run: Run, now: int) -> bool:
+    """It can go on, and no process runs it."""
+    return not is_held(run, now) if run.holder else run.due_at is not None and run.due_at <= now
 
 
 def is_resting(run: Run, now: int) -> bool:

@@ -110,7 +110,8 @@ class Replay:
         listings = recorded_listings(program, name, self._cassette, live_tools=is_live)
         sources = program.sources_to_start(program.reached_from(name))
         started = [one for one in sources if one not in listings]
-        async with worlds.of(program, started, is_live=is_live) as real:
+        plugin = self._run.start.plugin
+        async with worlds.of(program, started, is_live=is_live, plugin=plugin) as real:
             catalog = catalog_with(program, real.catalog, listings)
             playback = self._playback = Playback(self._cassette, None, catalog)
             # The gate has decided under the tenant's policy by the time that a live tool runs.

@@ -6,11 +6,12 @@ import os
 import threading
 import time
 from collections.abc import Callable, Collection, Coroutine
+from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any, TypeVar
 
 from greenroom.app.runs.advancing import Advancer
-from greenroom.app.runs.holders import LEASE, RENEWAL, new_holder
+from greenroom.app.runs.holders import Post, new_holder
 from greenroom.app.runs.open_clients import OpenClients
 from greenroom.app.runs.worlds import Worlds
 from greenroom.app.tenant import Tenant
@@ -22,7 +23,7 @@ from greenroom.store import runs
 T = TypeVar("T")
 JOBS_AT_ONCE = 64
 _LOOK_SECONDS = 0.25
-_GRACE_SECONDS = 10
+GRACE_SECONDS = 10
 _log = logging.getLogger(__name__)
 
 
@@ -75,6 +76,31 @@ class Runner:
         """It is run here unless another process holds it."""
         self.loop.call_soon_threadsafe(self._begin, job)
 
+    def serve(self, post: Post) -> None:
+        """Before its first job: it is a node's, and runs only the jobs of that pool."""
+        self._advancer.post, self._slots = post, asyncio.Semaphore(post.jobs_at_once)
+
+    @property
+    def running(self) -> int:
+        return len(self._advancer.executions)
+
+    def carry(self, job: str) -> Future[None]:
+        """As `submit`, with a future that ends when the job rests, or with what stopped it."""
+
+        async def carried() -> None:
+            if job not in self._tasks:
+                self._begin(job)
+            if task := self._tasks.get(job):
+                await asyncio.wait([task])
+            if failure := self.failures.pop(job, None):
+                raise failure
+
+        return asyncio.run_coroutine_threadsafe(carried(), self.loop)
+
+    def let_go(self) -> None:
+        """It takes no more jobs, and leaves those that it has, as `stop` does."""
+        asyncio.run_coroutine_threadsafe(self._let_go(), self.loop).result()
+
     def wait(self, seconds: float) -> None:
         """Until any job comes to rest."""
         with self._rested:
@@ -126,15 +152,15 @@ class Runner:
                 renewed = time.time_ns()
                 continue
             with suppress(GreenroomError):
-                if time.time_ns() - renewed > RENEWAL:
+                if time.time_ns() - renewed > (length := self._advancer.lease) // 3:
                     renewed = time.time_ns()
-                    await asyncio.to_thread(self._renew, list(running), renewed + LEASE)
+                    await asyncio.to_thread(self._renew, list(running), renewed + length)
                 held = await asyncio.to_thread(self._held)
                 for job, execution in running.items():
                     lease = held.get(job)
                     if execution is None:
                         continue
-                    if lease is None or lease.holder != self.holder or lease.cancelled:
+                    if lease is None or lease.cancelled:
                         execution.stop()
                     elif lease.signals != self._advancer.signals.get(job):
                         execution.make_way()
@@ -145,17 +171,22 @@ class Runner:
 
     def _held(self) -> dict[str, runs.Held]:
         with self._tenant.store().reading() as connection:
-            return runs.held(connection)
+            return runs.held(connection, self.holder)
 
-    async def _wind_down(self) -> None:
+    async def _let_go(self) -> None:
         self._advancer.is_ending = True
         for execution in filter(None, self._advancer.executions.values()):
             execution.stop()
         if tasks := list(self._tasks.values()):
-            await asyncio.wait(tasks, timeout=_GRACE_SECONDS)
-        for task in (*tasks, self._watching):
+            await asyncio.wait(tasks, timeout=GRACE_SECONDS)
+        for task in tasks:
             task.cancel()
-        await asyncio.gather(*tasks, self._watching, return_exceptions=True)
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _wind_down(self) -> None:
+        await self._let_go()
+        self._watching.cancel()
+        await asyncio.gather(self._watching, return_exceptions=True)
         await self.clients.close_all()
         await self._worlds.close()
         await self.loop.shutdown_default_executor()

@@ -11,6 +11,7 @@ from greenroom.app.operation import Name, Nothing, Request, operation
 from greenroom.app.plugins.standing import behind
 from greenroom.app.plugins.versions import Opened, running_version
 from greenroom.app.runs.expiring import REPLAY_LIFE
+from greenroom.app.runs.handing import hand_over, pool_for
 from greenroom.app.runs.holders import LEASE
 from greenroom.app.runs.recorded import ReplayRequest, first_input, pick
 from greenroom.app.runs.replays import catalog_with, recorded_listings
@@ -33,6 +34,7 @@ from greenroom.spec.program import Program
 from greenroom.store import runs
 from greenroom.store.job_reader import stored_jobs
 from greenroom.store.job_search import JobFilter, find_jobs
+from greenroom.store.pooled_runs import Pooled
 from greenroom.store.programs import pin
 from greenroom.store.recordings import Replayed, add_recording
 
@@ -61,6 +63,7 @@ class RunRequest(Request):
     subject: Name | None = None
     conversation: Name | None = None  # goes on from the last job that has this id
     replay: ReplayRequest | None = None  # answer it from a recording; needs the admin role
+    nodes: Name | None = None  # pool=NAME; with Temporal and none named, the pool `default`
 
 
 class Started(Struct):
@@ -70,6 +73,7 @@ class Started(Struct):
     is_draft: bool  # it runs the plugin's folder as it is now
     newer: str | None = None  # these two as in `run.list`
     draft_differs: bool = False
+    pool: str | None = None  # whose nodes run it
 
 
 class _Replay(NamedTuple):
@@ -108,9 +112,10 @@ def start_run(context: Context, request: RunRequest) -> Started:
     tenant, running = context.tenant, running_version(context)
     program = running.program()
     spec = _runnable(context, running, request.name)
-    replay = request.replay and _replay_for(context, program, request, request.replay)
+    pool = pool_for(request.nodes)
+    replay = request.replay and _replay_for(context, program, request, request.replay, pool)
     given = _input_for(spec, replay.given if replay else request.input, context)
-    if replay is None:
+    if replay is None and pool is None:  # only a node may have what its sources need
         tenant.runner.prepare(program, program.reached_from(request.name))
     origin = Origin.REPLAY if replay else Origin.LIVE
     kind: Literal["agent", "flow"] = "agent" if isinstance(spec, Agent) else "flow"
@@ -133,9 +138,11 @@ def start_run(context: Context, request: RunRequest) -> Started:
             earlier=tuple(turn.job.id for turn in turns),
         )
         pin(connection, program, now)
-        runs.add_run(connection, start, now + LEASE)  # no other process takes it meanwhile
+        # Without a pool, no other process takes it before this one does.
+        runs.add_run(connection, start, now if pool else now + LEASE, pool)
         write_records(connection, start, [], Standing(Status.RUNNING), now)
         details = {kind: request.name, "revision": program.revision}
+        details |= {"pool": pool} if pool else {}
         if replay:
             about = replay.about
             add_recording(connection, start.job, about, replay.body, now + REPLAY_LIFE)
@@ -143,8 +150,12 @@ def start_run(context: Context, request: RunRequest) -> Started:
             context.audit(connection, "run.replay", start.job, **details, **more)
         else:
             context.audit(connection, "run.start", start.job, **details)
-    tenant.runner.submit(start.job)
-    return Started(start.job, kind, program.revision, running.is_draft, *behind(context, running))
+    if pool:
+        hand_over(tenant, [Pooled(start.job, pool, 0)])
+    else:
+        tenant.runner.submit(start.job)
+    newer, differs = behind(context, running)
+    return Started(start.job, kind, program.revision, running.is_draft, newer, differs, pool)
 
 
 def _runnable(context: Context, running: Opened, name: str) -> Agent | Flow:
@@ -158,7 +169,7 @@ def _runnable(context: Context, running: Opened, name: str) -> Agent | Flow:
 
 
 def _replay_for(
-    context: Context, program: Program, request: RunRequest, asked: ReplayRequest
+    context: Context, program: Program, request: RunRequest, asked: ReplayRequest, pool: str | None
 ) -> _Replay:
     name, given, history = request.name, request.input, asked.history
     if request.conversation is not None:
@@ -178,10 +189,12 @@ def _replay_for(
         raise GreenroomError.of("usage", "a flow has no conversation, so it takes no history")
     _hold_to_size(encoded(history)[1], "history", context)
     listings = recorded_listings(program, name, cassette, live_tools=asked.live_tools)
-    started = context.tenant.runner.prepare(
-        program, program.reached_from(name), leave=listings, is_live=asked.live_tools
-    )
-    said = history_from(history or [], catalog_with(program, started, listings))
+    said: list[Message] = []
+    if history or pool is None:
+        started = context.tenant.runner.prepare(
+            program, program.reached_from(name), leave=listings, is_live=asked.live_tools
+        )
+        said += history_from(history or [], catalog_with(program, started, listings))
     about = Replayed(recording, asked.live_tools)
     return _Replay(about, encoded(cassette)[1], given, tuple(said))
 

@@ -59,9 +59,12 @@ class Worlds:
         *,
         is_live: bool = True,
         is_resumed: bool = False,
+        plugin: str | None = None,
     ) -> AsyncIterator[World]:
         """With these sources started and listed. Raises `PluginError` for those that cannot be,
-        and, where its tools are to be called, for a catalog that four eyes holds back."""
+        and, where its tools are to be called, for a catalog that four eyes holds back.
+
+        `plugin` is its name, where that may not be this folder's."""
         revision, stored = program.revision, self._installed(program, sources)
         key = (revision, tuple(sources), tuple(stored.values()))
         self._users[revision] += 1
@@ -71,7 +74,7 @@ class Worlds:
             world = self._worlds[key]
             if is_live:
                 await asyncio.to_thread(
-                    self._admission.check, world, sources, is_resumed=is_resumed
+                    self._admission.check, world, sources, plugin, is_resumed=is_resumed
                 )
             yield world
         finally:

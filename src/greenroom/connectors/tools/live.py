@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from greenroom.connectors.tools.mcp_source import McpSource
     from greenroom.connectors.tools.openapi import OpenApiSource
 
-_WITHHELD = ("GREENROOM_TOKEN", "GREENROOM_DB")
+_WITHHELD = ("GREENROOM_TOKEN", "GREENROOM_DB", "GREENROOM_TEMPORAL_API_KEY")
 _LONGEST_ERROR = 4000
 
 

@@ -11,6 +11,15 @@ def upgrade() -> None:
     _releases()
     _nodes()
     _loans()
+    _pools()
+
+
+def _pools() -> None:
+    op.add_column("runs", sa.Column("pool", sa.Text()))
+    op.add_column("runs", sa.Column("queued_at", sa.BigInteger()))
+    op.add_column("runs", sa.Column("untold_at", sa.BigInteger()))
+    is_set = sa.text("untold_at IS NOT NULL")
+    op.create_index("runs_by_untold_at", "runs", ["untold_at"], sqlite_where=is_set)
 
 
 def _releases() -> None:
