@@ -37,6 +37,8 @@ COMMANDS = {
     "approval": ("approval", "List, approve and deny what jobs wait for."),
     "notify": ("notify", "Send approvals, ending rules and pending changes to webhooks."),
     "plugin": ("plugin", "Check, save, install and roll back the plugin."),
+    "release": ("release", "Check a revision for release, and seal the evidence."),
+    "report": ("report", "Verify a sealed report against its sidecar and its rows."),
     "explain": ("explain", "Say what the plugin may do: a drawing and a page for an auditor."),
     "doctor": ("doctor", "Check the plugin, the policy and the store, with a fix for each."),
     "serve": ("serve", "Run the edge: the OTLP receiver, the API and the studio."),

@@ -27,6 +27,7 @@ class Entry(Struct, kw_only=True):
     summary: str | None = None
 
 
+_encode = msgspec.json.encode
 _decode_entry = msgspec.json.Decoder(Entry).decode
 _decode_files = msgspec.json.Decoder(dict[str, str]).decode
 
@@ -34,8 +35,8 @@ _decode_files = msgspec.json.Decoder(dict[str, str]).decode
 def put_entry(
     connection: Connection, entry: Entry, files: Mapping[str, bytes] | None = None
 ) -> None:
-    texts = files and {name: data.decode() for name, data in files.items()}
-    values = {"entry": msgspec.json.encode(entry), "files": texts and msgspec.json.encode(texts)}
+    texts = {name: data.decode() for name, data in (files or {}).items()}
+    values = {"entry": _encode(entry), "files": _encode(texts) if texts else None}
     known = update(releases).where(releases.c.id == entry.id).values(values)
     if not connection.execute(known).rowcount:
         row = {"number": next_number(connection, releases), "id": entry.id, **values}

@@ -29,6 +29,7 @@ NAVIGATION = (
     Link("Observe", "Doctor", "/studio/doctor"),
     Link("Govern", "Policy", "/studio/policy", VIEW_GOVERNANCE),
     Link("Govern", "Changes", "/studio/changes", VIEW_GOVERNANCE),
+    Link("Govern", "Release", "/studio/release", VIEW_GOVERNANCE),
     Link("Govern", "Notifications", "/studio/notifications", ADMINISTER),
     Link("Govern", "People", "/studio/people", ADMINISTER),
     Link("Govern", "Audit", "/studio/audit", VIEW_GOVERNANCE),

@@ -64,7 +64,12 @@ class Backtested(Check, kw_only=True, tag="backtest"):
             said += f"; over the maximum of {' and '.join(over)}"
         else:
             said += f"; within {' and '.join(held)}" if held else "; no maximum is set"
-        figures: Figures = dict(jobs=jobs, changed=changed, loosened=loosened, left_out=left)
+        figures: Figures = {
+            "jobs": jobs,
+            "left_out": left,
+            "changed": changed,
+            "loosened": loosened,
+        }
         return Judgement("failed" if over else "passed", said, figures, left_out)
 
     def lines(self) -> list[Line]:

@@ -1,0 +1,1 @@
+"""Checking a revision for release, and keeping the sealed evidence."""
