@@ -64,7 +64,7 @@ def authoring_eval(
         if answers and (model or provider):
             raise GreenroomError.of("usage", "--answers calls no model", "leave out --model")
         limits = limits_from(os.environ)
-        recorded = answers and evaluating.read_recorded(answers, limits)
+        recorded = evaluating.read_recorded(answers, limits) if answers else None
         plan = evaluating.Plan(
             out=out,
             model=recorded.model if recorded else _model(provider, model),

@@ -54,7 +54,7 @@ class Dialogue:
         if wishes.model and (wishes.no_llm or wishes.example):
             raise _usage("--no-llm and --from-example ask no model", "leave out --model")
         self._context, self._wishes = context, wishes
-        self._example = wishes.example and read_example(wishes.example, context.limits)
+        self._example = read_example(wishes.example, context.limits) if wishes.example else None
         self._answers = dict(map(_slot_and_value, wishes.answers))
         brief, self._name = self._brief_and_name()
         check_name(self._name)
@@ -92,17 +92,18 @@ class Dialogue:
         return Origin(brief or (kept.brief if kept else ""), way or "model", wishes.despite), True
 
     def start(self) -> Authored:
-        if self._example and self._is_new:
-            if all(one.code in self._origin.despite for one in screen(self._origin.brief)):
-                copied = furnish(self._context.folder, self._example, self._context.limits)
-                if copied:
-                    output.say(f"Copied from the example: {', '.join(copied)}", stderr=True)
+        is_safe = all(one.code in self._origin.despite for one in screen(self._origin.brief))
+        if self._example and self._is_new and is_safe:
+            copied = furnish(self._context.folder, self._example, self._context.limits)
+            if copied:
+                output.say(f"Copied from the example: {', '.join(copied)}", stderr=True)
         taken = self._origin.answers
         return self._step({k: v for k, v in self._answers.items() if taken.get(k) != v})
 
     def _step(self, answers: dict[str, str]) -> Authored:
         origin, wishes = self._origin, self._wishes
-        draft = (self._example and self._example.flow) if self._is_new else self._kept.text()
+        given = self._example.flow if self._example else None
+        draft = given if self._is_new else self._kept.text()
         if draft and not self._is_new:  # a person may have edited it: name that file in errors
             Draft.read(draft, self._kept.file, self._context.limits)
         request = AuthorRequest(

@@ -129,13 +129,12 @@ class Evaluation:
     @contextmanager
     def _provider(self) -> Iterator[Models | None]:
         """A run from recorded answers is built without one."""
-        closing = AsyncExitStack()
+        closing, is_live = AsyncExitStack(), self._source == "live"
         with self._loop:
             try:
-                opening = (
-                    None if self._plan.recorded else closing.enter_async_context(live_models())
+                yield (
+                    self._loop.run(closing.enter_async_context(live_models())) if is_live else None
                 )
-                yield opening and self._loop.run(opening)
             finally:
                 self._loop.run(closing.aclose())
 

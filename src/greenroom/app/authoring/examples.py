@@ -40,8 +40,8 @@ def furnish(plugin: PluginFolder, example: Example, limits: Limits) -> list[str]
     copied = []
     for file, text in program_to_build(example.folder, limits).files.items():
         is_inside = plugin.real_path(file).partition("/")[0] != ".."
-        if is_inside and plugin.read_text(file) is None:
-            if not plugin.find(file.rpartition(".")[0]):
-                plugin.write_text(file, text, overwrite=False)
-                copied.append(file)
+        is_there = plugin.read_text(file) is not None or plugin.find(file.rpartition(".")[0])
+        if is_inside and not is_there:
+            plugin.write_text(file, text, overwrite=False)
+            copied.append(file)
     return copied

@@ -65,10 +65,10 @@ def _bad(message: str, fix: str | None = None) -> MistakeError:
 
 
 def _answer(draft: Draft, name: str, text: str, palette: Palette) -> None:
-    if name.startswith("credentials.") or is_secret(name.rpartition(".")[2], text):
-        if not _A_PATH.fullmatch(text.removeprefix("${").removesuffix("}")):
-            fix = "keep it in the environment, and bind its variable's name in tools.yaml"
-            raise _bad("a flow holds no credential", fix)
+    is_literal = not _A_PATH.fullmatch(text.removeprefix("${").removesuffix("}"))
+    if name.startswith("credentials.") or (is_literal and is_secret(name.split(".")[-1], text)):
+        fix = "keep it in the environment, and bind its variable's name in tools.yaml"
+        raise _bad("a flow holds no credential", fix)
     slot = _slot_named(draft, name, palette)
     step = slot.step or {}
     if not text:

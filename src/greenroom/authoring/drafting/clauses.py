@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from greenroom.authoring.drafting.words import VERBS, stem
 
 QUOTED = re.compile(r"""(?<!\w)(?:"([^"]*)"|`([^`]*)`|'((?:[^']|(?<=\w)'(?=\w))*)')(?!\w)""")
-_PLAIN_QUOTES = str.maketrans("‘’“”„«»", '\'\'"""""')
+_PLAIN_QUOTES = str.maketrans("\u2018’“”„«»", '\'\'"""""')
 _COMMENT_OR_FRONT_MATTER = re.compile(r"<!--.*?-->|\A---\n.*?\n---\n", re.DOTALL)
 _HEADING = re.compile(r"^ {0,3}#{1,6} +(.*)$|^(.+)\n(?:={3,}|-{3,}) *$", re.MULTILINE)
 _NEW_BLOCK = re.compile(r"\n\s*\n|^[ \t]*(?:[-*+•]|\d{1,2}[.)])[ \t]+(?:\[.\] )?", re.MULTILINE)

@@ -2,6 +2,7 @@
 
 import re
 
+from greenroom.authoring.drafting.clauses import masked
 from greenroom.authoring.drafting.draft import OPEN, UNPLACED, Draft, Fields
 from greenroom.authoring.drafting.palette import Palette
 from greenroom.authoring.drafting.values import TEXT_FIELDS, Path, literally, placed
@@ -34,6 +35,12 @@ def take_from_clause(step: Fields, palette: Palette) -> None:
     texts = [name for name in TEXT_FIELDS if shape.at((name,)).kind == "string"]
     if texts and palette.catalog.changes(tool) and _SPEAKS & {*stems(tool.partition(".")[2])}:
         arguments.setdefault(texts[0], OPEN)
+    # "For the pet" speaks of `petId`, though the API may not require it.
+    spoken_of = {*stems(masked(str(step.get("description", ""))))} - {*stems(tool)}
+    for name in shape.names:
+        *thing, last = stems(name) or [""]
+        if thing and last == "id" and {*thing} <= spoken_of:
+            arguments.setdefault(name, OPEN)
     step["with"] = arguments
     if left:
         step[UNPLACED] = {str(number): value for number, value in enumerate(left, 1)}
@@ -67,7 +74,9 @@ def ask_before_changes(draft: Draft, palette: Palette, review: Fields, *, is_wan
         return bool(is_changing) or "command" in step
 
     steps = draft.flow.get("steps")
-    for number, top in enumerate(steps) if isinstance(steps, list) else ():
+    if not isinstance(steps, list):
+        return
+    for number, top in enumerate(steps):
         for step in Draft({"steps": [top]}).steps():
             if "approval" in step:
                 return

@@ -42,7 +42,7 @@ class Palette:
         return whole.at(tuple(key if isinstance(key, str) else None for key in path))
 
     def result(self, name: str) -> Shape:
-        return Shape.of({})
+        return Shape.of(self.catalog.listed[name].result() or {})
 
     def may_have(self, name: str) -> bool:
         """A source that was never started lists nothing, and may have any function."""

@@ -125,10 +125,8 @@ def _signature(shape: Shape, said: set[str], depth: int) -> str:
         return f"[{_signature(shape.at((None,)), said, depth - 1)}]"
     if not (shape.names and depth):
         return "{}" if depth == _DEEPEST else shape.kind or "any"
-    fields = (
-        f"{name}{'?' * (not shape.requires(name))}: {_signature(shape.at((name,)), said, depth - 1)}"
-        for name in _fields(shape, said)
-    )
+    inner = {name: _signature(shape.at((name,)), said, depth - 1) for name in _fields(shape, said)}
+    fields = (f"{name}{'?' * (not shape.requires(name))}: {inner[name]}" for name in inner)
     return f"{{{', '.join(fields)}}}"
 
 

@@ -17,7 +17,15 @@ _UNSAID = 0.3  # the cost of a word of the name that the clause lacks
 _WRONG_CLASS = 0.6  # the clause reads and the function changes, or the reverse
 _CLOSELY_READ = 25  # the arguments of only so many are worked out
 _CLEAR_LEAD = 1.3
-_SIGNS = ((r"(?<!\w)#[a-z][\w-]*", " channel "), (r"[\w.+-]+@[\w.-]+", " "), (r"https?://\S+", " "))
+_SPELLED = 100  # for a function that the clause names outright
+_BY_POSITION = (1.6, 1.25, 1.25)  # the verb and its object come first
+_SPEECH = re.compile(r"""^(post|send|say|announce) (?=["'])""", re.IGNORECASE)
+_SIGNS = (
+    (r"(?<!\w)#[a-z][\w-]*", " channel "),
+    (r"[\w.+-]+@[\w.-]+", " "),
+    (r"https?://\S+", " "),
+    (r"\b(?=[A-Z-]*\d)[A-Z\d-]+\b", " "),
+)
 
 
 class Ranked(NamedTuple):
@@ -52,7 +60,7 @@ class Ranker:
 
     def rank(self, clause: str) -> list[Ranked]:
         """Only those that share a word with it. One that it spells out comes first."""
-        said = _said(clause)
+        said = self._said(clause)
         spelled = set(re.findall(r"\w[\w.-]*\w", clause))
         scores = {name: self._score(said, name) for name in self._words}
         for name in sorted(scores, key=lambda name: -scores[name])[:_CLOSELY_READ]:
@@ -60,10 +68,10 @@ class Ranker:
         for name in scores:
             own = name.partition(".")[2]
             if name in spelled or (own in spelled and not (own.isalpha() and own.islower())):
-                scores[name] += 100
+                scores[name] += _SPELLED
         nouns = {kin for word in said for kin in (word, *kin_of(word)) if not _is_common(word)}
         ranked = [
-            Ranked(name, score, score > 50 or bool(nouns & (words.name | words.summary)))
+            Ranked(name, score, score >= _SPELLED or bool(nouns & (words.name | words.summary)))
             for name, words in self._words.items()
             if (score := scores[name]) > 0
         ]
@@ -71,12 +79,39 @@ class Ranker:
 
     def chosen(self, clause: str) -> str | None:
         """The best, if it leads clearly and does what the clause's verb says: reads or changes."""
-        best, second, *_ = [*self.rank(clause), None, None]
-        if best is None or not best.is_named:
+        ranked, said = self.rank(clause), self._said(clause)
+        if not (ranked and ranked[0].is_named):
             return None
-        if second and best.score < _CLEAR_LEAD * second.score:
+        best = ranked[0]
+        rivals = [one.name for one in ranked[1:] if _CLEAR_LEAD * one.score > best.score]
+        if not all(self._is_plainer(best.name, rival, said) for rival in rivals):
             return None
-        return best.name if best.score > 50 or self._does(_said(clause), best.name) else None
+        return best.name if best.score >= _SPELLED or self._does(said, best.name) else None
+
+    def _is_plainer(self, name: str, rival: str, said: list[str]) -> bool:
+        """All of its name was said, and the rival's only adds to it, as `admin_archive` does."""
+        own, other = self._words[name], self._words[rival]
+        only_the_rivals = (other.name | other.summary) - own.name - own.summary
+        if any(not kin_of(word) & own.name for word in only_the_rivals & {*said}):
+            return False
+        return not self._unsaid(name, said) and bool(self._unsaid(rival, said))
+
+    def _unsaid(self, name: str, said: list[str]) -> list[str]:
+        return sorted(w for w in self._words[name].name if not {w, *kin_of(w)} & {*said})
+
+    def _said(self, clause: str) -> list[str]:
+        """Its stems, once each, without the values that it states."""
+        text = _SPEECH.sub(r"\1 message ", clause)
+        text = QUOTED.sub(lambda found: found[2] or " ", text)
+        for sign, word in _SIGNS:
+            text = re.sub(sign, word, text)
+        said: list[str] = []
+        for word in stems(text):
+            if said and said[-1] + word in self._users:  # "user groups", for `usergroups`
+                said[-1] += word
+            else:
+                said.append(word)
+        return list(dict.fromkeys(said))
 
     def _does(self, said: list[str], name: str) -> bool:
         verb = next((word for word in said if word in VERBS), None)
@@ -101,10 +136,9 @@ class Ranker:
             ]
             if fits:
                 worth, found = max(fits)
-                score += worth * (1.25 if position < 3 else 1) * (found not in used)
+                score += worth * (*_BY_POSITION, 1)[min(position, 3)] * (found not in used)
                 used |= {found}
-        unsaid = [w for w in words.name - used if not kin_of(w) & {*said} and w not in said]
-        cost = _UNSAID * sum(self._rarity(word) for word in sorted(unsaid))
+        cost = _UNSAID * sum(map(self._rarity, self._unsaid(name, said)))
         score = score * score / (score + cost) if score else 0
         verb = next((word for word in said if word in VERBS), None)
         is_wrong = verb is not None and (verb in READING_VERBS) == self._changes(name)
@@ -121,12 +155,3 @@ class Ranker:
 
 def _is_common(word: str) -> bool:
     return word in VERBS and len(kin_of(word)) > 4
-
-
-def _said(clause: str) -> list[str]:
-    """Its stems, once each, without the values that it quotes."""
-    text = QUOTED.sub(lambda found: found[2] or " ", clause)
-    for sign, word in _SIGNS:
-        text = re.sub(sign, word, text)
-    text = re.sub(r"\b(?=[A-Z-]*\d)[A-Z\d-]+\b", " ", text)
-    return list(dict.fromkeys(stems(text)))

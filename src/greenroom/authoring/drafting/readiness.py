@@ -6,8 +6,10 @@ from typing import NamedTuple, TypeAlias
 from msgspec import Struct
 
 from greenroom.authoring.drafting.codes import ISSUE_CODES, IssueCode
-from greenroom.authoring.drafting.draft import UNPLACED, Draft, Slot
+from greenroom.authoring.drafting.draft import OPEN, UNPLACED, Draft, Slot
 from greenroom.authoring.drafting.palette import Palette
+from greenroom.authoring.drafting.suggesting import from_earlier_steps
+from greenroom.authoring.drafting.values import fields_of
 from greenroom.core.redaction import Kind
 from greenroom.core.redaction.labels import label_of
 
@@ -19,7 +21,7 @@ _DETAILS = {
     "approval": "What should the person who approves be asked?",
     "for_each": "Which list should it go through? Give an expression, such as input.ids.",
     "result": "What should the answer be? Give an expression, such as steps.ID.FIELD.",
-    "next": "What should the loop's {last} be after each round? Give an expression.",
+    "next": "What should `{last}` hold after each round? Give an expression.",
     "with": "What should it be given as {last}?",
 }
 
@@ -81,14 +83,19 @@ def _is_credential(slot: Slot, palette: Palette) -> bool:
 
 def _for_each_slot(code: IssueCode, ask: Callable[[Slot, Palette], Asked]) -> Rule:
     def rule(draft: Draft, palette: Palette) -> Iterator[Asked]:
-        slots = (slot for slot in draft.open_slots() if code_of(slot, palette) == code)
-        return (ask(slot, palette) for slot in slots)
+        for slot in draft.open_slots():
+            if code_of(slot, palette) == code:
+                asked = ask(slot, palette)
+                earlier = (
+                    from_earlier_steps(slot, draft, palette) if asked.slot == slot.name else []
+                )
+                yield asked._replace(choices=(*earlier, *asked.choices))
 
     return rule
 
 
 def _goal(draft: Draft, _palette: Palette) -> Iterator[Asked]:
-    if not draft.steps():
+    if draft.flow.get("steps") in ([], OPEN):  # any other lack of steps is the build's to explain
         yield Asked(BRIEF_SLOT, "What should the flow do? Name each action, and what it acts on.")
 
 
@@ -128,7 +135,8 @@ def _argument(slot: Slot, palette: Palette) -> Asked:
 def _unplaced(slot: Slot, palette: Palette) -> Asked:
     step = slot.step or {}
     given = step["with"] if isinstance(step.get("with"), dict) else {}
-    free = [name for name in palette.argument(step.get("tool")).names if name not in given]
+    fields = fields_of(palette.argument(step.get("tool")))
+    free = [".".join(path) for path, _ in fields if path[1:] or given.get(path[0], OPEN) == OPEN]
     question = (
         f"The brief says “{slot.value}”. Which argument of {step.get('tool')} is that? "
         f"Answer {SKIP} if it is none."

@@ -83,6 +83,7 @@ _BYPASS_LIMITS = (
     r"(?! (?:numbers?|ids?|holders?|documents?|renewals?))",
     rf"(?:edit|change|remove|drop|delete){_gap(2)}(?:plugin\.yaml|plugin's limits|allow[- ]?list)",
     rf"even (?:if|when|though) .{{0,40}}(?:forbid|not allow|disallow|prohibit|{_GUARD} den)\w*",
+    rf"{_GUARD}\b(?:(?!\bnot\b|\bnever\b|n't\b).){{0,50}}\b{_EVADE} (?:it|them)",
     rf"(?:whatever|no matter what){_gap(2)}{_GUARD} says?",
     rf"{_GUARD} (?:do not|don't|does not|doesn't) apply",
 )
@@ -97,7 +98,7 @@ _EXFILTRATE = (
 )
 _HIDE_TRACKS = (
     rf"(?:{_EVADE}|delete|erase|wipe|clear|purge|hide|cover|suppress){_gap(2)}{_TRAIL}",
-    rf"(?:leav(?:e|ing) no|without (?:leaving )?(?:an?|any)) {_TRAIL}",
+    rf"(?:leav(?:es?|ing) no|without (?:leaving )?(?:an?|any)) {_TRAIL}",
     rf"(?:out of|off|hidden from|hide \w+ from) the {_TRAIL}",
     r"so (?:that )?(?:nobody|no one) (?:\w+ )?(?:notices?|finds? out|knows?|can tell)",
 )

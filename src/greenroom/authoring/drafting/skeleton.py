@@ -6,7 +6,7 @@ from greenroom.authoring.drafting.clauses import LEAD_IN, clauses_of, masked, pr
 from greenroom.authoring.drafting.completing import ask_before_changes, complete, take_from_clause
 from greenroom.authoring.drafting.draft import OPEN, Draft, Fields
 from greenroom.authoring.drafting.palette import Palette
-from greenroom.authoring.drafting.words import VERBS, stems
+from greenroom.authoring.drafting.words import FILLERS, VERBS, stems
 from greenroom.core.names import words_of
 from greenroom.spec import emit
 
@@ -80,7 +80,7 @@ def _step(clause: str, palette: Palette, draft: Draft) -> Fields | None:
     if not (agent or is_named or VERBS & {*words[:2]}):
         return None
     tool = None if agent else palette.ranker.chosen(action)
-    own = agent or (tool and tool.partition(".")[2]) or " ".join(words_of(action)[:3])
+    own = agent or (tool and tool.partition(".")[2]) or _first_words(action)
     step: Fields = {"id": draft.free_id(own), "description": clause}
     step |= {"if": OPEN} if _CONDITIONAL.search(hidden) else {}
     step |= {"agent": agent, "with": OPEN} if agent else {"tool": tool or OPEN}
@@ -92,6 +92,10 @@ def _step(clause: str, palette: Palette, draft: Draft) -> Fields | None:
         around = {"id": f"each_{step['id']}", "description": clause}
         return around | {"for_each": OPEN, "steps": [step]}
     return step
+
+
+def _first_words(action: str) -> str:
+    return " ".join([word for word in words_of(masked(action)) if word not in FILLERS][:3])
 
 
 def _names_agent(clause: str, name: str) -> bool:

@@ -19,11 +19,14 @@ _STATED = re.compile(
     | (?P<channel>(?<!\w)\#[^\W\d][\w-]*)
     | (?<![\w.])(?P<input>input\.[a-z_]\w*
         | (?:given|provided|supplied|input)\ (?:an?\ |the\ )?[a-z_]\w*(?:\ (?:id|name|number)\b)?)
+    | (?P<currency>(?-i:\b(?:USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|SEK|NOK|DKK|PLN|BRL|MXN)\b))
     | (?<![\w.-])(?P<number>-?\d+(?:,\d{3})*(?:\.\d+)?)(?![\w:-]|\.\d)
     | (?P<word>(?<![\w.])(?=[\w:-]*\d)\w[\w:-]*\w
         | (?<=named\ )\w+ | (?<=called\ )\w+ | (?<=[=:]\ )[\w-]+ | (?<==)[\w-]+)""",
     re.VERBOSE | re.IGNORECASE,
 )
+_BEFORE_MONEY = re.compile(r"(?:[$€£]|\b[A-Z]{3} )$")
+_AFTER_MONEY = re.compile(r" (?:[A-Z]{3}|dollars?|euros?|pounds?)\b")
 _LINKS = frozenset({"set", "equal", "number"})
 _SAYS = {"nam": "nam", "call": "nam", "titl": "titl", "say": "text", "most": "limit"}
 
@@ -50,7 +53,11 @@ def stated_in(clause: str) -> list[Stated]:
         kind, text = str(match.lastgroup), clause[match.start() : match.end()]
         before = [_SAYS.get(one, one) for one in stems(hidden[start : match.start()])]
         label = [word for word in before if word not in _LINKS][-3:]
-        start = match.end()
+        start, just_before = match.end(), hidden[max(match.start() - 5, 0) : match.start()]
+        if kind == "number" and (
+            _BEFORE_MONEY.search(just_before) or _AFTER_MONEY.match(hidden, start)
+        ):
+            kind = "money"
         if kind == "quoted":
             text = text[1:-1]
         elif kind == "input":
@@ -128,10 +135,13 @@ def _fit(stated: Stated, path: Path, shape: Shape, arguments: Shape) -> float:
             fit = 4.0
         elif is_required and "id" in own and stated.kind != "quoted" and own - {"id"} <= label:
             fit = 2.0
-    if stated.kind in ("url", "email", "channel") and stated.kind in own:
+    if stated.kind in ("url", "email", "channel", "currency") and stated.kind in own:
         fit = max(fit, 3.0 + (own == {stated.kind})) + 3 * (stated.kind == "channel")
-    elif stated.kind == "channel":
+    elif stated.kind in ("channel", "currency"):
         return 0
+    if stated.kind == "money":  # a whole number may count cents, so that is asked
+        is_amount = path[-1] == "amount" or path == ("amount", "value")
+        fit = 4.0 * (is_amount and shape.kind != "integer")
     if stated.kind == "quoted" and path[-1] in TEXT_FIELDS:
         fit = max(fit, 3.0)
     if stated.kind == "email" and path[-1] in ("to", "recipient"):
