@@ -109,6 +109,7 @@ API = {
     "plugin.log": (EVERYONE, {}),
     "plugin.rollback": (ADMINS, {}),
     "plugin.state": (EVERYONE, {}),
+    "flow.build": (EVERYONE, {"packages": True}),
     "plugin.explain": (EVERYONE, {"files": True}),
     "plugin.offers": (GOVERNANCE, {}),
     "policy.add": (ADMINS, {"rule": {"match": "refund", "action": "ask", "when": NUMERIC}}),

@@ -59,3 +59,5 @@ class Listed:
     scopes: tuple[str, ...] = ()  # the OAuth scopes that an operation asks for
     idempotent: bool = False  # MCP's hint
     whole: Json = field(default=None, compare=False)  # its entry in the source's list of tools
+    # The JSON Schema of what it gives, if its source says.
+    result: Callable[[], Json] = field(default=lambda: None, compare=False)

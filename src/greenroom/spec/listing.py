@@ -60,7 +60,12 @@ def listed_tool(source: str, file: str, tool: dict[str, Any]) -> Listed:
         partial(Inputs, next((tool[key] for key in _SCHEMA_KEYS if key in tool), None)),
         idempotent=hints.get("idempotentHint", hints.get("idempotent_hint")) is True,
         whole=tool,
+        result=partial(_same, tool.get("outputSchema", tool.get("output_schema"))),
     )
+
+
+def _same(schema: Json) -> Json:
+    return schema
 
 
 class _Stored(msgspec.Struct, omit_defaults=True):
@@ -70,6 +75,7 @@ class _Stored(msgspec.Struct, omit_defaults=True):
     stated: tuple[FunctionClass, ClassFrom] | None = None
     schema: Json = None
     idempotent: bool = False
+    result: Json = None
 
 
 def stored_listing(functions: Sequence[Listed]) -> bytes:
@@ -82,6 +88,7 @@ def stored_listing(functions: Sequence[Listed]) -> bytes:
             one.stated,
             one.inputs().schema,
             one.idempotent,
+            one.result(),
         )
         for one in sorted(functions, key=attrgetter("name"))
     ]
@@ -98,6 +105,7 @@ def from_stored(source: str, body: bytes) -> list[Listed]:
             row.stated,
             partial(Inputs, row.schema),
             idempotent=row.idempotent,
+            result=partial(_same, row.result),
         )
         for row in msgspec.json.decode(body, type=list[_Stored])
     ]

@@ -124,13 +124,27 @@ def could_be_a_tenant(file: Path, store: Path) -> bool:
 
 
 def make_room_for(file: Path) -> None:
-    """The state folder holds customers' data: it is private, and ignores itself in git."""
-    folder = file.parent
     try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if folder.name == _STATE_FOLDER and not (folder / ".gitignore").exists():
-            (folder / ".gitignore").write_text("*\n")
+        _make_private(file.parent)
         file.touch(mode=0o600)
     except OSError as error:
         fix = "work in a folder that you may write to, or set GREENROOM_DB"
         raise GreenroomError.of("store", f"cannot make {file}: {error.strerror}", fix) from None
+
+
+def state_folder(plugin: Path) -> Path:
+    """It is made if need be."""
+    folder = plugin / _STATE_FOLDER
+    try:
+        _make_private(folder)
+    except OSError as error:
+        fix = "work in a folder that you may write to, or name another with --out"
+        raise GreenroomError.of("store", f"cannot make {folder}: {error.strerror}", fix) from None
+    return folder
+
+
+def _make_private(folder: Path) -> None:
+    """The state folder holds customers' data: it is private, and ignores itself in git."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if folder.name == _STATE_FOLDER and not (folder / ".gitignore").exists():
+        (folder / ".gitignore").write_text("*\n")

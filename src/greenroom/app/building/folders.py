@@ -5,10 +5,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from greenroom.app.building.packages import write_package
 from greenroom.authoring.build import Builder, QualityReport, unbuilt
 from greenroom.authoring.build.checks import Check
+from greenroom.authoring.build.literals import masked
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
+from greenroom.reports.build.package import package_of
 from greenroom.store.plugin_folder import PluginFolder
 from greenroom.store.programs import program_to_build
 
@@ -27,8 +30,23 @@ def build_from_folder(
     checks: Mapping[str, Check] | None = None,
     draw: bool = True,
 ) -> Built:
+    """Files that do not load, or lack the flow, give a report with `build:error`."""
     try:
-        report = Builder(program_to_build(folder, limits)).build(flow, checks)
+        built = built_by(Builder(program_to_build(folder, limits)), flow, checks, draw=draw)
     except GreenroomError as error:
-        report = unbuilt(flow, list(error.diagnostics))
-    return Built(report)
+        built = not_built(flow, error)
+    if out is not None:
+        write_package(out, built.files)
+    return built
+
+
+def built_by(
+    builder: Builder, flow: str, checks: Mapping[str, Check] | None = None, *, draw: bool
+) -> Built:
+    report = builder.build(flow, checks)
+    return Built(report, package_of(report, builder.subject(flow), draw=draw))
+
+
+def not_built(flow: str, error: GreenroomError) -> Built:
+    report = unbuilt(flow, list(map(masked, error.diagnostics)))
+    return Built(report, package_of(report, None, draw=False))

@@ -1,8 +1,10 @@
 """Judges a revision by its own files. It changes nothing that runs."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from greenroom.app.context import Context
+from greenroom.app.plugins.gate_build import check_build, loosened
 from greenroom.app.plugins.gate_cases import judge_cases, replay_cases
 from greenroom.app.plugins.gate_comparing import (
     Compared,
@@ -35,6 +37,7 @@ def judge(context: Context, candidate: Opened, installed: str | None, *, compare
     listed = opened_files(context, candidate.snapshot, candidate.label, listings=listings)
     plugin = listed.folder.load()
     gate, baseline = plugin.about.gate, opened(context, installed) if installed else None
+    builds = check_build(replace(candidate.program(), plugin=plugin))
     replayed = replay_cases(within, gate, baseline.program().lines if baseline else ())
     coverage = [
         *quality_coverage(context_of(context, listed), gate),
@@ -46,14 +49,15 @@ def judge(context: Context, candidate: Opened, installed: str | None, *, compare
         compared = compared_before(context, baseline, candidate, [*unproven]) if baseline else None
     elif baseline is None or baseline.revision == candidate.revision:
         compared = not_compared("no other revision is installed to compare it with")
-    elif replayed.has_failures or any(one.stops for one in coverage):
+    elif replayed.has_failures or any(one.stops for one in (*builds, *coverage)):
         compared = not_compared("it was not run, as the gate stops before it")
     else:
         compared = compare_live(context, baseline, candidate, asked)
     comparisons, measured = compared or Compared([], set())
     cases = judge_cases(within, replayed, gate, measured)
-    checks = [files, sources, cases, *coverage, *comparisons]
-    notes = _lowered(baseline.program().plugin.about.gate, gate) if baseline else []
+    checks = [files, sources, *builds, cases, *coverage, *comparisons]
+    was = baseline.program().plugin.about if baseline else plugin.about
+    notes = [*_lowered(was.gate, gate), *loosened(was.limits, plugin.about.limits)]
     return Judged(GateReport(any(one.stops for one in checks), checks, notes), plugin, listings)
 
 

@@ -11,12 +11,13 @@ from greenroom.core.diagnostic import Place
 from greenroom.store.installs import install_bodies
 
 CheckName: TypeAlias = Literal[
-    "files", "sources", "cases", "quality_coverage", "path_coverage", "comparison"
+    "files", "sources", "build", "cases", "quality_coverage", "path_coverage", "comparison"
 ]
 CheckOutcome: TypeAlias = Literal["passed", "failed", "errored", "not_measured"]
 TITLES: dict[CheckName, str] = {
     "files": "Files",
     "sources": "Sources",
+    "build": "Build",
     "cases": "Cases",
     "quality_coverage": "Quality coverage",
     "path_coverage": "Policy-path coverage",

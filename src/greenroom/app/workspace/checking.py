@@ -14,6 +14,7 @@ from greenroom.app.plugins.suggested import rules_of
 from greenroom.app.plugins.versions import Opened, opened
 from greenroom.app.workspace.reach import FileName, require_editable
 from greenroom.app.workspace.reading import VersionQuery
+from greenroom.authoring.build import Builder
 from greenroom.core.access import ADMINISTER, VIEW
 from greenroom.core.diagnostic import Diagnostic, Place, warning
 from greenroom.core.errors import GreenroomError
@@ -55,6 +56,7 @@ def check_files(context: Context, query: CheckQuery) -> Problems:
         code |= {name for name in program.files if name.endswith(".py")}
         listed = version.folder.with_listings(program.plugin)
         problems += _unlisted_names(replace(program, plugin=listed), version.folder)
+        problems = _with_builds(problems, replace(program, plugin=listed))
     with noting(problems):
         rules_of(context, loaded.load())
     with noting(problems):
@@ -81,6 +83,14 @@ def _unlisted_names(program: Program, folder: PluginFolder) -> Iterator[Diagnost
     for found in program.unknown_functions(program.lines, catalog, unlisted):
         message = f"{found.message}, as the sources were last listed"
         yield warning(found.code, message, found.place, found.fix)
+
+
+def _with_builds(problems: list[Diagnostic], program: Program) -> list[Diagnostic]:
+    """Where a build finds that a function is unknown, that is more than a warning."""
+    reports = list(map(Builder(program).build, program.flows)) if program.flows else []
+    found = [one for report in reports for one in (*report.failures, *report.warnings)]
+    places = {one.place for one in found}
+    return [*(one for one in problems if one.place not in places), *found]
 
 
 def _syntax(folder: PluginFolder, file: str) -> Iterator[Diagnostic]:

@@ -30,13 +30,13 @@ class Operation(Struct):
     request: str | None = None  # as in `GET /pets/{id}`
 
 
-class Host(Struct):
+class Host(Struct, frozen=True):
     host: str | None  # None when a variable holds it, or nothing names it
     variable: str | None
     through: str  # a source, or an agent with a harness
 
 
-class Credential(Struct):
+class Credential(Struct, frozen=True):
     variable: str  # its name, never its value
     used_as: str
     through: str
@@ -55,6 +55,7 @@ class Uses(Struct):
 class QualityReport(Struct, kw_only=True):
     schema: str = SCHEMA
     flow: str
+    file: str | None = None  # None when the plugin's files do not load
     outcome: Literal["passed", "failed"]
     failure_codes: list[str] = []  # in the order of the checks
     checks: list[CheckResult] = []

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from greenroom.runtime.ports import SetupError
 from greenroom.spec.listed import Endpoint, Scheme
+from greenroom.spec.openapi.binding import choices_of, unbound
 from greenroom.spec.tools import McpServer, Source, is_url
 
 
@@ -50,32 +51,13 @@ class Binder:
 
     def _chosen(self, source: Source, endpoint: Endpoint) -> list[str]:
         """The schemes to send: those of the first choice that is bound, and preferably set."""
-        given = {name.lower() for name in source.headers}
-        usable = {name: one for name, one in endpoint.schemes.items() if one.kind != "unsupported"}
-        by_header = {
-            name
-            for name, one in endpoint.schemes.items()
-            if one.kind != "query"
-            and ("cookie" if one.kind == "cookie" else one.name.lower()) in given
-        }
-        choices = [[name for name in one if name not in by_header] for one in endpoint.security]
-        bound = [one for one in choices if set(one) <= usable.keys() & source.credentials.keys()]
-        if choices and not bound:
-            raise SetupError(self._unbound(choices, usable, source))
-        wanted = [one for one in bound if one]
+        choices = choices_of(source, endpoint)
+        if choices.offered and not choices.bound:
+            raise SetupError("; ".join(unbound(self._source, source, choices)))
+        wanted = [one for one in choices.bound if one]
         is_set = self._environment.get
         ready = [one for one in wanted if all(is_set(source.credentials[name]) for name in one)]
         return next(iter(ready + wanted), [])
-
-    def _unbound(self, choices: list[list[str]], usable: dict[str, Scheme], source: Source) -> str:
-        needs = " or ".join(" with ".join(map(repr, choice)) for choice in choices)
-        fix = "Greenroom cannot send that kind, so bind its header under `headers` in tools.yaml"
-        for choice in choices:
-            if set(choice) <= usable.keys():
-                pairs = (f"{name}: {source.credentials.get(name, 'VARIABLE')}" for name in choice)
-                fix = f"in tools.yaml, give the source `credentials: {{{', '.join(pairs)}}}`"
-                break
-        return f"the source {self._source!r} needs the credential {needs}; {fix}"
 
     def headers(self, bound: Mapping[str, str]) -> Credentials:
         return Credentials({name.lower(): self._value(one) for name, one in bound.items()})

@@ -81,6 +81,13 @@ def gather(
     )
 
 
+def flow_facts(program: Program, name: str) -> tuple[FlowFact, dict[str, FunctionFact]]:
+    """What one flow's chart needs, and no more."""
+    plugin = _Plugin(program, ())
+    flow = plugin.flow(name)
+    return flow, {one: plugin.function(one, [name], None) for one in flow.functions}
+
+
 def _scope(program: Program, flow: str | None) -> list[str]:
     if flow is None:
         return [*program.agents, *program.flows]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from greenroom.core.function import FunctionClass
@@ -10,6 +11,7 @@ from greenroom.spec.listed import Listed, Supplied
 from greenroom.spec.openapi.access import Access, schemes_of
 from greenroom.spec.openapi.inputs import Operation
 from greenroom.spec.openapi.references import ReadFile, References, Spot
+from greenroom.spec.openapi.responses import result_schema
 from greenroom.spec.source_file import SourceFile
 
 _METHODS = {
@@ -58,6 +60,7 @@ def openapi_functions(
                 (stated, "method"),
                 operation.inputs,
                 _scopes(spot),
+                result=partial(result_schema, method, spot, root, references),
             )
         )
     references.require_whole(needed)

@@ -21,10 +21,12 @@ _KEPT_AS_WRITTEN = frozenset(
 _DEEPEST = 32  # a schema below this goes to `$defs`, which keeps the stack and the JSON shallow
 
 
-def standalone(schema: dict[str, Any], references: References) -> dict[str, Any]:
+def standalone(
+    schema: dict[str, Any], references: References, *, is_response: bool = False
+) -> dict[str, Any]:
     """What is referred to once is written in its place. What is shared or circular is written
     once, under `$defs`."""
-    return _Writer(schema, references).result
+    return _Writer(schema, references, is_response).result
 
 
 def is_read_only(schema: Any, references: References) -> bool:
@@ -48,8 +50,8 @@ def _map_parts(schema: dict[str, Any], change: Callable[[Any], Any]) -> dict[str
 
 
 class _Writer:
-    def __init__(self, root: dict[str, Any], references: References) -> None:
-        self._references = references
+    def __init__(self, root: dict[str, Any], references: References, is_response: bool) -> None:
+        self._references, self._is_response = references, is_response
         self._uses = self._count_uses(root)
         self._names: dict[int, str] = {}
         self._waiting: dict[str, Any] = {}
@@ -82,6 +84,8 @@ class _Writer:
         made = _map_parts(schema, lambda part: self._write(part, depth + 1))
         self._leave_out_read_only(schema, made)
         _modernise(schema, made)
+        if self._is_response:
+            _read_as_meant(schema, made)
         target = self._references.target(schema)
         return made if target is None else self._joined(target, made, depth)
 
@@ -106,7 +110,7 @@ class _Writer:
     def _leave_out_read_only(self, schema: dict[str, Any], made: dict[str, Any]) -> None:
         if type(made.get("required")) is not list:  # a parameter's own `required: true`
             made.pop("required", None)
-        written = schema["properties"] if "properties" in made else {}
+        written = schema["properties"] if "properties" in made and not self._is_response else {}
         for name in [name for name in written if is_read_only(written[name], self._references)]:
             del made["properties"][name]
             if "required" in made:
@@ -119,6 +123,17 @@ def _modernise(schema: dict[str, Any], made: dict[str, Any]) -> None:
         made.update(type="string", format="binary")
     if True in (schema.get("nullable"), schema.get("x-nullable")) and type(made.get("type")) is str:
         made["type"] = [made["type"], "null"]
+    if "discriminator" in schema and not made.keys() & {"oneOf", "anyOf"}:
+        made.setdefault("additionalProperties", True)  # it stands for its subtypes too
     for exclusive, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
         if type(made.get(exclusive)) is bool and made.pop(exclusive) and bound in made:
             made[exclusive] = made.pop(bound)
+
+
+def _read_as_meant(schema: dict[str, Any], made: dict[str, Any]) -> None:
+    """Of a response."""
+    if schema.get("type") == "file" or schema.get("format") == "binary":
+        made.clear()  # text, or a note of its size
+    elif type(made.get("items")) is list and not made.keys() & {"type", "anyOf"}:
+        # Swagger 2 has no `anyOf`, and converters write its choices so.
+        made["anyOf"] = [*made.pop("items"), {"type": "array"}]

@@ -6,6 +6,7 @@ from markupsafe import Markup
 from msgspec import Meta, Struct
 from starlette.responses import Response
 
+from greenroom.app.building.operations import BuildQuery, build_flows
 from greenroom.app.explaining import ExplainQuery, explain_plugin
 from greenroom.app.operation import Count, Name
 from greenroom.app.plugins.diffing import changed_lines
@@ -27,6 +28,7 @@ from greenroom.app.workspace.reading import (
 from greenroom.core.access import ADMINISTER
 from greenroom.core.errors import ConflictError, GreenroomError, NotFoundError
 from greenroom.reports import test_wording
+from greenroom.reports.build import wording as build_wording
 from greenroom.reports.explain import wording
 from greenroom.reports.explain.files import DRAWING
 from greenroom.server.studio.diff_rows import DiffRow, rows_of
@@ -43,7 +45,7 @@ class Address(Struct):
     file: FileName | None = None
     revision: Name = DRAFT
     line: Count | None = None
-    tab: Literal["problems", "checks", "explain"] = "problems"
+    tab: Literal["problems", "build", "checks", "explain"] = "problems"
     flow: Annotated[str, Meta(max_length=200)] | None = None
 
 
@@ -101,7 +103,11 @@ def _inspected(
     try:
         check = CheckQuery(revision=at.revision, file=view.file if view else None, text=typed)
         found["problems"] = visit.call(check_files, check).problems
-        if at.tab == "checks":
+        if at.tab == "build":
+            builds = visit.call(build_flows, BuildQuery(revision=at.revision))
+            built = next((one for one in builds.flows if view and one.file == view.file), None)
+            found |= {"builds": builds, "built": built, "wording": build_wording}
+        elif at.tab == "checks":
             stored = visit.call(stored_coverage, VersionQuery(revision=at.revision))
             found |= {"stored": stored, "wording": test_wording}
         elif at.tab == "explain":

@@ -1,0 +1,1 @@
+"""A flow's build, for its reviewer."""
