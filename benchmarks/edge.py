@@ -72,7 +72,7 @@ def serving(folder: Path) -> Iterator[_Client]:
             process.terminate()
 
 
-def _batches(traces: int) -> tuple[list[bytes], int]:
+def batches(traces: int) -> tuple[list[bytes], int]:
     """The demo's jobs as GenAI spans, padded with one attribute to 1.3 KB on average."""
     spans = []
     for request in inputs.otlp_requests(traces):
@@ -125,20 +125,24 @@ def _bare_seconds(bodies: list[bytes], file: Path) -> float:
         return time.perf_counter() - started
 
 
+def seconds_until_queryable(edge: _Client, bodies: list[bytes], traces: int) -> float:
+    started = time.perf_counter()
+    for body in bodies:
+        edge.send("/v1/traces", body, "application/x-protobuf")
+    while json.loads(edge.send("/api/v1/job.list", b'{"limit": 1}'))["total"] < traces:
+        time.sleep(0.01)
+    return time.perf_counter() - started
+
+
 def receiving(folder: Path) -> Iterator[Figure]:
     # First, since a child's peak starts at the size of its parent.
     bare = python("import fastapi, sqlalchemy, uvicorn").megabytes
     traces = 16_000
-    bodies, spans = _batches(traces)
+    bodies, spans = batches(traces)
     with serving(folder) as edge:
         edge.send("/studio")
         idle = edge.megabytes()
-        started = time.perf_counter()
-        for body in bodies:
-            edge.send("/v1/traces", body, "application/x-protobuf")
-        while json.loads(edge.send("/api/v1/job.list", b'{"limit": 1}'))["total"] < traces:
-            time.sleep(0.01)
-        ours = spans / (time.perf_counter() - started)
+        ours = spans / seconds_until_queryable(edge, bodies, traces)
     floor = spans / _bare_seconds(bodies, folder / "bare.db")
     work = f"Receive {spans:,} spans, until queryable"
     yield Figure(
