@@ -56,4 +56,4 @@ def _read(
                 take(batch)
                 batch, held = [], 0
     take(batch)
-    return TableSum(table.name, count, f"{total % 2**256:064x}")
+    return TableSum(str(table.name), count, f"{total % 2**256:064x}")
