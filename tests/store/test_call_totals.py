@@ -3,7 +3,6 @@ from collections import Counter
 
 from greenroom.core.job import Content, Job, Origin, Record, Step, StepContent, StepKind
 from greenroom.store.call_totals import totals
-from greenroom.store.database import Store
 from greenroom.store.erasure import erase
 from greenroom.store.job_writer import Entry, write_jobs
 
@@ -23,8 +22,8 @@ def recounted(jobs):
     return {name: (calls[name], failed[name], callers[name]) for name in calls}
 
 
-def test_totals_equal_a_recount_after_any_writes_replacements_and_erasures():
-    chance, stored, store = random.Random(1), {}, Store.scratch()
+def test_totals_equal_a_recount_after_any_writes_replacements_and_erasures(store):
+    chance, stored = random.Random(1), {}
     for _ in range(80):
         ids = chance.sample("0123456789", 3)
         with store.writing() as connection:
@@ -37,4 +36,3 @@ def test_totals_equal_a_recount_after_any_writes_replacements_and_erasures():
                 write_jobs(connection, list(map(Entry.of, records)), 0)
                 stored |= {job.id: job for job in jobs}
             assert totals(connection) == recounted(stored.values())
-    store.close()

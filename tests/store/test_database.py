@@ -19,7 +19,7 @@ from tests.support import chat
 
 
 @pytest.fixture
-def store(tmp_path):
+def file_store(tmp_path):
     with closing(Store.open(tmp_path / "jobs.db")) as opened:
         yield opened
 
@@ -29,8 +29,8 @@ def indexes(connection):
     return sorted(connection.scalars(query))
 
 
-def test_the_migrations_make_the_schema_that_a_new_store_has(store):
-    with create_engine("sqlite://").begin() as migrated, store.reading() as new:
+def test_the_migrations_make_the_schema_that_a_new_store_has(file_store):
+    with create_engine("sqlite://").begin() as migrated, file_store.reading() as new:
         migrate.upgrade(migrated, "test")
         assert migrate.revision_of(migrated) == migrate.revision_of(new) == REVISION
         assert compare_metadata(MigrationContext.configure(migrated), metadata) == []
@@ -79,7 +79,8 @@ def test_a_file_that_is_no_database_is_refused_and_left_as_it_is(tmp_path):
     assert file.read_text() == "my notes " * 100
 
 
-def test_a_full_disk_is_a_message_and_undoes_the_batch(store):
+def test_a_full_disk_is_a_message_and_undoes_the_batch(file_store):
+    store = file_store
     record = read_chat_record(chat(request="long " * 100_000, id="j"))
     with pytest.raises(GreenroomError, match="free some disk space"), store.writing() as connection:
         connection.exec_driver_sql("PRAGMA max_page_count = 1")

@@ -1,0 +1,60 @@
+"""What a transaction promises, on each database."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from sqlalchemy import delete, exc, update
+
+from greenroom.core.audit import verify
+from greenroom.store import inbox
+from greenroom.store.audit import all_entries, append_entry
+from greenroom.store.schema import audit
+from greenroom.store.settings import jobs_version, note_jobs_changed
+
+
+def test_those_who_make_a_store_at_once_and_then_race_to_write_lose_nothing(location):
+    def write(_):
+        with closing(location.open()) as own:
+            for turn in range(10):
+                with own.writing(flush=turn % 2 == 0) as connection:
+                    note_jobs_changed(connection)
+                    append_entry(connection, 10**18, "a", "job.import", None, {})
+                with own.appending() as connection:
+                    inbox.add_to_inbox(connection, 1, [("a", b"1"), ("b", b"2")])
+
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(write, range(4)))
+    with closing(location.open()) as store, store.reading() as connection:
+        assert jobs_version(connection) == 40
+        assert [entry.number for entry in all_entries(connection)] == list(range(1, 41))
+        assert verify(all_entries(connection)).problem is None
+        assert len(inbox.oldest_waiting(connection, 10**6)) == 80
+
+
+def test_a_reader_keeps_its_view_and_does_not_wait_for_the_writer(store):
+    with store.reading() as early:
+        assert jobs_version(early) == 0
+        with store.writing() as connection:
+            note_jobs_changed(connection)
+            with store.reading() as meanwhile:
+                assert jobs_version(meanwhile) == 0
+        assert jobs_version(early) == 0
+    with store.reading() as late:
+        assert jobs_version(late) == 1
+
+
+def test_a_write_that_raises_leaves_nothing(store):
+    with pytest.raises(ZeroDivisionError), store.writing() as connection:
+        note_jobs_changed(connection)
+        raise ZeroDivisionError
+    with store.writing() as connection:
+        assert jobs_version(connection) == 0
+
+
+@pytest.mark.parametrize("change", [delete(audit), update(audit).values(actor="b")])
+def test_the_audit_trail_only_grows(store, change):
+    with store.writing() as connection:
+        append_entry(connection, 10**18, "a", "job.import", None, {})
+    with pytest.raises(exc.DBAPIError, match="append-only"), store.writing() as connection:
+        connection.execute(change)
