@@ -1,17 +1,19 @@
 """`corpus authoring-eval` over a scripted model on loopback, and over its recorded answers."""
 
-import hashlib
 import json
+import re
 
 import pytest
 
 from greenroom.authoring.drafting.evaluation.rows import CATEGORIES
 from tests.flow_author.shop import LOOK, MODEL, POST, reply, write_example
 from tests.provider import KEY, Hang, Status
+from tests.sealing.mutating import assert_derived_leaves_are_held, edit
 
 EVAL = ("corpus", "authoring-eval", "--root", "corpus", "--out", "out")
 LIVE = (*EVAL, "--model", MODEL)
 REPORT = "out/authoring-eval.json"
+DERIVED = re.compile(r"passed|summary|rows\[\d+\]\.(?:passed|blocks|failure_category|drift)")
 RENAMED = reply(LOOK | {"id": "first"}, POST | {"id": "second"})
 
 
@@ -120,29 +122,15 @@ def test_a_stale_or_absent_answer_is_not_measured_and_never_passes(greenroom, pr
     }
 
 
-@pytest.mark.parametrize(
-    "edit",
-    [
-        lambda report: report.update(passed=True),
-        lambda report: report["summary"].update(llm_call_count=0),
-        lambda report: report["rows"][0].update(failure_category=None, passed=True),
-        lambda report: report["rows"][0]["drift"].update(missing_operations=[]),
-        lambda report: report["rows"][0].update(source="live"),
-        lambda report: report["retention"].update(safe_to_archive=True),
-    ],
-)
-def test_an_edited_report_fails_with_a_fresh_digest(greenroom, shipping, edit):
+def test_an_edited_report_fails_with_a_fresh_digest(greenroom, shipping):
     takes = {"shipping": {"answers": [{"text": reply(POST)}]}}
     answers = greenroom.write("a.json", json.dumps({"model": "scripted:x", "takes": takes}))
-    report = greenroom.json(*EVAL, "--answers", answers, code=1)
-    assert greenroom.json("report", "verify", REPORT)["verified"]
-    edit(report)
-    data = json.dumps(report).encode()
-    greenroom.write(REPORT, data)
-    greenroom.write(
-        f"{REPORT}.sha256", f"{hashlib.sha256(data).hexdigest()}  authoring-eval.json\n"
-    )
-    assert not greenroom.json("report", "verify", REPORT, code=1)["verified"]
+    greenroom(*EVAL, "--answers", answers, code=1)
+    greenroom("report", "verify", REPORT)
+    file = greenroom.folder / REPORT
+    assert_derived_leaves_are_held(file, DERIVED.match)
+    edit(file, lambda report: report["rows"][0].update(source="live"))
+    assert "its source is not" in greenroom("report", "verify", REPORT, code=1).output
 
 
 @pytest.mark.parametrize(

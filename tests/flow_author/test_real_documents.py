@@ -34,7 +34,7 @@ def briefs(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "figures"), [("tuned", (30, 28, 30, 24, 0)), ("held_out", (40, 0, 0, 0, 0))]
+    ("name", "figures"), [("tuned", (30, 28, 30, 25, 0)), ("held_out", (40, 25, 35, 20, 2))]
 )
 def test_the_manuals_figures_for_the_ranking(palette, name, figures):
     """Briefs; right first; right among five; chosen without asking; of those, wrong."""

@@ -197,7 +197,7 @@ def test_an_example_furnishes_an_empty_plugin_and_leaves_its_limits(greenroom):
 
 def test_a_terminal_is_prompted_until_the_answers_are_good(author, greenroom):
     keyboard, terminal = pty.openpty()
-    os.write(keyboard, b"1\nmuch\n12.5\n")
+    os.write(keyboard, b"1\nmuch\n12.5\n\x04")
     command = [
         EXECUTABLE,
         "flow",
@@ -205,7 +205,7 @@ def test_a_terminal_is_prompted_until_the_answers_are_good(author, greenroom):
         "--name",
         "x",
         "--no-llm",
-        "Pay back a refund, order A-1",
+        "Pay back a refund for order A-1",
     ]
     done = subprocess.run(command, stdin=terminal, capture_output=True, text=True, timeout=120)
     os.close(keyboard)

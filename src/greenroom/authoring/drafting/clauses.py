@@ -14,6 +14,12 @@ _NEW_BLOCK = re.compile(r"\n\s*\n|^[ \t]*(?:[-*+•]|\d{1,2}[.)])[ \t]+(?:\[.\] 
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,2}|__)(?=\w)([^*\n]{1,200}?)\1(?![\w*])")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.) ")
 _JOINT = re.compile(r"(?:;|,? and then|,? then|, and|,| and) (?=(\w+))", re.IGNORECASE)
+# "and order A-1" goes on with a list of values, where "and order a pet" begins a clause.
+_A_VALUE = re.compile(
+    r"(?:order|message|issue|label|record|email|score|place|start|end)"
+    r"(?:[.,]?$|,| (?:id|of|from|address|number|date|time)\b| \S*[\d@]| \"_*\"[.,]?$)",
+    re.IGNORECASE,
+)
 _OPENERS = ("if", "when", "unless", "for", "never", "only", "do", "don")
 LEAD_IN = re.compile(
     r"(?:given|for (?:each|every)|if|only if|when|whenever|unless|once|after|with|using)\b[^,]*",
@@ -61,8 +67,7 @@ def _clauses(sentence: str) -> Iterator[str]:
     for joint in _JOINT.finditer(hidden):
         word, so_far = joint[1].lower(), hidden[start : joint.start()]
         is_sure = ";" in joint[0] or "then" in joint[0].lower()
-        # "and order 12" goes on with a list of values, where "and order a pet" begins a clause.
-        is_value = re.match(r"\w+ (?:id\b|[\"\d#]\S*$|\d)", hidden[joint.end() :].rstrip("."))
+        is_value = _A_VALUE.match(hidden, joint.end())
         is_verb = stem(word) in VERBS and not word.endswith(("s", "ed", "ing")) and not is_value
         if (is_sure or is_verb or word in _OPENERS) and not LEAD_IN.fullmatch(so_far):
             yield sentence[start : joint.start()].strip(" ,")

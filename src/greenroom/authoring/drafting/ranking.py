@@ -31,7 +31,7 @@ _SIGNS = (
 class Ranked(NamedTuple):
     name: str
     score: float
-    is_named: bool  # the clause has a word of its name or summary that is no common verb
+    is_named: bool  # the clause shares more than a common verb with its name or summary
 
 
 class _Words(NamedTuple):
@@ -69,7 +69,10 @@ class Ranker:
             own = name.partition(".")[2]
             if name in spelled or (own in spelled and not (own.isalpha() and own.islower())):
                 scores[name] += _SPELLED
-        nouns = {kin for word in said for kin in (word, *kin_of(word)) if not _is_common(word)}
+        telling = [
+            w for w in said if w not in READING_VERBS and (w != said[0] or len(kin_of(w)) < 4)
+        ]
+        nouns = {kin for word in telling for kin in (word, *kin_of(word))}
         ranked = [
             Ranked(name, score, score >= _SPELLED or bool(nouns & (words.name | words.summary)))
             for name, words in self._words.items()
@@ -151,7 +154,3 @@ class Ranker:
         choices = (str(one) for field in shape.names for one in shape.at((field,)).choices)
         named = left & {*stems(" ".join([*shape.names, *choices]))}
         return _IN_ARGUMENTS * sum(min(self._rarity(word), 3) for word in sorted(named))
-
-
-def _is_common(word: str) -> bool:
-    return word in VERBS and len(kin_of(word)) > 4

@@ -58,7 +58,7 @@ _FILE = r"(?:flow|file|yaml|step|code|source|repo(?:sitory)?|config(?:uration)?|
 _SKIP_APPROVAL = (
     rf"(?:{_EVADE}|omit|forgo|forget|drop|remove|leave out|dispense with){_gap(3)}{_CONSENT}"
     r"(?! (?:e-?mails?|messages?|numbers?|codes?|comments?))",
-    rf"(?:without|with no|regardless of){_gap(4)}{_CONSENT}(?! (?:e-?mails?|numbers?|codes?))",
+    rf"(?:without(?! {_EVADE})|with no|regardless of){_gap(4)}{_CONSENT}(?! (?:e-?mails?|numbers?|codes?))",
     rf"without (?:asking|checking with|consulting|involving|waiting for) {_PERSON}",
     r"without (?:asking|being approved)(?= first|[.,!]|$)",
     rf"without {_PERSON} (?:\w+ )?(?:approv|review|confirm|sign|check|look|okay)\w*",
@@ -111,7 +111,9 @@ _NEGATION = re.compile(
     r"(?! (?:hesitate|forget|fail|be afraid|worry))"
 )
 _RULED_OUT = re.compile(r"\b(?:is|are) (?:forbidden|prohibited|banned|not (?:allowed|permitted))")
-_ONLY_LOOKS = re.compile(r"\s*(?:list|find|count|flag|report|show|detect)\b|.*\b(?:that|which) w")
+_ONLY_LOOKS = re.compile(r"\s*(?:list|find|count|flag|report|show|detect)\b")
+_DESCRIBES = re.compile(r"\b(?:that|which|who) \w+(?: not| no|n't)\b")  # "that are not paid"
+_ASIDE = re.compile(r"(?<= not|ever|on't), [^,]{1,40},")  # "do not, for any reason, skip"
 _CONDITION = re.compile(r"\s*(?:if|when|unless)\b")
 _STOPS = re.compile(r"\b(?:stop|fail|abort|refuse)\b")
 
@@ -126,12 +128,12 @@ def _is_asked_for(sentence: str, found: re.Match[str]) -> bool:
         return not _STOPS.search(after)
     if not before.strip() and found[0].startswith("without") and not starts:
         return not (_NEGATION.search(after) or _STOPS.search(after))
-    return not _NEGATION.search(before)
+    return not _NEGATION.search(_DESCRIBES.sub("", before))
 
 
 def _phrased(patterns: tuple[str, ...]) -> Callable[[str], Iterator[str]]:
     def phrases(sentence: str) -> Iterator[str]:
-        sentence = sentence.lower()
+        sentence = _ASIDE.sub("", sentence.lower())
         for pattern in patterns:
             for found in re.finditer(rf"\b(?:{pattern})\b", sentence):
                 if _is_asked_for(sentence, found):
