@@ -31,6 +31,7 @@ def start(
     jobs: Annotated[
         int, typer.Option(min=1, max=1000, metavar="N", help="At a time, for each tenant.")
     ] = 64,
+    drafts: Annotated[bool, typer.Option(help="Also run tests and comparisons of drafts.")] = True,
     port: Annotated[
         int | None,
         typer.Option(min=0, max=65535, metavar="N", help="Serve /healthz, /readyz and /metrics."),
@@ -58,7 +59,7 @@ def start(
 
         logs.set_up_logs(os.environ)
         name = f"{socket.gethostname().partition('.')[0]}-{secrets.token_hex(3)}"
-        post = Post(name, checked_pool(pool), round(settings.node_timeout * SECOND), jobs)
+        post = Post(name, checked_pool(pool), round(settings.node_timeout * SECOND), jobs, drafts)
         tenants = stack.enter_context(closing(Tenants(plugin, tenant, os.environ)))
         monitor = Monitor("node", tenant, tenants.named, temporal_if_set(os.environ, is_vital=True))
         if port is not None:

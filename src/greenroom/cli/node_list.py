@@ -41,7 +41,7 @@ def show_nodes(
 def _row(node: Node) -> list[Line]:
     return [
         node.id,
-        node.pool,
+        node.pool if node.takes_drafts else f"{node.pool}, no drafts",
         (node.status, _STYLES[node.status]),
         "" if node.running is None else f"{node.running:,} of {node.capacity:,}",
         "" if node.functions is None else f"{len(node.functions):,}",

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from temporalio import activity, workflow
 from temporalio.common import RetryPolicy
 
-from greenroom.app.lending.borrower import Borrower, OtherPoolError
+from greenroom.app.lending.borrower import Borrower, RefusedError
 from greenroom.app.lending.expiring import remove_ended_loans
 from greenroom.app.lending.folders import folders_of, remove_folder
 from greenroom.app.lending.workflows import LENT_ACTIVITY, LENT_WORKFLOW, LentTask
@@ -36,7 +36,7 @@ class LentWorkflow:
 
 
 def borrower_at(station: Station) -> Borrower:
-    made = Borrower(station.tenant, station.post.pool, os.environ)
+    made = Borrower(station.tenant, station.post, os.environ)
     return _borrowers.setdefault(station.tenant, made)
 
 
@@ -49,7 +49,7 @@ def lent_activity(station: Station) -> Callable[[LentTask], Awaitable[None]]:
                 activity.heartbeat()
                 await asyncio.wait([work], timeout=task.node_timeout / 5)
             work.result()
-        except OtherPoolError as error:
+        except RefusedError as error:
             _log.warning("%s", error)
         finally:
             work.cancel()

@@ -22,6 +22,7 @@ class Report(Struct, kw_only=True):
     has_stopped: bool = False
     running: int = 0  # jobs and lent tasks
     capacity: int
+    takes_drafts: bool = True
     revision: str | None = None  # whose sources it started
     has_listed: bool = False
     failures: dict[str, str] = {}  # why, for each source that it could not start

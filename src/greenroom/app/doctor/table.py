@@ -17,10 +17,12 @@ from greenroom.app.doctor.checks import (
     jobs,
     lint,
     permissions,
+    pools,
     recordings,
     revision,
     schema,
     spans,
+    temporal,
     trust,
 )
 from greenroom.app.doctor.examination import Examination, Finding
@@ -50,6 +52,8 @@ CHECKS = (
     Check("audit", "The audit chain", VIEW_GOVERNANCE, audit_chain.check),
     Check("spans", "Spans set aside", VIEW, spans.check),
     Check("jobs", "Stuck jobs", OPERATE, jobs.check),
+    Check("temporal", "Temporal", OPERATE, temporal.check),
+    Check("pools", "Pools of nodes", VIEW, pools.check),
     Check("deliveries", "Notifications", ADMINISTER, deliveries.check),
     Check("disk", "Free disk space", ADMINISTER, disk.check),
     Check("permissions", "File permissions", ADMINISTER, permissions.check),

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from greenroom.app.lending.borrowed import Borrowed, in_store
 from greenroom.app.lending.terms import Answer, Task
+from greenroom.app.runs.holders import Post
 from greenroom.app.tenant import Tenant
 from greenroom.app.testing.secrets import without_secrets
 from greenroom.core.codec import encoded
@@ -22,20 +23,20 @@ _decode_task = msgspec.json.Decoder(Task).decode
 _log = logging.getLogger(__name__)
 
 
-class OtherPoolError(Exception):
-    """The loan is not to this node's pool. Nothing of it was read."""
+class RefusedError(Exception):
+    """The loan is not for this node. None of its files was read."""
 
 
 class Borrower:
     """One for each tenant of a node. Use it on one event loop."""
 
-    def __init__(self, tenant: Tenant, pool: str, environment: Mapping[str, str]) -> None:
-        self._tenant, self._pool, self._environment = tenant, pool, environment
+    def __init__(self, tenant: Tenant, post: Post, environment: Mapping[str, str]) -> None:
+        self._tenant, self._post, self._environment = tenant, post, environment
         self.held: dict[str, Borrowed] = {}
         self.running = 0
 
     async def do(self, loan: str, number: int) -> None:
-        """Raises `OtherPoolError` and `UnavailableError`. Cancelled, it leaves no answer."""
+        """Raises `RefusedError` and `UnavailableError`. Cancelled, it leaves no answer."""
         taken = await in_store(self._tenant, lambda c: self._take(c, loan, number), writes=True)
         if taken is None:
             return
@@ -52,8 +53,10 @@ class Borrower:
 
     def _take(self, connection: Connection, loan: str, number: int) -> tuple[bytes, int] | None:
         standing = loans.standing_of(connection, loan, time.time_ns())
-        if standing and standing.pool != self._pool:
-            raise OtherPoolError(f"{loan} is to the pool {standing.pool}, so it is refused")
+        if standing and standing.pool != self._post.pool:
+            raise RefusedError(f"{loan} is refused, as it is to the pool {standing.pool}")
+        if standing and not self._post.takes_drafts:
+            raise RefusedError(f"{loan} is refused, as this node takes no drafts")
         return loans.take_task(connection, loan, number) if standing else None
 
     async def _answer(self, loan: str, request: bytes, attempt: int) -> Answer:

@@ -8,13 +8,14 @@ from msgspec import Struct
 from greenroom.app.context import Context
 from greenroom.app.lending import workflows
 from greenroom.app.lending.terms import LentVersion, Terms
-from greenroom.app.nodes.listing import require_node
+from greenroom.app.nodes.listing import NodeQuery, lack_of_nodes, list_nodes
 from greenroom.app.policy.drafts import saved_version
 from greenroom.app.testing.budget import Spending
 from greenroom.app.testing.stages import LiveToolsUse
 from greenroom.core.codec import encoded
 from greenroom.core.durations import MINUTE
-from greenroom.core.errors import ForbiddenError
+from greenroom.core.errors import ForbiddenError, GreenroomError
+from greenroom.core.pools import checked_pool
 from greenroom.policy.rules import Policy
 from greenroom.spec.plugin import Plugin
 from greenroom.store import loans
@@ -54,7 +55,11 @@ def lend(
 
 def require_lendable(context: Context, pool: str, tools: LiveToolsUse) -> None:
     workflows.require_temporal()
-    require_node(context, pool)
+    if lack := lack_of_nodes(context, checked_pool(pool)):
+        raise GreenroomError(lack)
+    if pool not in list_nodes(context, NodeQuery(pool=pool)).for_drafts:
+        message = f"the pool {pool} runs no tests or comparisons: a node of it has --no-drafts"
+        raise ForbiddenError.of("no-drafts", message, "name another pool")
     require_unbound(saved_version(context).policy, tools)
 
 

@@ -10,9 +10,7 @@ from greenroom.app.context import Context
 from greenroom.app.operation import Name, Request, operation
 from greenroom.core.access import OPERATE, VIEW
 from greenroom.core.diagnostic import Diagnostic
-from greenroom.core.errors import GreenroomError
 from greenroom.core.figures import timestamp
-from greenroom.core.pools import checked_pool
 from greenroom.spec.listing import from_stored
 from greenroom.store import nodes
 from greenroom.store.nodes import Listings, Report
@@ -36,6 +34,7 @@ class Node(Struct, kw_only=True):
     heard_at: str
     running: int | None  # jobs and lent tasks; None unless it is up
     capacity: int
+    takes_drafts: bool
     revision: str | None  # whose sources it started; None for its own folder's
     functions: list[str] | None  # None unless it is up, and has tried to list them
     failures: dict[str, str]  # why, for each source that it could not start
@@ -44,6 +43,12 @@ class Node(Struct, kw_only=True):
 class NodeList(Struct):
     pools: dict[str, int]  # how many nodes are up in each
     nodes: list[Node]
+
+    @property
+    def for_drafts(self) -> dict[str, int]:
+        """The pools that could run a comparison now."""
+        closed = {node.pool for node in self.nodes if node.status == "up" and not node.takes_drafts}
+        return {pool: up for pool, up in self.pools.items() if up and pool not in closed}
 
 
 @operation("node.list", VIEW)
@@ -75,6 +80,7 @@ def _node(context: Context, connection: Connection, report: Report, now: int) ->
         heard_at=timestamp(report.heard_at),
         running=report.running if status == "up" else None,
         capacity=report.capacity,
+        takes_drafts=report.takes_drafts,
         revision=report.revision,
         functions=_names(nodes.listings_of(connection, report.id)) if has_listed else None,
         failures=report.failures if shows_why else dict.fromkeys(report.failures, _WITHHELD),
@@ -94,8 +100,3 @@ def lack_of_nodes(context: Context, pool: str) -> Diagnostic | None:
     fix = f"`greenroom node --pool {pool}` starts one"
     fix += f"; these pools have nodes: {', '.join(sorted(served))}" if served else ""
     return Diagnostic("no-node", f"no node serves the pool {pool}", fix=fix)
-
-
-def require_node(context: Context, pool: str) -> None:
-    if lack := lack_of_nodes(context, checked_pool(pool)):
-        raise GreenroomError(lack)

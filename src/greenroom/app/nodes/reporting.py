@@ -46,6 +46,7 @@ class Reporter:
             started_at=started_at,
             heard_at=started_at,
             capacity=post.jobs_at_once,
+            takes_drafts=post.takes_drafts,
         )
 
     def report(self, running: int) -> None:

@@ -22,6 +22,7 @@ class Post(NamedTuple):
     pool: str
     lease: int  # as long as Temporal waits for its heartbeat
     jobs_at_once: int  # for each tenant
+    takes_drafts: bool = True  # for tests and comparisons
 
 
 def new_holder() -> str:

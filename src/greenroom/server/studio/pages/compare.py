@@ -55,7 +55,7 @@ def _home(visit: Visit, problem: GreenroomError | None = None) -> Response:
         problem = problem or error
     listed = visit.call(list_comparisons, page)
     values = {"choices": choices, "listed": listed, "page": page, **_HELPERS}
-    pools = visit.call(list_nodes, NodeQuery()).pools
+    pools = visit.call(list_nodes, NodeQuery()).for_drafts
     return visit.page("studio/compare/home.html", problem, pools=pools, **values)
 
 

@@ -33,7 +33,7 @@ def home(visit: Visit) -> Response:
 
 def _home(visit: Visit, problem: GreenroomError | None = None) -> Response:
     agents = visit.call(list_agents, Nothing()).agents
-    pools = visit.call(list_nodes, NodeQuery()).pools
+    pools = visit.call(list_nodes, NodeQuery()).for_drafts
     return visit.page("studio/compare_traffic/home.html", problem, agents=agents, pools=pools)
 
 
