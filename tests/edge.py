@@ -3,14 +3,13 @@
 import json
 import os
 import re
-import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 import httpx2
 
-from tests.command import EXECUTABLE
+from tests.forking import Forked
 
 
 def eventually(look, seconds=90):
@@ -30,14 +29,12 @@ class RunningEdge:
         environment = {k: v for k, v in os.environ.items() if not k.startswith("GREENROOM_")}
         with tempfile.NamedTemporaryFile(dir=folder.parent, suffix=".log", delete=False) as log:
             self._log = Path(log.name)
-            self.process = subprocess.Popen(
-                [EXECUTABLE, "serve", "--port", "0", *options],
-                cwd=folder,
-                env={**environment, **self.usual_settings, **settings},
-                stdout=subprocess.PIPE,
-                stderr=log,
-                text=True,
-            )
+        self.process = Forked(
+            ["serve", "--port", "0", *options],
+            cwd=folder,
+            env={**environment, **self.usual_settings, **settings},
+            log=self._log,
+        )
         if settings.get("GREENROOM_LOG_FORMAT") == "json":
             self.printed = eventually(lambda: "listens" in self.log and self.log)
         else:

@@ -1,4 +1,4 @@
-"""`python crashing.py N WORDS...` runs the command, and sends itself `kill -9` at the Nth of these
+"""Given `N WORDS...`, it runs the command and sends itself `kill -9` at the Nth of these
 moments: just before and just after each commit to the store."""
 
 import itertools
@@ -27,4 +27,4 @@ def writing_and_dying(store, **options):
 
 
 Store.writing = writing_and_dying
-main()
+__all__ = ["main"]

@@ -6,7 +6,6 @@ import shutil
 import signal
 import sqlite3
 import subprocess
-import sys
 import time
 from collections import Counter
 from contextlib import ExitStack, closing, contextmanager
@@ -16,10 +15,10 @@ import pytest
 
 from tests.command import EXECUTABLE
 from tests.edge import RunningEdge
+from tests.forking import Forked
 from tests.provider import Hang
 from tests.runtime.shop import CODE, TOOLS, refund, uses
 
-CRASHING = [sys.executable, str(Path(__file__).with_name("crashing.py"))]
 SCRIPT = [
     {
         "turns": [
@@ -89,7 +88,9 @@ def test_after_kill_9_at_any_step_each_change_ran_once_or_was_put_to_a_person(
         if command == "approve":
             greenroom(*words)
             words = ["approval", "approve", shop.pending[0]["id"]]
-        code = subprocess.run([*CRASHING, str(moment), *words], capture_output=True).returncode
+        crashing = Forked([moment, *words], entry="tests.runtime.crashing")
+        crashing.communicate()
+        code = crashing.returncode
         if only_job(greenroom):
             put_to_a_person.update(see_it_through(shop, greenroom))
             assert shop.ledger == list(CHANGES.values()), moment
