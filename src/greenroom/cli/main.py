@@ -4,6 +4,7 @@ import errno
 import gc
 import os
 import sys
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated
@@ -77,6 +78,7 @@ class _Commands(TyperGroup):
         return name, load_command(name) if name else None, rest
 
 
+@cache
 def load_command(name: str) -> _click.Command:
     return typer.main.get_command(import_module(f"greenroom.cli.{COMMANDS[name][0]}").app)
 
