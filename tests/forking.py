@@ -8,18 +8,13 @@ import multiprocessing
 import os
 import signal
 import sys
+from contextlib import chdir
 from importlib import import_module
+from multiprocessing import forkserver
+from pathlib import Path
 
 _PARENT = multiprocessing.get_context("forkserver")
-_PARENT.set_forkserver_preload(
-    [
-        "greenroom.cli.main",
-        "greenroom.cli.serve",
-        "greenroom.app.runs.runner",
-        "sqlalchemy.dialects.sqlite",
-        "pytest",  # a child loads the test run's main module
-    ]
-)
+_PARENT.set_forkserver_preload(["tests.preloading"])
 
 
 def _become(entry, words, folder, environment, output, log):
@@ -42,6 +37,8 @@ class Forked:
     """As much of `Popen` as the tests use. Standard error goes to the file `log`."""
 
     def __init__(self, words, *, cwd=".", env=None, log=os.devnull, entry="greenroom.cli.main"):
+        with chdir(Path(__file__).parents[1]):  # where it finds what to preload
+            forkserver.ensure_running()
         reader, writer = _PARENT.Pipe(duplex=False)
         environment = dict(os.environ if env is None else env)
         given = (entry, list(map(str, words)), os.path.realpath(cwd), environment, writer, log)

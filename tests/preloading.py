@@ -1,0 +1,18 @@
+"""What the process that `forking` forks from does once, for all of its children."""
+
+import gc
+from importlib import import_module
+
+from greenroom.cli.main import load_command
+from greenroom.server.studio.rendering import compile_templates
+
+for module in (
+    "greenroom.app.runs.runner",
+    "sqlalchemy.dialects.sqlite",
+    "pytest",  # a child loads the test run's main module
+):
+    import_module(module)
+for command in ("serve", "run", "approval"):
+    load_command(command)
+compile_templates()
+gc.freeze()
