@@ -56,7 +56,7 @@ def test_metrics_count_what_happened_and_name_nothing(greenroom, tokens, scraper
         ("spans_received_total", "default"): 2,
         ("spans_refused_total", "default"): 1,
         ("exports_refused_total", "400", "default"): 1,
-        ("inbox_spans", "default"): 0,
+        ("inbox_entries", "default"): 0,
         ("jobs", "waiting", "default"): 1,
         ("jobs", "failed", "default"): 0,
         ("jobs_due", "default"): 0,
