@@ -104,6 +104,15 @@ def test_a_guess_where_a_question_was_due_fails(greenroom, provider, shipping):
     assert column(report, "failure_category") == {"no-text": "unexpected_outcome"}
 
 
+def test_another_fixed_value_is_drift_and_other_words_are_not(greenroom, provider, shipping):
+    provider.answers = [
+        reply(LOOK, POST | {"with": {"channel": "${input.to}", "text": "On its way"}})
+    ]
+    (row,) = greenroom.json(*LIVE, code=1)["rows"]
+    assert row["failure_category"] == "reference_drift"
+    assert row["drift"]["changed_arguments"] == ["shop.post_message(channel)"]
+
+
 def test_a_call_has_a_time_limit(greenroom, provider, shipping):
     provider.answers = lambda _: Hang()
     report = greenroom.json(*LIVE, "--timeout", 1, code=1)

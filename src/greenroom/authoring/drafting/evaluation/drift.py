@@ -1,13 +1,16 @@
 """How a draft differs from its reference: by what it calls, whatever its steps are named."""
 
+import json
 from typing import TypeAlias
 
 from msgspec import Struct
 
-from greenroom.authoring.drafting.draft import Draft, Fields
+from greenroom.authoring.drafting.draft import OPEN, Draft, Fields
+from greenroom.core.message import Json
+from greenroom.core.redaction import is_secret
 from greenroom.spec.flow.steps import STEP_KINDS
 
-Operations: TypeAlias = dict[str, list[str]]  # each with the names of its arguments
+Operations: TypeAlias = dict[str, dict[str, list[str]]]  # their arguments, with fixed values
 _ACTING = ("tool", "agent", "flow", "command", "approval", "question")
 
 
@@ -16,11 +19,13 @@ class Drift(Struct, frozen=True):
     extra_operations: list[str]
     missing_arguments: list[str]  # of the operations that both have
     extra_arguments: list[str]
+    changed_arguments: list[str]  # the reference has a fixed value, and the draft has not that one
 
     @property
     def fails(self) -> bool:
         """A further argument, such as a page's size, is only counted."""
-        return bool(self.missing_operations or self.extra_operations or self.missing_arguments)
+        operations = self.missing_operations or self.extra_operations
+        return bool(operations or self.missing_arguments or self.changed_arguments)
 
 
 def operation_of(step: Fields) -> str:
@@ -35,26 +40,35 @@ def operation_of(step: Fields) -> str:
 
 
 def operations_of(draft: Draft) -> Operations:
-    found: dict[str, set[str]] = {}
+    found: Operations = {}
     for step in draft.steps():
         if any(key in step for key in _ACTING):
             given = step.get("with") if "agent" not in step else None
-            names = found.setdefault(operation_of(step), set())
-            names.update(given if isinstance(given, dict) else ())
-    return {name: sorted(found[name]) for name in sorted(found)}
+            arguments = found.setdefault(operation_of(step), {})
+            for name, value in given.items() if isinstance(given, dict) else ():
+                arguments[name] = sorted({*arguments.get(name, ()), *_fixed(name, value)})
+    return dict(sorted(found.items()))
+
+
+def _fixed(name: str, value: Json) -> list[str]:
+    """A word or a number. A sentence or an expression can be put in many ways."""
+    if isinstance(value, dict | list) or value == OPEN:
+        return []
+    text = value if isinstance(value, str) else json.dumps(value)
+    return [] if " " in text or "${" in text or is_secret(name, text) else [text]
 
 
 def drift_between(reference: Operations, drafted: Operations) -> Drift:
-    def arguments_only_in(one: Operations, other: Operations) -> list[str]:
-        shared = sorted(one.keys() & other.keys())
-        return [f"{name}({key})" for name in shared for key in one[name] if key not in other[name]]
-
-    return Drift(
-        sorted(reference.keys() - drafted.keys()),
-        sorted(drafted.keys() - reference.keys()),
-        arguments_only_in(reference, drafted),
-        arguments_only_in(drafted, reference),
-    )
+    missing, extra, changed = list[str](), list[str](), list[str]()
+    for name in sorted(reference.keys() & drafted.keys()):
+        was, now = reference[name], drafted[name]
+        for key in sorted({*was, *now}):
+            if key not in now or key not in was:
+                (missing if key in was else extra).append(f"{name}({key})")
+            elif not {*was[key]} <= {*now[key]}:
+                changed.append(f"{name}({key})")
+    lacked, added = reference.keys() - drafted.keys(), drafted.keys() - reference.keys()
+    return Drift(sorted(lacked), sorted(added), missing, extra, changed)
 
 
 def by_operation(slot: str | None, draft: Draft | None) -> str | None:
