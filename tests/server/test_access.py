@@ -25,6 +25,8 @@ KEPT_FILE = "evals/cases/send-mail-kept.yaml"
 NUMERIC = "args['for'] > 1"  # errors on the secret, and must not quote it
 LOAN = {"receipt": {"loan": "none", "secret": "none"}}
 LENT = {"label": "draft", "name": "plugin", "files": {}}
+SUBJECT = {"plugin": "", "revision": "", "audit_head": None, "jobs_from": None}
+SUBJECT["policy"] = {"version": 0, "digest": ""}
 
 # Written out apart from the table of operations, with a request that reaches each one's data.
 API = {
@@ -131,6 +133,11 @@ API = {
     "policy.shadow_report": (GOVERNANCE, {}),
     "policy.set_model": (ADMINS, {"model": None}),
     "policy.show": (GOVERNANCE, {}),
+    "release.list": (GOVERNANCE, {}),
+    "release.show": (GOVERNANCE, {"id": "none"}),
+    "release.standing": (GOVERNANCE, {"run_id": "none", "sha256": "none", "subject": SUBJECT}),
+    "release.start": (ADMINS, {"revision": "none"}),
+    "report.verify": (EVERYONE, {"files": {"release.json": ""}}),
     "retention.apply": (ADMINS, {}),
     "retention.set": (ADMINS, {"days": None}),
     "retention.show": (EVERYONE, {}),
@@ -211,6 +218,10 @@ STUDIO = {
     "GET /studio/policy/settings": GOVERNANCE,
     "GET /studio/policy/version/{version}": GOVERNANCE,
     "GET /studio/queue": EVERYONE,
+    "GET /studio/release": GOVERNANCE,
+    "GET /studio/release/{id}": GOVERNANCE,
+    "GET /studio/release/{id}/{name}": GOVERNANCE,
+    "GET /studio/verify": EVERYONE,
     "GET /studio/workspace": EVERYONE,
     "GET /studio/workspace/diff": EVERYONE,
     "GET /studio/workspace/download": EVERYONE,
@@ -261,6 +272,8 @@ STUDIO = {
     "POST /studio/compare-traffic/{id}/stop": KEEPERS,
     "POST /studio/queue": OPERATORS,
     "POST /studio/erase/{job:path}": ADMINS,
+    "POST /studio/release": ADMINS,
+    "POST /studio/verify": EVERYONE,
     "POST /studio/workspace": ADMINS,
     "POST /studio/workspace/check": ADMINS,
     "POST /studio/workspace/diff": ADMINS,
