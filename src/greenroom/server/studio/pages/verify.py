@@ -7,6 +7,7 @@ from starlette.responses import Response
 from greenroom.app.sealing.verifying import SentFiles, verified
 from greenroom.core.access import VIEW
 from greenroom.core.errors import GreenroomError
+from greenroom.reports import corpus_wording
 from greenroom.reports.release import wording
 from greenroom.reports.sealed import wording as verifying
 from greenroom.server.studio.visit import Pages, Visit
@@ -26,7 +27,7 @@ def verify(visit: Visit) -> Response:
         found, kind, report = verified(visit.context, SentFiles(files=_files(visit)))
     except GreenroomError as error:
         return visit.page(_TEMPLATE, error, found=None)
-    words = {"wording": wording, "verifying": verifying}
+    words = {"wording": wording, "verifying": verifying, "corpus_wording": corpus_wording}
     return visit.page(_TEMPLATE, None, found=found, kind=kind, report=report, **words)
 
 
