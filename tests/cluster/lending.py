@@ -7,6 +7,7 @@ from unittest.mock import patch
 
 from sqlalchemy import func, select
 
+from greenroom.app.lending.expiring import remove_ended_loans
 from greenroom.app.opening import open_context
 from greenroom.connectors.temporal.client import link_to
 from greenroom.connectors.temporal.settings import settings_from
@@ -56,6 +57,10 @@ class LendingShop(Counter):
 
             yield lent_rows
 
+    def loans(self):
+        with open_context(self.greenroom.folder, self.tenant, os.environ) as context:
+            return sorted(remove_ended_loans(context.tenant))
+
     def lent_rows(self):
         with self.watched() as count:
             return count()
@@ -63,6 +68,10 @@ class LendingShop(Counter):
     def audited(self, action):
         entries = self.greenroom.json("audit", "list")["entries"]
         return [entry for entry in entries if entry["action"] == action]
+
+    def terminate(self, loan, number):
+        link = link_to(settings_from(os.environ))
+        link.call(lambda client: client.get_workflow_handle(f"{loan}:{number}").terminate())
 
     def history(self, loan, number):
         """The events of a task's workflow, once it has ended."""

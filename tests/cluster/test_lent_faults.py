@@ -1,7 +1,9 @@
 """Nodes that die in the middle of lent work."""
 
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
@@ -11,7 +13,7 @@ from tests.cluster.nodes import RunningNode
 from tests.comparing.shop import as_instructed, case
 from tests.edge import eventually
 from tests.provider import Hang, Provider
-from tests.services import TEMPORAL_VARIABLE, shared_server
+from tests.services import TEMPORAL_VARIABLE, Temporal, shared_server
 
 
 @pytest.fixture
@@ -72,6 +74,25 @@ def test_nothing_is_lent_to_a_pool_that_takes_no_drafts(shop):
     with RunningNode("--pool", "dev", "--no-drafts"):
         assert "has --no-drafts" in shop.greenroom("test", "--live", *DEV, code=2).stderr
     assert shop.audited("loan.open") == []
+
+
+def test_a_recording_outlasts_a_killed_temporal(shop, monkeypatch):
+    """The answer travels through the store, so the run under way needs no Temporal."""
+    shop.cases(case("refund-1"), case("look-1"))
+    monkeypatch.setenv("GREENROOM_NODE_TIMEOUT", "60s")
+    is_down = threading.Event()
+    shop.provider.answers = lambda request: is_down.wait(120) and as_instructed(request)
+    with closing(Temporal()) as temporal, ThreadPoolExecutor() as threads:
+        monkeypatch.setenv("GREENROOM_TEMPORAL", temporal.start().address)
+        with node_for(shop):
+            asked = ("test", "--record", "--concurrency", 1, *DEV)
+            testing = threads.submit(shop.greenroom.json, *asked)
+            eventually(lambda: shop.provider.requests or testing.done())
+            temporal.stop(signal.SIGKILL)
+            is_down.set()
+            eventually((shop.greenroom.folder / "evals/cassettes/refund-1.json").exists)
+            temporal.start()
+            assert (testing.result(120)["passed"], shop.ledger) == (2, ["refund 50"])
 
 
 def test_when_the_last_node_stops_what_was_measured_is_kept(shop, monkeypatch):

@@ -10,8 +10,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
 from greenroom.app.jobs.erasing import EraseRequest, erase_jobs
+from greenroom.app.lending import loan
 from greenroom.app.opening import open_context
 from tests.cluster.lending import DEV, LendingShop, timeless
 from tests.cluster.nodes import RunningNode
@@ -206,6 +208,16 @@ def test_erasing_a_job_ends_the_loan_of_a_case_kept_from_it(shop, held):
         assert "a job in it was erased" in testing.result(90)["cases"][0]["message"]
 
 
+def test_a_task_whose_workflow_is_lost_is_not_waited_for(shop, held, monkeypatch):
+    monkeypatch.setattr(loan, "CHECK_SECONDS", 0.5)
+    shop.cases(case("look-1"))
+    with ThreadPoolExecutor() as threads:
+        testing = threads.submit(shop.greenroom.json, "test", "--live", *DEV, code=2)
+        eventually(lambda: shop.provider.requests)
+        shop.terminate(shop.loans()[0], 1)
+        assert "ended with no answer" in testing.result(90)["cases"][0]["message"]
+
+
 def test_a_pool_with_no_node_is_refused_with_the_command_that_starts_one(shop):
     load_shop(shop.greenroom)
     for words in (["test", "--live"], ["compare"], ["compare", "--traffic", 1, "--model", MODEL]):
@@ -253,7 +265,9 @@ def test_a_caller_needs_only_the_edge_and_sending_files_needs_an_admin(shop, clu
 def test_nodes_report_what_they_can_list_of_the_installed_revision(shop):
     only_there = "\nif os.environ.get('ON_NODE') == '1':\n    def extra(size: int): ...\n"
     shop.greenroom.write("shop.py", shop.code + only_there)
-    shop.greenroom.write("lab.py", "import os\nassert os.environ.get('ON_NODE') != '2', 'no lab'\n")
+    shop.greenroom.write(
+        "lab.py", "import os\nassert os.environ.get('ON_NODE') != '2', 'no lab'\ndef measure(): ..."
+    )
     tools = (shop.greenroom.folder / "tools.yaml").read_text()
     shop.greenroom.write("tools.yaml", tools.replace("{shop:", "{lab: {python: lab.py}, shop:"))
     (shop.greenroom.folder / "evals/cases/all.json").unlink()
@@ -266,3 +280,18 @@ def test_nodes_report_what_they_can_list_of_the_installed_revision(shop):
     assert said["shop.extra"] == (["dev"], "it is on only 1 of the 2 nodes of dev")
     assert sorted(list(node["failures"]) for node in shop.nodes()) == [[], ["lab"]]
     assert "no lab" in shop.greenroom("node", "list").stdout
+
+
+def test_the_studio_compares_on_a_pool(shop, cluster, browser):
+    shop.cases(case("look-1"))
+    shop.greenroom("plugin", "save")
+    with (
+        RunningEdge(shop.greenroom.folder, "--tenant", shop.tenant, **cluster[0]) as edge,
+        browser.new_page(base_url=edge.url) as page,
+    ):
+        page.goto(edge.link)
+        for pool, said in (("", "no case was measured"), ("dev", "the same on")):
+            page.goto("/studio/compare")
+            page.get_by_label("Run on").select_option(pool)
+            page.get_by_role("button", name="Compare").click()
+            expect(page.locator("main")).to_contain_text(said, ignore_case=True, timeout=90_000)

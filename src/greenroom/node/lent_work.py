@@ -9,12 +9,14 @@ from weakref import WeakKeyDictionary
 
 from temporalio import activity, workflow
 from temporalio.common import RetryPolicy
+from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from greenroom.app.lending.borrower import Borrower, RefusedError
 from greenroom.app.lending.expiring import remove_ended_loans
 from greenroom.app.lending.folders import folders_of, remove_folder
 from greenroom.app.lending.workflows import LENT_ACTIVITY, LENT_WORKFLOW, LentTask
 from greenroom.app.tenant import Tenant
+from greenroom.core.errors import UnavailableError
 from greenroom.node.station import Station
 
 _RETRIES = RetryPolicy(maximum_attempts=10, maximum_interval=timedelta(seconds=5))
@@ -51,6 +53,10 @@ def lent_activity(station: Station) -> Callable[[LentTask], Awaitable[None]]:
             work.result()
         except RefusedError as error:
             _log.warning("%s", error)
+        except (asyncio.CancelledError, UnavailableError) as error:
+            why = str(error) or "this node stops, or was given up"
+            _log.warning("a task of %s is left to another node: %s", task.loan, why)
+            raise ApplicationError("left", category=ApplicationErrorCategory.BENIGN) from None
         finally:
             work.cancel()
 

@@ -74,7 +74,8 @@ def require_unbound(policy: Policy, tools: LiveToolsUse) -> None:
 
 def as_lent(context: Context, label: str, files: dict[str, str]) -> LentVersion:
     """`context` is at that version."""
-    return LentVersion(label, context.folder.name_of(context.folder.load()), files)
+    plugin = context.tenant.programs.draft().plugin
+    return LentVersion(label, context.folder.name_of(plugin), files)
 
 
 def jobs_kept_in(plugin: Plugin) -> set[str]:

@@ -92,15 +92,17 @@ class Loan:
                 await self._end()  # so that a node which comes later begins nothing
                 return trouble
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._has_news.wait(), _PAUSE_SECONDS)
+                await asyncio.wait_for(self._has_news.wait(), 1 if trouble else _PAUSE_SECONDS)
 
     async def _exchange(self) -> str | None:
         request = Exchange(receipt=self._receipt, new=dict(self._unsent), taken=self._taken)
         if time.monotonic() - self._checked_at > CHECK_SECONDS:
-            request.check, self._checked_at = list(self._waiting), time.monotonic()
+            request.check = list(self._waiting)
         news = await asyncio.to_thread(self._call, exchange_with_nodes, request)
-        for number in request.new:
-            del self._unsent[number]
+        for number in [*news.answers, *(() if news.trouble else request.new)]:
+            self._unsent.pop(number, None)
+        if request.check and not news.trouble:
+            self._checked_at = time.monotonic()
         self.spending, self._taken = news.spending, list(news.answers)
         for number, answer in news.answers.items():
             if answered := self._waiting.pop(number, None):

@@ -17,7 +17,7 @@ from greenroom.app.plugins.versions import opened_files
 from greenroom.app.testing.budget import Spending
 from greenroom.core.access import ADMINISTER, OPERATE
 from greenroom.core.codec import encoded
-from greenroom.core.errors import NotFoundError
+from greenroom.core.errors import NotFoundError, UnavailableError
 from greenroom.store import loans
 
 _DROPPED = "its workflow ended with no answer; the log of the pool's nodes may say why"
@@ -46,7 +46,7 @@ class Exchange(Held):
 class News(Struct):
     answers: dict[int, Answer]
     spending: Spending
-    trouble: str | None  # the pool has no node at present
+    trouble: str | None  # Temporal is away, or the pool has no node; send the new tasks again
 
 
 @operation("loan.open", ADMINISTER)
@@ -72,15 +72,20 @@ def exchange_with_nodes(context: Context, request: Exchange) -> News:
             loans.renew(connection, loan, context.now() + lending.LIFE)
             loans.remove_tasks(connection, loan, request.taken)
             loans.add_tasks(connection, loan, {n: encoded(t)[1] for n, t in request.new.items()})
-    workflows.start(context, standing.pool, loan, request.new)
-    # Asked first, as a workflow that has ended has written its answer by then.
-    ended = workflows.ended(loan, request.check)
+    trouble: object = lack_of_nodes(context, standing.pool)
+    try:
+        workflows.start(context, standing.pool, loan, request.new)
+        # Before the answers are read, as a workflow that has ended has written its own by then.
+        ended = workflows.ended(loan, request.check)
+    except UnavailableError as error:  # the tasks that nodes have go on
+        trouble, ended = error, []
     answers = dict.fromkeys(ended, Answer(problem=("lost", _DROPPED)))
     with store.reading() as connection:
         spending = _standing(context, connection, request.receipt).spending
         answers |= {n: _decode_answer(one) for n, one in loans.answers_of(connection, loan).items()}
-    lack = lack_of_nodes(context, standing.pool)
-    return News(answers, msgspec.json.decode(spending, type=Spending), str(lack) if lack else None)
+    return News(
+        answers, msgspec.json.decode(spending, type=Spending), str(trouble) if trouble else None
+    )
 
 
 @operation("loan.end", OPERATE)

@@ -5,7 +5,6 @@ from typing import Literal, TypeAlias
 from msgspec import Struct
 
 from greenroom.app.comparing.plan import Plan
-from greenroom.app.operation import Name
 from greenroom.app.testing.stages import LiveToolsUse
 from greenroom.app.testing.testing import Way
 from greenroom.core.function import ToolSchema
@@ -13,8 +12,8 @@ from greenroom.core.message import Json, Message
 
 
 class LentVersion(Struct, forbid_unknown_fields=True):
-    label: Name
-    name: Name  # of the plugin, which its folder may have given it
+    label: str
+    name: str  # of the plugin, which its folder may have given it
     files: dict[str, str]
 
 
