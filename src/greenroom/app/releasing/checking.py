@@ -62,6 +62,8 @@ class Checking:
         if self._listed and self.baseline and (before := _loaded(self.baseline)):
             lowered = asked.below(thresholds_of(settings_of(before), Inputs()))
             notes += [f"It asks less than its baseline: {', '.join(lowered)}."] if lowered else []
+            if looser := plugin.about.limits.looser_than(before.about.limits):
+                notes.append(f"Its limits are looser than its baseline's: {', '.join(looser)}.")
         subject = Subject(
             plugin=self.candidate.folder.name_of(plugin),
             revision=self.candidate.revision,

@@ -33,4 +33,5 @@ NAVIGATION = (
     Link("Govern", "Notifications", "/studio/notifications", ADMINISTER),
     Link("Govern", "People", "/studio/people", ADMINISTER),
     Link("Govern", "Audit", "/studio/audit", VIEW_GOVERNANCE),
+    Link("Govern", "Verify a report", "/studio/verify"),
 )

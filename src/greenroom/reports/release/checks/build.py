@@ -3,7 +3,15 @@
 from msgspec import Struct
 
 from greenroom.core.figures import count
-from greenroom.reports.release.checks.base import Check, Judgement, Line, Outcome, Remark, each_once
+from greenroom.reports.release.checks.base import (
+    Check,
+    Figures,
+    Judgement,
+    Line,
+    Outcome,
+    Remark,
+    each_once,
+)
 from greenroom.reports.release.thresholds import Count, Thresholds
 
 
@@ -34,8 +42,12 @@ class Build(Check, kw_only=True, tag="build"):
         ]
         said = f"{built:,} of {count(len(self.rows), 'flow')} built"
         said += f"; {count(len(unknown), 'thing')} could not be checked" if unknown else ""
-        outcome: Outcome = "passed" if built == len(self.rows) else "failed"
-        return Judgement(outcome, said, {"flows": len(self.rows), "built": built}, unknown)
+        figures: Figures = {"flows": len(self.rows), "built": built}
+        if built < len(self.rows):
+            return Judgement("failed", said, figures, unknown)
+        # As at the install gate: a schema that leaves something open is not the flow's fault.
+        outcome: Outcome = "not_measured" if unknown else "passed"
+        return Judgement(outcome, said, figures, unknown, is_excused=True)
 
     def lines(self) -> list[Line]:
         found = []
