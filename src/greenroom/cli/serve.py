@@ -12,10 +12,11 @@ import typer
 from greenroom.app.monitoring import logs
 from greenroom.app.monitoring.monitor import Monitor
 from greenroom.app.monitoring.readiness import temporal_if_set
+from greenroom.app.opening import open_context
 from greenroom.app.people.tokens import owner_has_signed_in, sign_in_link
 from greenroom.cli import output
 from greenroom.cli.options import HERE, PORT, TENANT, PluginOption, TenantOption, new_app
-from greenroom.cli.session import session
+from greenroom.cli.session import explaining_errors
 from greenroom.server import listening
 from greenroom.server.edge import Edge
 
@@ -53,18 +54,23 @@ def serve(
     # Whoever starts the edge opens the store, whichever edge their shell talks to.
     clients = ("GREENROOM_URL", "GREENROOM_TOKEN")
     environment = {name: value for name, value in os.environ.items() if name not in clients}
-    with session(plugin, tenant, environment=environment) as run:
-        logs.set_up_logs(environment)
+    with explaining_errors(), open_context(plugin, tenant, environment) as context:
         is_logged = logs.is_json(environment)  # then all output is kept, and holds no link
         temporal = temporal_if_set(environment, is_vital=False)
         listener = listening.listen(host, port)
+        logs.set_up_logs(environment)
+        if is_logged:
+            for warning in context.warnings:
+                _log.warning("%s", warning)
+        else:
+            output.warn(context.warnings)
         shown = _EVERYWHERE.get(host) or (f"[{host}]" if ":" in host else host)
         address = f"http://{shown}:{listener.getsockname()[1]}"
-        run.context.store(create=True)
-        needs_link = not is_logged and (open_browser or not owner_has_signed_in(run.context))
-        link = address + sign_in_link(run.context).path if needs_link else None
+        context.store(create=True)
+        needs_link = not is_logged and (open_browser or not owner_has_signed_in(context))
+        link = address + sign_in_link(context).path if needs_link else None
         # The browser's link is used up at once; the printed one stays for whoever needs it.
-        opened = address + sign_in_link(run.context).path if open_browser else None
+        opened = address + sign_in_link(context).path if open_browser else None
     lines = [f"Studio   {address}/studio", f"OTLP     {address}/v1/traces"]
     lines.append(f"Sign in  {link}" if link else "Sign in with a token, or `greenroom user link`.")
     if is_logged:

@@ -49,13 +49,7 @@ def make_token(visit: Visit) -> Response:
     except GreenroomError as error:
         return _tokens(visit, error)
     template = "studio/people/new_token.html"
-    return visit.page(
-        template,
-        token=added.token,
-        user=request.user,
-        metrics_only=request.metrics_only,
-        back=_TOKENS,
-    )
+    return visit.page(template, token=added.token, user=request.user, back=_TOKENS)
 
 
 @pages.post("/studio/people/revoke", ADMINISTER)
