@@ -7,6 +7,7 @@ from pathlib import Path
 
 import greenroom
 from benchmarks import (
+    building,
     corpus,
     edge,
     first_answer,
@@ -34,6 +35,7 @@ BENCHMARKS = {
     "test": testing.replaying,
     "gateway": gateway.relaying,
     "mcp": mcp_gate.gating,
+    "build": building.building,
     "corpus": corpus.scoring,
 }
 

@@ -39,6 +39,7 @@ class Trace:
 
     readings: dict[tuple[KeyPath, int], Reading] = field(default_factory=dict)  # and its offset
     requests: dict[KeyPath, Request] = field(default_factory=dict)
+    first_requests: dict[KeyPath, Request] = field(default_factory=dict)  # in a loop's first round
     answers: dict[KeyPath, Shape] = field(default_factory=dict)
 
 
@@ -142,8 +143,10 @@ class _Tracer:
     def _loop(self, step: kinds.LoopStep, path: KeyPath, known: Variables) -> Shape:
         carried = {n: self._value(one, (*path, "loop", n), known) for n, one in step.loop.items()}
         self._loops += 1
-        for _ in range(_MOST_ROUNDS if self._loops <= _DEEPEST_LOOP else 0):
+        for number in range(_MOST_ROUNDS if self._loops <= _DEEPEST_LOOP else 0):
             before, carried = carried, self._round(step, path, known, carried)
+            if number == 0 and not (step.while_ or step.steps[0].condition):
+                self._note_first((*path, "steps", 0))
             if carried == before:
                 break
         else:
@@ -151,6 +154,11 @@ class _Tracer:
             self._round(step, path, known, carried)
         self._loops -= 1
         return shapes.record(carried)
+
+    def _note_first(self, path: KeyPath) -> None:
+        """A cursor that starts as null is surely sent so, whatever it becomes."""
+        if request := self.trace.requests.get(path):
+            self.trace.first_requests[path] = request
 
     def _round(
         self, step: kinds.LoopStep, path: KeyPath, known: Variables, carried: dict[str, Shape]

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from greenroom.authoring.build.fitting import Fitting
 from greenroom.authoring.build.inference import callee_of
 from greenroom.authoring.build.naming import dotted
@@ -16,10 +18,20 @@ from greenroom.spec.plugin import Lines
 
 def check(subject: Subject) -> Iterator[Verdict]:
     for name in subject.flows:
-        for path, request in subject.inference.trace(name).requests.items():
+        trace, lines = subject.inference.trace(name), subject.program.lines[name]
+        for path, request in trace.requests.items():
             step = request.step
-            if not isinstance(step, ToolStep) or subject.functions.may_exist(step.tool):
-                yield _verdict(subject, request, subject.program.lines[name], (*path, "with"))
+            if isinstance(step, ToolStep) and not subject.functions.may_exist(step.tool):
+                continue
+            found = _verdict(subject, request, lines, (*path, "with"))
+            if first := trace.first_requests.get(path):
+                places = {one.place for one in found}
+                found += [
+                    replace(one, message=f"in the first round, {one.message}")
+                    for one in _verdict(subject, first, lines, (*path, "with"))
+                    if one.severity == "error" and one.place not in places
+                ]
+            yield found
 
 
 def _verdict(subject: Subject, request: Request, lines: Lines, path: KeyPath) -> Verdict:
