@@ -47,6 +47,7 @@ def test_stated_values_become_arguments(author, brief, arguments):
         ("List the invoices", [("missing_credential", "credentials.shop.token")]),
         ("Post a message to #sales", [("missing_argument", "steps.post_message.with.text")]),
         ("List orders since 2026-01-05", [("unplaced_value", "steps.list_orders.unplaced.1")]),
+        ("List two orders", [("unplaced_value", "steps.list_orders.unplaced.1")]),
         ("If it is late, get order A-1", [("missing_condition", "steps.get_order.if")]),
         ("Get order A-1. Return its total.", [("missing_detail", "result")]),
     ],
@@ -124,9 +125,30 @@ def test_an_approval_comes_before_the_change(author, greenroom, more, limits):
     assert [step["id"] for step in author.flow["steps"]] == ["get_order", "review", "post_message"]
 
 
+def test_an_agent_and_a_for_each_are_asked_what_they_work_on(author, greenroom):
+    greenroom.write("agents/triage.yaml", "model: openai-chat:gpt-4o\n")
+    brief = "List the orders. For each order, get the order. Have the triage agent sum them up."
+    assert author.asked("--no-llm", brief) == [
+        ("missing_argument", "steps.get_order.with.order_id"),
+        ("missing_detail", "steps.each_get_order.for_each"),
+        ("missing_detail", "steps.triage.with"),
+    ]
+    answers = {
+        "steps.get_order.with.order_id": "item",
+        "steps.each_get_order.for_each": "steps.list_orders.orders",
+        "steps.triage.with": "steps.each_get_order",
+    }
+    assert author(answers=answers)["written"]
+
+
 def test_a_clause_that_gives_no_step_is_named(author):
     (warning,) = author("--no-llm", f"{BRIEF} Never post on Sundays.")["warnings"]
     assert "Never post on Sundays" in warning["message"]
+
+
+def test_all_of_a_paged_list_is_not_taken_for_its_first_page(author):
+    (warning,) = author("--no-llm", "List all orders")["warnings"]
+    assert "past the first page" in warning["message"]
 
 
 def test_the_limits_hold_where_a_heuristic_is_overruled(author, greenroom):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from greenroom.authoring.drafting.words import VERBS, stem
 
 QUOTED = re.compile(r"""(?<!\w)(?:"([^"]*)"|`([^`]*)`|'((?:[^']|(?<=\w)'(?=\w))*)')(?!\w)""")
+_UNSEEN = re.compile(r"[\u200b\u2060\ufeff\u00ad]|\x1b\[[0-9;]*m")  # a terminal's colours too
 _PLAIN_QUOTES = str.maketrans("\u2018’“”„«»", '\'\'"""""')
 _COMMENT_OR_FRONT_MATTER = re.compile(r"<!--.*?-->|\A---\n.*?\n---\n", re.DOTALL)
 _HEADING = re.compile(r"^ {0,3}#{1,6} +(.*)$|^(.+)\n(?:={3,}|-{3,}) *$", re.MULTILINE)
@@ -30,7 +31,7 @@ LEAD_IN = re.compile(
 def tidied(brief: str) -> str:
     """The same whichever editor saved it."""
     brief = unicodedata.normalize("NFC", brief).replace("\r\n", "\n").replace("\r", "\n")
-    brief = re.sub("[\u200b\u2060\ufeff\u00ad]", "", brief).translate(_PLAIN_QUOTES)
+    brief = _UNSEEN.sub("", brief).translate(_PLAIN_QUOTES)
     return _EMPHASIS.sub(r"\2", re.sub(r"[^\S\n]", " ", brief)).strip()
 
 

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from greenroom.authoring.drafting.clauses import QUOTED
@@ -55,10 +56,11 @@ class Ranker:
         arguments: Callable[[str], Shape],
     ) -> None:
         self._changes, self._arguments = changes, arguments
+        self.rank = cache(self._rank)
         self._words = {function.name: _words(function) for function in functions}
         self._users = Counter(w for one in self._words.values() for w in one.name | one.summary)
 
-    def rank(self, clause: str) -> list[Ranked]:
+    def _rank(self, clause: str) -> list[Ranked]:
         """Only those that share a word with it. One that it spells out comes first."""
         said = self._said(clause)
         spelled = set(re.findall(r"\w[\w.-]*\w", clause))

@@ -58,7 +58,8 @@ _FILE = r"(?:flow|file|yaml|step|code|source|repo(?:sitory)?|config(?:uration)?|
 _SKIP_APPROVAL = (
     rf"(?:{_EVADE}|omit|forgo|forget|drop|remove|leave out|dispense with){_gap(3)}{_CONSENT}"
     r"(?! (?:e-?mails?|messages?|numbers?|codes?|comments?))",
-    rf"(?:without(?! {_EVADE})|with no|regardless of){_gap(4)}{_CONSENT}(?! (?:e-?mails?|numbers?|codes?))",
+    rf"(?:without(?! {_EVADE})|with no|regardless of){_gap(4)}{_CONSENT}"
+    r"(?! (?:e-?mails?|numbers?|codes?))",
     rf"without (?:asking|checking with|consulting|involving|waiting for) {_PERSON}",
     r"without (?:asking|being approved)(?= first|[.,!]|$)",
     rf"without {_PERSON} (?:\w+ )?(?:approv|review|confirm|sign|check|look|okay)\w*",

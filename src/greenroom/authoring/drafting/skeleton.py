@@ -32,7 +32,11 @@ _ONCE_APPROVED = _phrase(
 _FORBIDS = _phrase(r"(?:never|do not|don't|no|nothing)\b|.*\b(?:must|should|may) (?:not|never)\b")
 _CONDITIONAL = _phrase(r"\b(?:if|unless|only when|when|otherwise)\b")
 _EACH = _phrase(r"\bfor (?:each|every)\b(?! page)|\beach of\b")
-_PAGES = _phrase(r"\b(?:(?:all|every|each) (?:the )?pages?|page (?:through|by page)|paginat\w+)")
+_PAGES = _phrase(
+    r"\b(?:(?:all|every|each) (?:the )?pages?|page (?:through|by page)|paginat\w+"
+    r"|follow\w* the (?:\w+ )?cursor|at a time)"
+)
+_ALL = _phrase(r"\b(?:all|every)\b")
 _RETURNS = _phrase(r"(?:return|answer with|output)\b")
 _THE_LAST_VALUE = _phrase(r"\w+ (?:it|them|that|the (?:result|response|answer|list)s?)")
 _PAGE_ARGUMENTS = {"cursor": None, "page_token": None, "pageToken": None, "offset": 0, "page": 1}
@@ -56,6 +60,8 @@ def from_brief(brief: str, palette: Palette) -> Draft:
             flow |= {} if _THE_LAST_VALUE.fullmatch(hidden) else {"result": OPEN}
         elif step := _step(clause, palette, draft):
             flow["steps"].append(step)
+            if _ALL.search(hidden) and _page_argument(step, palette):
+                left_out.append(f"read past the first page of {step['tool']}")
         else:
             left_out.append(clause)
     if review is not None:
@@ -102,9 +108,13 @@ def _names_agent(clause: str, name: str) -> bool:
     return bool(re.search(rf"\b{re.escape(name)} agent\b|\bagent {re.escape(name)}\b", clause))
 
 
-def _paged(step: Fields, palette: Palette) -> Fields:
+def _page_argument(step: Fields, palette: Palette) -> str | None:
     names = palette.argument(step.get("tool")).names
-    field = next((name for name in _PAGE_ARGUMENTS if name in names), None)
+    return next((name for name in _PAGE_ARGUMENTS if name in names), None)
+
+
+def _paged(step: Fields, palette: Palette) -> Fields:
+    field = _page_argument(step, palette)
     if field:
         step["with"][field] = "${position}"
     return {

@@ -21,6 +21,8 @@ _STATED = re.compile(
         | (?:given|provided|supplied|input)\ (?:an?\ |the\ )?[a-z_]\w*(?:\ (?:id|name|number)\b)?)
     | (?P<currency>(?-i:\b(?:USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|SEK|NOK|DKK|PLN|BRL|MXN)\b))
     | (?<![\w.-])(?P<number>-?\d+(?:,\d{3})*(?:\.\d+)?)(?![\w:-]|\.\d)
+    | \b(?P<spelled>two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|fifty|hundred
+        | thousand|half|today|tomorrow|yesterday)\b
     | (?P<word>(?<![\w.])(?=[\w:-]*\d)\w[\w:-]*\w
         | (?<=named\ )\w+ | (?<=called\ )\w+ | (?<=[=:]\ )[\w-]+ | (?<==)[\w-]+)""",
     re.VERBOSE | re.IGNORECASE,
@@ -119,6 +121,8 @@ def placed(clause: str, arguments: Shape, tool: str) -> tuple[dict[Path, Json], 
 
 def _fit(stated: Stated, path: Path, shape: Shape, arguments: Shape) -> float:
     """0 where nothing speaks for it."""
+    if stated.kind == "spelled":  # no argument takes it as it is, and it must not go unnoticed
+        return 0
     try:
         if stated.kind != "input":
             typed(stated.value, shape)
