@@ -1,6 +1,5 @@
 """Real nodes, each a process of its own in an empty folder."""
 
-import asyncio
 import json
 import os
 import signal
@@ -115,10 +114,10 @@ class Shop(shop.Shop):
     def asked(self):
         return eventually(lambda: self.pending)[0]
 
-    def _with_workflow(self, job, pool, work):
+    def with_workflow(self, job, pool, work):
         with self.opened() as context:
             name = workflow_id(queue_of(context.tenant, pool), job)
-        return link_to(settings_from(os.environ)).call(lambda client: work(client, name))
+        return link_to(settings_from(os.environ)).call(lambda client: work(client, name), 120)
 
     def workflow(self, job, pool="default"):
         """Its status in Temporal."""
@@ -126,7 +125,7 @@ class Shop(shop.Shop):
         async def status(client, name):
             return (await client.get_workflow_handle(name).describe()).status.name
 
-        return self._with_workflow(job, pool, status)
+        return self.with_workflow(job, pool, status)
 
     def start_looking(self, job):
         """Signals its workflow, and changes nothing in the store."""
@@ -134,7 +133,7 @@ class Shop(shop.Shop):
             hand_over(context.tenant, [Pooled(job, "default", -1)])
 
     def terminate_workflow(self, job):
-        self._with_workflow(
+        self.with_workflow(
             job, "default", lambda client, name: client.get_workflow_handle(name).terminate()
         )
 
@@ -150,7 +149,7 @@ class Shop(shop.Shop):
                 run = first.continued_execution_run_id
             return runs
 
-        return self._with_workflow(job, pool, lambda *at: asyncio.wait_for(fetched(*at), 60))
+        return self.with_workflow(job, pool, fetched)
 
 
 def takers(shown):

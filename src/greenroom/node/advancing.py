@@ -34,6 +34,9 @@ def advancing(station: Station) -> Callable[[str], Awaitable[float | None]]:
                 await asyncio.shield(asyncio.wrap_future(station.tenant.runner.carry(job)))
                 seconds = await asyncio.to_thread(_next_look, station, job)
             return seconds
+        except asyncio.CancelledError:
+            _log.info("Temporal no longer waits for this node's look at the job %s", job)
+            return 0
         except Exception as error:  # Temporal is told only its class
             is_a_bug = not isinstance(error, GreenroomError)
             _log.warning("the job %s will be tried again: %s", job, error, exc_info=is_a_bug)

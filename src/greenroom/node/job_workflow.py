@@ -12,7 +12,7 @@ from temporalio.common import RetryPolicy
 
 from greenroom.connectors.temporal.names import ADVANCE, JOB_WORKFLOW, LOOK_AGAIN, Turn
 
-LOOKS_IN_A_RUN = 20  # no node caches a workflow, so each look replays the history so far
+LOOKS_IN_A_RUN = 10  # no node caches a workflow, so each look replays the history so far
 _LONGEST_LOOK = timedelta(days=365)  # heartbeats tell a dead node, and the job has its own limits
 
 

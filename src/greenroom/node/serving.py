@@ -50,7 +50,7 @@ class Serving:
         )
         self._working = asyncio.create_task(self._worker.run())
         await asyncio.gather(*(asyncio.to_thread(self._do, one) for one in table.ROUNDS))
-        self._rounds = asyncio.gather(*map(self._repeat, table.ROUNDS))
+        self._rounds = [asyncio.create_task(self._repeat(one)) for one in table.ROUNDS]
         return self._working
 
     async def stop(self) -> None:
@@ -59,7 +59,7 @@ class Serving:
         polling = asyncio.create_task(self._worker.shutdown())
         await asyncio.to_thread(self._station.tenant.runner.let_go)
         # With Temporal down, the worker would wait to say goodbye. The store has it all by now.
-        await asyncio.wait([polling, self._rounds], timeout=GRACE_SECONDS / 2)
+        await asyncio.wait([polling, *self._rounds], timeout=GRACE_SECONDS / 2)
         for one in table.ROUNDS:
             if one.at_the_end:
                 with suppress(GreenroomError):
