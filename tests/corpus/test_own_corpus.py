@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from collections import Counter
+from unittest.mock import patch
 
 import pytest
 
@@ -72,15 +73,16 @@ def test_it_has_every_class_and_two_variants_of_each_in_three_families(matrix):
 @pytest.mark.parametrize(
     ("table", "check"), [(name, check) for name, table in TABLES.items() for check in table]
 )
-def test_switching_off_any_one_check_fails_the_matrix(matrix, monkeypatch, table, check):
+def test_switching_off_any_one_check_fails_the_matrix(matrix, table, check):
     """One blocking row fails the whole, so the fixtures are tried one at a time, the likely
     ones first."""
-    monkeypatch.delitem(TABLES[table], check)
     stopped = [row for row in matrix.rows if row.passed and row.observed.outcome != "pass"]
     stopped.sort(key=lambda row: (check not in row.observed.failure_codes, bool(row.variant)))
     held = {row.name for row in stopped}
     for fixture in dict.fromkeys(row.fixture for row in stopped):
-        alone = matrix_of(EXAMPLES / fixture)
+        with patch.dict(TABLES[table]):  # which puts it back in its order
+            del TABLES[table][check]
+            alone = matrix_of(EXAMPLES / fixture)
         if broke := [row for row in alone.rows if row.blocks and row.name in held]:
             break
     assert broke, "no fixture or variant notices; add one"
