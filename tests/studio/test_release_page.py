@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from tests.corpus.fixtures import SmallCorpus
 from tests.sealing.mutating import edit
-from tests.sealing.shipping import JOBS, Shipping
+from tests.sealing.shipping import ASK_BIG, JOBS, Shipping
 
 
 def upload(page, files):
@@ -18,7 +18,7 @@ def upload(page, files):
 def test_a_check_runs_with_progress_and_its_files_verify_until_one_is_edited(greenroom, page):
     ship, held = Shipping(greenroom), greenroom.folder / "shop.py"
     greenroom.load(*JOBS)
-    ship.asks(quality_coverage=99)
+    ship.asks(quality_coverage=99, policy=greenroom.write("new.yaml", ASK_BIG))
     held.write_text(f"{held.read_text()}\nwhile not Path('go').exists():\n    time.sleep(0.01)\n")
     page.goto("/studio/release")
     expect(page.get_by_text("No release is checked yet")).to_be_visible()
@@ -27,6 +27,7 @@ def test_a_check_runs_with_progress_and_its_files_verify_until_one_is_edited(gre
     greenroom.write("go", "")
     expect(page.locator("#release-headline")).to_have_text("Blocked", timeout=60_000)
     expect(page.locator("#check-quality_coverage")).to_contain_text("below 99%")
+    expect(page.get_by_role("link", name="The backtest's jobs")).to_be_visible()
     for link in page.get_by_role("link", name=re.compile(r"^release\.")).all():
         with page.expect_download() as download:
             link.click()

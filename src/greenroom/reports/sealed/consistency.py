@@ -113,7 +113,16 @@ def _differences(written: Json, due: Json, at: str) -> Iterator[Flaw]:
             yield from _differences(one, other, f"{at}[{number}]")
     elif written != due or isinstance(written, bool) != isinstance(due, bool):
         source = "its kind has" if at.startswith("retention") else "the rows give"
+        if isinstance(written, str) and isinstance(due, str):
+            written, due = _where_they_part(written, due)
         yield Flaw(at, f"it says {_shown(written)}, but {source} {_shown(due)}")
+
+
+def _where_they_part(one: str, other: str) -> tuple[str, str]:
+    """Two long texts would look the same once they are shortened."""
+    pairs = enumerate(zip(one, other, strict=False))
+    alike = next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))
+    return (one, other) if alike < 60 else (f"…{one[alike - 30 :]}", f"…{other[alike - 30 :]}")
 
 
 def _shown(value: Json) -> str:

@@ -33,5 +33,4 @@ NAVIGATION = (
     Link("Govern", "Notifications", "/studio/notifications", ADMINISTER),
     Link("Govern", "People", "/studio/people", ADMINISTER),
     Link("Govern", "Audit", "/studio/audit", VIEW_GOVERNANCE),
-    Link("Govern", "Verify a report", "/studio/verify"),
 )
