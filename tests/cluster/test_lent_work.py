@@ -18,7 +18,7 @@ from greenroom.app.opening import open_context
 from tests.cluster.lending import DEV, LendingShop, timeless
 from tests.cluster.nodes import RunningNode
 from tests.comparing.shop import as_instructed, case
-from tests.comparing.traffic import MODEL, clerk, load_shop
+from tests.comparing.traffic import MODEL, clerk, job, load_shop
 from tests.connectors import mcp_server
 from tests.databases import new_database
 from tests.edge import RunningEdge, eventually
@@ -165,6 +165,24 @@ def test_a_drafts_own_mcp_server_runs_on_the_node_and_then_leaves_its_disk(shop,
     eventually(lambda: not on_disk[0].parent.exists())
 
 
+def test_a_flow_and_a_harness_with_a_python_check_need_nothing_on_the_node(shop):
+    harness = {"command": ["python", "agent.py"], "own_tools": "safe"}
+    shop.greenroom.write("agents/own.yaml", json.dumps({"harness": harness}))
+    shop.greenroom.write("agent.py", "print('Hello')")
+    shop.greenroom.write("checks.py", "def greets(job):\n    return 'Hello' in str(job)")
+    shop.flow(("note", {"text": "hi"}))
+    shop.cases(
+        case("greets", {"python": "checks.py:greets"}, agent="own"),
+        {"id": "notes", "flow": "flow", "checks": [{"calls": "shop.note"}]},
+    )
+    cases = shop.greenroom.json("test", "--record", *DEV)["cases"]
+    assert [one["recording"] for one in cases] == [
+        "evals/cassettes/greets.json",
+        "evals/steps/notes.json",
+    ]
+    assert (shop.greenroom.json("test")["passed"], shop.ledger) == (2, ["note hi"])
+
+
 def has_ended(process):
     try:
         os.kill(process, 0)
@@ -206,6 +224,21 @@ def test_erasing_a_job_ends_the_loan_of_a_case_kept_from_it(shop, held):
         erase_jobs(context, EraseRequest(jobs=["job-1"]))
         assert lent_rows() == 0
         assert "a job in it was erased" in testing.result(90)["cases"][0]["message"]
+
+
+def test_erasing_a_job_removes_what_a_comparison_on_traffic_sent_of_it(shop, held):
+    shop.greenroom.load(job(1, refunds=False))
+    asked = ("compare", "--traffic", 1, "--model", MODEL, *DEV)
+    with (
+        open_context(shop.greenroom.folder, shop.tenant, os.environ) as context,
+        shop.watched() as lent_rows,
+        ThreadPoolExecutor() as threads,
+    ):
+        comparing = threads.submit(shop.greenroom.json, *asked, code=2)
+        eventually(lambda: shop.provider.requests)
+        erase_jobs(context, EraseRequest(jobs=["job-1"]))
+        assert lent_rows() == 0
+        assert "a job in it was erased" in comparing.result(90)["left_out"][0]["reason"]
 
 
 def test_a_task_whose_workflow_is_lost_is_not_waited_for(shop, held, monkeypatch):

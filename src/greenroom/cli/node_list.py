@@ -13,7 +13,7 @@ from greenroom.reports.node_wording import START, standing
 from greenroom.reports.wording import moment, shortened
 
 _STYLES = {"up": "green", "silent": "yellow", "stopped": "dim"}
-_HEADER = ("Node", "Pool", "Status", "Load", "Functions", "Version", "Last heard")
+_HEADER = ("Node", "Pool", "Status", "Load", "Functions", "Host", "Version", "Started", "Heard")
 
 
 def show_nodes(
@@ -45,6 +45,8 @@ def _row(node: Node) -> list[Line]:
         (node.status, _STYLES[node.status]),
         "" if node.running is None else f"{node.running:,} of {node.capacity:,}",
         "" if node.functions is None else f"{len(node.functions):,}",
+        node.host,
         node.version,
+        moment(node.started_at),
         moment(node.heard_at),
     ]
