@@ -120,7 +120,7 @@ API = {
     "policy.check": (GOVERNANCE, {"call": {"function": "refund", "args": {}}}),
     "policy.diff": (GOVERNANCE, {"old": {"version": 0}, "new": {}}),
     "policy.draft": (ADMINS, {"sentence": "never refund"}),
-    "flow.author": (ADMINS, {"name": "x", "brief": "Send mail"}),
+    "flow.author": (ADMINS, {"name": "x", "brief": "Get an order"}),
     "policy.edit": (ADMINS, {"id": "none"}),
     "policy.export": (GOVERNANCE, {}),
     "policy.history": (GOVERNANCE, {}),
