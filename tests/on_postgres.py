@@ -1,6 +1,7 @@
 """`pytest -p tests.on_postgres tests/app` gives each test's commands and edges a PostgreSQL store.
 
-A test that looks at the SQLite file itself, or keeps two stores in two folders, fails this way.
+A test fails this way if it opens the SQLite file, gives `open_context` no environment, keeps two
+stores in two folders, or expects no warning that GREENROOM_DB names a new store.
 """
 
 import pytest

@@ -31,7 +31,7 @@ class Address:
 def read_address(url: str) -> Address:
     rest = url.strip().partition("://")[2]
     credentials = rest.rpartition("@")[0]
-    if {*"@/"} & {*credentials} or "?" in credentials.partition(":")[0]:
+    if re.search(r"[@/]|\?\w+=", credentials):  # libpq would take part of a password for a host
         raise _unreadable()
     start = len(credentials)
     place, _, query = rest[start:].partition("?")

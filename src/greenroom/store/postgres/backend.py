@@ -6,10 +6,11 @@ from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 
-from sqlalchemy import Connection, select, text
+from sqlalchemy import Connection, text
 
 from greenroom.store import migrate
-from greenroom.store.database import STREAMED, Store, insert_rows
+from greenroom.store.copying import copy_table
+from greenroom.store.database import Store
 from greenroom.store.postgres import locks, tables
 from greenroom.store.postgres.failures import explained
 from greenroom.store.postgres.server import Server
@@ -136,7 +137,5 @@ class PostgresBackend:
     def copy_to(self, file: Path) -> None:
         with closing(Store.open(file)) as copy, self.reading() as source:
             for table in metadata.tables.values():
-                rows = source.execute(select(table), execution_options=STREAMED)
-                for some in rows.partitions(STREAMED["max_row_buffer"]):
-                    with copy.writing(flush=False) as target:
-                        insert_rows(target, table, [tuple(row) for row in some])
+                with copy.writing() as target:
+                    copy_table(source, target, table)

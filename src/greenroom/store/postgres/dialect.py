@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from sqlalchemy import BigInteger, BindParameter, Integer, String, type_coerce
 from sqlalchemy.dialects import registry
+from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.dialects.postgresql.base import PGTypeCompiler
 from sqlalchemy.dialects.postgresql.psycopg import (
     PGCompiler_psycopg,
@@ -24,6 +26,22 @@ class _Types(PGTypeCompiler):
 
 
 class _Statements(PGCompiler_psycopg):
+    def render_bind_cast(self, type_: Any, dbapi_type: Any, sqltext: str) -> Any:
+        """The driver sends an integer in as many bits as it needs."""
+        if isinstance(type_, Integer) and not isinstance(type_, BigInteger):
+            return sqltext
+        return super().render_bind_cast(type_, dbapi_type, sqltext)  # type: ignore[no-untyped-call]
+
+    def visit_in_op_binary(self, binary: Any, operator: Any, **options: Any) -> Any:
+        """A list goes as one array: thousands of parameters cost more than the query."""
+        listed = binary.right
+        is_sent = isinstance(listed, BindParameter) and not listed.literal_execute
+        if not (is_sent and isinstance(listed.type, Integer | String)):
+            return self._generate_generic_binary(binary, " IN ", **options)  # type: ignore[no-untyped-call]
+        array = type_coerce(listed, ARRAY(listed.type)).typed_expression
+        array.expanding = False
+        return f"{self.process(binary.left, **options)} = ANY ({self.process(array, **options)})"
+
     def visit_like_op_binary(self, binary: Any, operator: Any, **options: Any) -> Any:
         """Under the collation "C", ILIKE ignores the case of ASCII letters alone."""
         return self.visit_ilike_op_binary(binary, operator, **options)  # type: ignore[no-untyped-call]
