@@ -134,9 +134,9 @@ def test_without_the_extra_it_says_how_to_install_it(greenroom, monkeypatch):
 
 def test_doctor_says_what_it_cannot_check_and_a_server_that_is_away(on_postgres, monkeypatch):
     on_postgres.load(chat())
-    checks = {one["name"]: one["status"] for one in on_postgres.json("doctor")["checks"]}
-    unmade = {name for name, status in checks.items() if status == "not_checked"}
-    assert (unmade, checks["schema"]) == ({"integrity", "disk", "permissions"}, "ok")
+    checks = on_postgres.json("doctor", "--strict")["checks"]
+    noted = {one["name"] for one in checks if "PostgreSQL" in str(one["notes"])}
+    assert noted == {"integrity", "disk", "permissions"}
     monkeypatch.setenv("GREENROOM_DB", f"postgresql://u:hunter2@127.0.0.1:{free_port()}/db")
     found = on_postgres.json("doctor", code=1)
     assert "store_unreachable" in [one["code"] for one in found["findings"]]

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Iterator
 
-from greenroom.app.doctor.examination import Examination, Finding, NotCheckedError
+from greenroom.app.doctor.examination import Examination, Finding
 from greenroom.core.limits import MB
 from greenroom.store.settings import read_setting
 
@@ -14,7 +14,7 @@ _DAYS_TO_KEEP = 90
 def check(examination: Examination) -> Iterator[Finding]:
     file = examination.store_file
     if file is None and examination.location:
-        raise NotCheckedError("PostgreSQL does not tell its clients how full its disk is.")
+        examination.left_out.append("PostgreSQL does not tell its clients how full its disk is.")
     if file is None or (free := shutil.disk_usage(file.parent).free) >= LITTLE:
         return
     with examination.reading() as connection:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from greenroom.app.doctor.examination import Examination, Finding, NotCheckedError, damaged
+from greenroom.app.doctor.examination import Examination, Finding, damaged
 from greenroom.core.errors import UnavailableError
 from greenroom.store.health import first_damage, large_tables
 
@@ -14,7 +14,8 @@ def check(examination: Examination) -> Iterator[Finding]:
     if location is None:
         return
     if (file := location.file) is None:
-        raise NotCheckedError("PostgreSQL's pages are for `pg_amcheck` to check.")
+        examination.left_out.append("PostgreSQL's pages are for `pg_amcheck` to check.")
+        return
     is_whole = examination.thorough or file.stat().st_size <= WHOLE_UP_TO
     try:
         with examination.reading() as connection:

@@ -4,7 +4,7 @@ import shlex
 import stat
 from collections.abc import Iterator
 
-from greenroom.app.doctor.examination import Examination, Finding, NotCheckedError, files_of_store
+from greenroom.app.doctor.examination import Examination, Finding, files_of_store
 
 # To enter its folder, and to use the file.
 _AUDIENCES = ((stat.S_IXGRP, stat.S_IRWXG), (stat.S_IXOTH, stat.S_IRWXO))
@@ -13,7 +13,7 @@ _AUDIENCES = ((stat.S_IXGRP, stat.S_IRWXG), (stat.S_IXOTH, stat.S_IRWXO))
 def check(examination: Examination) -> Iterator[Finding]:
     file = examination.store_file
     if file is None and examination.location:
-        raise NotCheckedError("The store is no file: PostgreSQL's roles say who may open it.")
+        examination.left_out.append("The store is no file: PostgreSQL's roles say who may open it.")
     if file is None:
         return
     files, folder = files_of_store(file), file.resolve().parent.stat().st_mode
