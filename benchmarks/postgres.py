@@ -23,7 +23,7 @@ FILES = {
 
 
 def _import_seconds(file: Path, folder: Path) -> float:
-    return run(*GREENROOM, "import", file, "--plugin", folder, "--json").seconds
+    return run(*GREENROOM, "import", file, "--plugin", folder, "--json", quiet=True).seconds
 
 
 def _receive_seconds(bodies: list[bytes], folder: Path) -> float:

@@ -37,7 +37,7 @@ class _Statements(PGCompiler_psycopg):
         listed = binary.right
         is_sent = isinstance(listed, BindParameter) and not listed.literal_execute
         if not (is_sent and isinstance(listed.type, Integer | String)):
-            return self._generate_generic_binary(binary, " IN ", **options)  # type: ignore[no-untyped-call]
+            return self._generate_generic_binary(binary, " IN ", **options)
         array = type_coerce(listed, ARRAY(listed.type)).typed_expression
         array.expanding = False
         return f"{self.process(binary.left, **options)} = ANY ({self.process(array, **options)})"
