@@ -149,6 +149,8 @@ def test_a_clause_that_gives_no_step_is_named(author):
 def test_all_of_a_paged_list_is_not_taken_for_its_first_page(author):
     (warning,) = author("--no-llm", "List all orders")["warnings"]
     assert "past the first page" in warning["message"]
+    result = author("--no-llm", "--force", "List all orders. Follow the cursor.", code=1)
+    assert (result["warnings"], result["issues"][1]["code"]) == ([], "missing_bound")
 
 
 def test_the_limits_hold_where_a_heuristic_is_overruled(author, greenroom):

@@ -39,7 +39,7 @@ _PAGES = _phrase(
 _ALL = _phrase(r"\b(?:all|every)\b")
 _RETURNS = _phrase(r"(?:return|answer with|output)\b")
 _THE_LAST_VALUE = _phrase(r"\w+ (?:it|them|that|the (?:result|response|answer|list)s?)")
-_PAGE_ARGUMENTS = {"cursor": None, "page_token": None, "pageToken": None, "offset": 0, "page": 1}
+_PAGE_ARGUMENTS = {"cursor": "", "page_token": "", "pageToken": "", "offset": 0, "page": 1}
 
 
 def from_brief(brief: str, palette: Palette) -> Draft:
@@ -60,10 +60,13 @@ def from_brief(brief: str, palette: Palette) -> Draft:
             flow |= {} if _THE_LAST_VALUE.fullmatch(hidden) else {"result": OPEN}
         elif step := _step(clause, palette, draft):
             flow["steps"].append(step)
-            if _ALL.search(hidden) and _page_argument(step, palette):
-                left_out.append(f"read past the first page of {step['tool']}")
+        elif _PAGES.search(hidden) and flow["steps"] and "tool" in flow["steps"][-1]:
+            flow["steps"][-1] = _paged(flow["steps"][-1], palette)
         else:
             left_out.append(clause)
+    for step in flow["steps"]:
+        if _ALL.search(masked(step["description"])) and _page_argument(step, palette):
+            left_out.append(f"read past the first page of {step['tool']}")
     if review is not None:
         ask_before_changes(draft, palette, review, is_wanted=True)
     complete(draft, palette)
@@ -116,7 +119,7 @@ def _page_argument(step: Fields, palette: Palette) -> str | None:
 def _paged(step: Fields, palette: Palette) -> Fields:
     field = _page_argument(step, palette)
     if field:
-        step["with"][field] = "${position}"
+        step.setdefault("with", {})[field] = "${position}"
     return {
         "id": f"pages_{step['id']}",
         "description": step["description"],
