@@ -293,7 +293,7 @@ def test_four_eyes_without_admins_and_a_pending_change(greenroom):
 
 def test_a_newer_revision_than_the_installed_one(shop, greenroom):
     greenroom("plugin", "install")
-    shop.flow("lookup")
+    shop.flow(("lookup", {"order": "A-1"}))
     assert codes(greenroom) == []
     greenroom("plugin", "save")
     mend(greenroom, "revision_not_installed")
