@@ -9,6 +9,7 @@ from difflib import unified_diff
 from tests.command import Greenroom
 from tests.databases import new_database
 
+# `run` follows `audit list`: how often it looks at its job depends on how fast that goes.
 WALK = """
 import synthetic-traces.jsonl
 import synthetic-traces.jsonl
@@ -30,12 +31,12 @@ user add zoë --role operator
 user add Zed --role admin
 user list
 job mark JOB rude
-run support "My order A-1001 arrived broken" --no-wait
-approval list
-policy shadow-report
 job erase JOB --yes
 coverage
 audit list
+run support "My order A-1001 arrived broken" --no-wait
+approval list
+policy shadow-report
 """
 # A language's order of text, where the server knows one, is not the order of code points.
 ENGLISH = "LOCALE_PROVIDER icu ICU_LOCALE 'en' TEMPLATE template0"
