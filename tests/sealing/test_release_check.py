@@ -80,7 +80,7 @@ def test_a_profile_stands_in_for_jobs_and_only_passing_cases_verify(ship, greenr
 
 def test_a_failing_case_a_flow_that_does_not_build_and_a_missed_branch_block(ship):
     ship.cases(case("wrong", SAID, {"contains": f"no {SAID} here"}))
-    ship.policy({"id": "big", "match": "shop.refund", "action": "deny"})
+    ship.policy({"id": "big", "match": "shop.refund", "action": "ask"})
     ship.flow(("refund", {"amount": 1, "too": "x"}))
     ship.asks(path_coverage=90)
     report = ship.report(code=1)
