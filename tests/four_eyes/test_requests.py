@@ -210,7 +210,36 @@ def test_a_request_for_a_rule_that_has_changed_cannot_be_approved(office):
     change = office.ann.proposes(*LOOSEN)
     office.cy("policy", "edit", "big", "--when", "args.amount > 50")
     assert "the rule big has been changed since" in office.bo.is_refused(change)
-    assert office.bo.json("change", "show", change)["stale"]
+    view = office.bo.json("change", "show", change)
+    assert (view["status"], view["decided_by"], view["approvers"]) == ("overtaken", "cy", [])
+    assert view["stale"] == "the rule big has been changed since this was proposed"
+    assert office.waiting() == []
+
+
+def test_approving_one_request_closes_its_twin_and_leaves_the_others(office):
+    first, twin = (admin.proposes(*LOOSEN) for admin in (office.ann, office.cy))
+    other = office.ann.proposes("policy", "remove", "charges")
+    office.bo("change", "approve", first)
+    listed = office.bo.json("change", "list", "--all")["changes"]
+    assert {one["id"]: (one["status"], one["note"]) for one in listed} == {
+        first: ("applied", None),
+        twin: ("overtaken", "the policy already says so"),
+        other: ("pending", None),
+    }
+    entries = office.owner.json("audit", "list", "--action", "change.overtake")["entries"]
+    assert len(entries) == 1
+
+
+def test_an_install_closes_the_one_that_waited(office):
+    office.ann("plugin", "install")
+    office.edit("tools.yaml", "{class: destructive}", "{class: read}")
+    change = office.ann.proposes("plugin", "install")
+    office.edit(
+        "tools.yaml", "refund: {class: read}", "refund: {class: destructive, outbound: true}"
+    )
+    office.ann("plugin", "install")
+    assert office.waiting() == []
+    assert "was installed meanwhile" in office.bo.is_refused(change)
 
 
 def test_show_gives_the_diff_the_example_the_backtest_and_the_lint(office, greenroom):

@@ -10,7 +10,7 @@ from greenroom.policy.inventory import Inventory
 from greenroom.policy.rules import Policy
 from greenroom.policy.situation import Situation
 
-Status: TypeAlias = Literal["pending", "applied", "rejected", "withdrawn"]
+Status: TypeAlias = Literal["pending", "applied", "rejected", "withdrawn", "overtaken"]
 DRAFT = "draft"  # the kind of a plan that adds a rule drafted from a sentence
 
 
@@ -41,6 +41,6 @@ class ChangeRequest(Struct, kw_only=True):
     weakenings: tuple[Weakening, ...] = ()  # with any, its proposer cannot approve it
     decided_by: str | None = None
     decided_at: str | None = None
-    note: str | None = None  # in the decider's words
+    note: str | None = None  # in the decider's words, or what overtook it
     version: int | None = None  # of the policy, once it is applied
     result: dict[str, Json] = {}  # what its kind did afterwards; `backtest` is a report's id

@@ -105,6 +105,9 @@ def reject_change(context: Context, request: Rejection) -> Decided:
 
 def _pending(connection: Connection, change_id: str) -> ChangeRequest:
     change = existing_change(connection, change_id)
+    if change.status == "overtaken":
+        message = f"{change.id} was overtaken, and is closed: {change.note}"
+        raise ConflictError.of("stale", message, "make the change again, if it is still wanted")
     if change.status != "pending":
         done = "approved" if change.status == "applied" else change.status
         raise ConflictError.of("decided", f"{change.decided_by} has {done} {change.id} already")

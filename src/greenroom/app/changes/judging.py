@@ -7,14 +7,14 @@ from sqlalchemy import Connection
 
 from greenroom.app.changes.catalogs import looser_than_approved
 from greenroom.app.changes.kinds import kind_of
+from greenroom.app.changes.overtaking import base_of, carried_over
 from greenroom.app.context import Context
 from greenroom.app.plugins.standing import gate_plugin
 from greenroom.core.codec import digest
 from greenroom.core.errors import ConflictError, PluginError
 from greenroom.policy.change_request import ChangeRequest, Weakening
 from greenroom.policy.inventory import Inventory, inventory_of
-from greenroom.policy.merging import is_entangled, merged
-from greenroom.policy.reading import problems_of
+from greenroom.policy.merging import is_entangled
 from greenroom.policy.rules import Policy
 from greenroom.policy.text_diffs import catalog_diff, policy_diff
 from greenroom.policy.weakening import weakenings
@@ -74,20 +74,11 @@ def review(context: Context, connection: Connection, change: ChangeRequest) -> R
     return Review(version, old, old, diff, found, is_same)
 
 
-def _base_of(connection: Connection, change: ChangeRequest) -> Policy:
-    found = policies.version_of(connection, change.based_on)
-    assert found is not None  # versions are never deleted
-    return found.policy
-
-
 def _of_policy(
     context: Context, connection: Connection, change: ChangeRequest, proposed: Policy
 ) -> Review:
-    (version, _, _, old), base = policies.present(connection), _base_of(connection, change)
-    new = merged(base, proposed, old)
-    if problems := problems_of(new, context.limits):
-        message = f"it no longer fits the policy: {problems[0].message}"
-        raise ConflictError.of("stale", message, "reject it, and make the change again")
+    (version, _, _, old), base = policies.present(connection), base_of(connection, change)
+    new = carried_over(context, base, proposed, old)
     found = weakenings_of(context, connection, old, new)
     unforeseen = _kinds(found) - _kinds(change.weakenings)
     is_same = not unforeseen and not (found and is_entangled(base, proposed, old, new))

@@ -119,7 +119,7 @@ def show_change(context: Context, query: ChangeQuery) -> ChangeView:
         if found:
             view.barred = kind_of(change).access.lacks(context.person)
             view.barred = view.barred and f"approving needs {view.barred}"
-        if found and (change.weakenings or found.weakenings):
+        if found and not found.stale and (change.weakenings or found.weakenings):
             sides = (change, found.old, found.new)
             view.barred = view.barred or why_barred(connection, context.person, *sides)
             view.approvers = approvers_of(connection, *sides, context.now())
@@ -127,6 +127,8 @@ def show_change(context: Context, query: ChangeQuery) -> ChangeView:
             view.notes = [_TWO_APPROVALS if is_unclaimed else who_may_approve(view.approvers)]
     if found:
         _add_review(context, change, found, view)
+    elif change.status == "overtaken":
+        view.stale = change.note
     view.plan = plan_in(change)
     view.example = next((one.example for one in view.weakenings if one.example), None)
     if query.backtest != "skip":

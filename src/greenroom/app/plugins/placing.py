@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import Connection
 
+from greenroom.app.changes.overtaking import close_overtaken
 from greenroom.app.context import Context
 from greenroom.app.plugins.report import GateReport, Install
 from greenroom.core.durations import SECOND
@@ -67,4 +68,5 @@ def put_in_place(
     details = {key: value for key, value in given.items() if value}
     action = f"plugin.{install.kind}"
     context.audit(connection, action, install.revision, install=install.number, **details)
+    close_overtaken(context, connection, but=change)
     return install

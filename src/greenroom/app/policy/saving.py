@@ -11,6 +11,7 @@ from greenroom.app.changes.approvers import approvers_of, shortage_of_admins, wh
 from greenroom.app.changes.catalogs import catch_up, follow_switch
 from greenroom.app.changes.filing import file_change
 from greenroom.app.changes.judging import weakenings_of
+from greenroom.app.changes.overtaking import close_overtaken
 from greenroom.app.context import Context
 from greenroom.app.operation import Count, Request
 from greenroom.app.plugins.standing import gate_plugin
@@ -150,4 +151,5 @@ def add_version(
     details |= {"change": change.id, "proposer": by} if change else {}
     context.audit(connection, "toolpolicy.set", f"version {version}", **details)
     follow_switch(context, connection, old, new)
+    close_overtaken(context, connection, but=change.id if change else None)
     return version
