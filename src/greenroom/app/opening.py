@@ -5,22 +5,16 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from greenroom.app.context import Context
-from greenroom.app.ingest.importing import import_files
-from greenroom.app.ingest.receiving import catch_up
-from greenroom.app.ingest.sending import LocalSink
 from greenroom.app.lending.expiring import remove_ended_loans
 from greenroom.app.notifications.ends import tell_ends
 from greenroom.app.people.identity import authenticate, claimed_tenant
 from greenroom.app.progress import Progress, Silent
 from greenroom.app.runs.expiring import remove_old_replays
 from greenroom.app.tenant import Tenant, limits_from
-from greenroom.core.diagnostic import Diagnostic, Place, warning
+from greenroom.core.diagnostic import Place, warning
 from greenroom.core.errors import GreenroomError, UnauthenticatedError
-from greenroom.core.figures import count
+from greenroom.store import inbox
 from greenroom.store.location import DEFAULT_TENANT, locate
-from greenroom.store.trace_files import can_be_read_again
-
-_SKIPS_SHOWN = 5
 
 
 @contextmanager
@@ -46,10 +40,12 @@ def open_context(
         if token:
             context.person = authenticate(opened, token, context.now())
         if files:
-            _load_files(context)
+            from greenroom.app.ingest.standing_in import load_files
+
+            load_files(context)
         elif opened.has_store:
             opened.use_given_folder(otherwise=plugin)
-            catch_up(opened)
+            _finish_receiving(opened)
             remove_old_replays(opened)
             remove_ended_loans(opened)
         elif environment.get("GREENROOM_DB"):
@@ -79,19 +75,11 @@ def tenant_to_use(named: str, token: str | None) -> str:
     return own
 
 
-def _load_files(context: Context) -> None:
-    result = import_files(context, context.files, LocalSink(context), columns=context.columns)
-    skipped = [(f"{one.where}: {one.reason}", Place(one.file)) for one in result.skipped]
-    if not result.read_anything:
-        raise GreenroomError(*(Diagnostic("unreadable", *one) for one in skipped[:_SKIPS_SHOWN]))
-    notes, context.skipped = context.warnings, result.skipped
-    notes += [warning("skipped", f"skipped {text}", at) for text, at in skipped[:_SKIPS_SHOWN]]
-    if result.skipped_total > _SKIPS_SHOWN:
-        notes.append(warning("skipped", f"{count(result.skipped_total, 'record')} skipped in all"))
-    notes += [warning("import", text) for text in result.warnings]
-    if not all(map(can_be_read_again, context.files)):
-        fix = "import the traces before you run the commands that are offered"
-        notes.append(warning("piped", "a pipe cannot be read a second time", fix=fix))
-    if result.not_jobs:
-        text = f"left out {count(result.not_jobs, 'trace')} with no agent, model or tool span"
-        notes.append(warning("not-jobs", text))
+def _finish_receiving(tenant: Tenant) -> None:
+    """Most commands find no spans waiting, and are spared importing the readers of traces."""
+    with tenant.store().reading() as connection:
+        if inbox.newest_waiting(connection) is None:
+            return
+    from greenroom.app.ingest.receiving import catch_up
+
+    catch_up(tenant)

@@ -7,6 +7,7 @@ import typer
 from greenroom.app.commands import Commands
 from greenroom.app.ingest.batches import Imported
 from greenroom.app.ingest.importing import import_files
+from greenroom.app.ingest.sending import LocalSink, RemoteSink, Sink, import_batch
 from greenroom.app.selection import Selection
 from greenroom.cli import output
 from greenroom.cli.options import (
@@ -18,7 +19,7 @@ from greenroom.cli.options import (
     TenantOption,
     new_app,
 )
-from greenroom.cli.session import COULD_NOT_RUN, DOES_NOT_HOLD, session
+from greenroom.cli.session import COULD_NOT_RUN, DOES_NOT_HOLD, Session, session
 from greenroom.core.figures import count
 
 app = new_app()
@@ -53,7 +54,7 @@ def import_(
     nothing could be read.
     """
     with session(plugin, tenant) as run:
-        result = import_files(run.context, paths, run.sink(), agent, columns or ())
+        result = import_files(run.context, paths, _sink_of(run), agent, columns or ())
         for one in result.skipped[:_SKIPS_SHOWN]:
             output.complain("skipped", f"{one.file}: {one.where}: {one.reason}")
         if result.skipped_total > _SKIPS_SHOWN:
@@ -83,3 +84,9 @@ def _summary(result: Imported) -> str:
     )
     rest = "".join(f"; {text}" for number, text in others if number)
     return f"Imported {count(result.imported, 'job')}{rest}."
+
+
+def _sink_of(run: Session) -> Sink:
+    if run.edge is None:
+        return LocalSink(run.context)
+    return RemoteSink(lambda batch: run.call(import_batch, batch))

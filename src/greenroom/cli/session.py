@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 import typer
 
 from greenroom.app.context import Context
-from greenroom.app.ingest.sending import LocalSink, RemoteSink, Sink, import_batch
 from greenroom.app.opening import open_context, tenant_to_use
 from greenroom.app.operation import Operation, Q, R, checked
 from greenroom.app.progress import Progress, Silent
@@ -36,11 +35,6 @@ class Session:
             return operation(self.context, checked(request))
         result: R = self.edge.call(operation.name, request, operation.result_type)
         return result
-
-    def sink(self) -> Sink:
-        if self.edge is None:
-            return LocalSink(self.context)
-        return RemoteSink(lambda batch: self.call(import_batch, batch))
 
     def here_only(self, command: str) -> Context:
         if self.edge is not None:

@@ -1,15 +1,11 @@
 """From a token to a person, and a browser's session from a sign-in link or a token."""
 
 from msgspec.structs import replace
-from sqlalchemy import Connection
 
-from greenroom.app.changes.approvers import shortage_of_admins
 from greenroom.app.context import Context
 from greenroom.app.tenant import Tenant
 from greenroom.core.access import OWNER, Person
 from greenroom.core.errors import UnauthenticatedError
-from greenroom.policy.second_person import FOUNDER
-from greenroom.store import policies
 from greenroom.store.audit import append_entry
 from greenroom.store.people import find_person
 from greenroom.store.settings import write_setting
@@ -52,16 +48,6 @@ def authenticate(
     if person is None:
         raise unknown_token()
     return replace(person, counts_as=stored.counts_as)
-
-
-def counted_as(context: Context, connection: Connection, holder: str | None) -> tuple[str, ...]:
-    """Whoever issues a token has seen it. So under four eyes it counts as them too, and as all
-    that their own token counts as."""
-    if not policies.present(connection).policy.four_eyes:
-        return ()
-    if context.person.is_owner and shortage_of_admins(connection, context.now()):
-        return (FOUNDER,)  # or four eyes could never be satisfied, nor turned off
-    return tuple(sorted({context.person.name, *context.person.counts_as} - {holder or ""}))
 
 
 def _live(stored: StoredToken | None, now: int, kinds: tuple[TokenKind, ...]) -> StoredToken:

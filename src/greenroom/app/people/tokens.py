@@ -6,7 +6,8 @@ from msgspec import Meta, Struct
 
 from greenroom.app.context import Context
 from greenroom.app.operation import Name, Nothing, Request, operation
-from greenroom.app.people.identity import BEARER_KINDS, counted_as, new_link
+from greenroom.app.people.identity import BEARER_KINDS, new_link
+from greenroom.app.people.issuing import counted_as
 from greenroom.app.people.users import existing_user, require_no_more_than_own
 from greenroom.app.window import length_of
 from greenroom.core.access import ADMINISTER, OWNER, VIEW

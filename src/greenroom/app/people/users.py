@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from greenroom.app.context import Context
 from greenroom.app.operation import Name, Nothing, Request, operation
-from greenroom.app.people.identity import counted_as
+from greenroom.app.people.issuing import counted_as
 from greenroom.core.access import ADMINISTER, OWNER, VIEW, Person, Role
 from greenroom.core.diagnostic import did_you_mean
 from greenroom.core.errors import ConflictError, ForbiddenError, GreenroomError, NotFoundError
