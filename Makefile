@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo studio test test-cluster lint eval-seed-build eval-scorecard bench docs constraints
+.PHONY: demo studio test test-slow test-cluster lint eval-seed-build eval-scorecard bench docs constraints
 
 demo: .venv/installed
 	$(BIN)/greenroom demo
@@ -10,12 +10,20 @@ studio: .venv/installed
 	$(BIN)/greenroom demo --json > /dev/null
 	$(BIN)/greenroom serve --plugin greenroom-demo --open
 
-test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
+# Compiled first, or with PYTHONDONTWRITEBYTECODE each process that a test starts would do it.
+PYTEST = $(BIN)/python -m compileall -q src && \
+	$(1) $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
 
-# The same with a PostgreSQL and a Temporal server, whose tests are otherwise skipped.
+test: .venv/installed-dev
+	$(call PYTEST) -m "not slow"
+
+# Browsers, other frameworks' processes, crashes and stress.
+test-slow: .venv/installed-dev
+	$(call PYTEST) -m slow
+
+# Starts a PostgreSQL and a Temporal server. Without them, `make test` skips these tests.
 test-cluster: .venv/installed-dev
-	$(BIN)/python -m tests.services $(MAKE) test
+	$(call PYTEST,$(BIN)/python -m tests.services) tests/cluster tests/store
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

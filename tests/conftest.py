@@ -17,6 +17,22 @@ pytest_plugins = ["tests.server_fixtures"]
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
+# Each test in these starts several processes, or many of them. So does one with a browser.
+SLOW = (
+    "tests/gate/",
+    "tests/harness/",
+    "tests/runtime/test_durability.py",
+    "tests/stress/",
+    "tests/test_examples.py",
+)
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.startswith(SLOW) or "browser" in item.fixturenames:
+            item.add_marker("slow")
+
 
 @pytest.fixture(scope="session")
 def shared():
