@@ -40,6 +40,7 @@ def check(
             f"--start also lists and checks the functions of {', '.join(found.unstarted)}."
         )
     output.report(found, as_json, *lines)
+    output.warn(found.warnings)
 
 
 @app.command()

@@ -1,6 +1,7 @@
 """The settings of an approval: its deadline, its ladder, and who may answer."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from greenroom.core.access import Role
@@ -51,6 +52,19 @@ def decider_problem(who: str) -> tuple[str, str] | None:
         f"{who!r} names no decider",
         f"write owner, admins, role:{_ROLES}, team:NAME or user:NAME",
     )
+
+
+def people_named(written: Iterable[str]) -> list[str]:
+    """Each `team:NAME` and `user:NAME` among deciders and steps of a ladder."""
+    audiences = (step[2] if (step := _RUNG.fullmatch(one)) else one for one in written)
+    return [who for who in dict.fromkeys(audiences) if who.startswith(("team:", "user:"))]
+
+
+def nobody_is(who: str) -> tuple[str, str]:
+    """A message and a fix, for a `team:NAME` or `user:NAME` that the tenant lacks."""
+    kind, _, name = who.partition(":")
+    missing = f"no user {name!r}" if kind == "user" else f"nobody in a team {name!r}"
+    return f"the tenant has {missing}", f"correct the name, or see `greenroom {kind} add --help`"
 
 
 def rungs_of(ladder: tuple[str, ...]) -> list[Rung]:

@@ -62,6 +62,13 @@ def all_teams(connection: Connection) -> dict[str, list[str]]:
     return found
 
 
+def audiences(connection: Connection) -> set[str]:
+    """Each `user:NAME`, and each `team:NAME` that has a member."""
+    names = (OWNER.name, *connection.scalars(select(users.c.name)))
+    staffed = connection.scalars(select(members.c.team).distinct())
+    return {*(f"user:{name}" for name in names), *(f"team:{name}" for name in staffed)}
+
+
 def save_team(connection: Connection, name: str, people: list[str]) -> None:
     remove_team(connection, name)
     connection.execute(insert(teams), {"name": name})

@@ -44,12 +44,27 @@ def test_an_empty_catalog_is_a_note_and_no_warning():
     assert [note.partition(",")[0] for note in found.notes] == ["No function is known"]
 
 
+def test_a_known_function_needs_its_listing_only_for_a_condition():
+    assert linted(rule("bank.pay"), unlisted_sources=["bank"]).notes == []
+    assert (
+        len(linted(rule("bank.pay", when="args.note == ''"), unlisted_sources=["bank"]).notes) == 1
+    )
+
+
+def test_a_team_or_user_that_the_tenant_lacks_gets_a_note():
+    asks = rule("bank.pay", "ask", deciders=["admins", "user:ann"], escalation=["0.5:team:finanse"])
+    assert linted(asks, audiences=lambda: {"user:ann", "team:finance"}).notes == [
+        "r0 (Ask bank.pay) names team:finanse, but the tenant has nobody in a team 'finanse'; "
+        "did you mean 'team:finance'?"
+    ]
+
+
 def test_the_notes_say_what_could_not_be_known():
     found = linted(rule("crm.*"), rule("x", plugin="hr"), unlisted_sources=["crm", "mail"])
     assert found.warnings == []
     assert found.notes == [
         "The functions of crm are not listed, so a rule that may match one was checked only in "
-        "part.",
+        "part. `greenroom plugin check --start` lists them.",
         "The catalog is that of shop, so rules for other plugins were not checked against it: r1.",
     ]
 

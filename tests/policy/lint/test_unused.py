@@ -98,6 +98,14 @@ def test_a_rule_among_too_many_others_is_noted_and_left():
     found = linted(first, *others)
     assert found.warnings == []
     assert [note.partition(".")[0] for note in found.notes] == ["No call reached r0 in 90 days"]
+    assert "`greenroom policy lint --thorough`" in found.notes[0]
+
+
+def test_a_thorough_lint_judges_a_rule_among_any_number():
+    others = [rule("bank.pay", "ask", f"args.amount > {limit}") for limit in range(20)]
+    for limit, spare in ((500, ["r0"]), (-1, [])):
+        found = linted(old("bank.pay", "ask", f"args.amount > {limit}"), *others, is_thorough=True)
+        assert ([one.rule for one in found.warnings], found.notes) == (spare, [])
 
 
 def test_a_rule_that_matches_nothing_gets_only_that_warning():

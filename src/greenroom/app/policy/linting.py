@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache, partial
 
 from sqlalchemy import Connection
@@ -22,7 +23,7 @@ from greenroom.policy.lint.facts import ArgumentPath, Seen, is_name
 from greenroom.policy.rules import Policy
 from greenroom.spec.catalog import Catalog
 from greenroom.spec.plugin import Plugin
-from greenroom.store import call_totals, past_jobs
+from greenroom.store import call_totals, past_jobs, people
 from greenroom.store.settings import read_setting
 
 JOBS_SAMPLED = 5000
@@ -31,18 +32,22 @@ MOST_NAMES = 200  # with more, a function's arguments are a map, and its keys ar
 
 class LintQuery(Request):
     draft: Draft | None = None
+    thorough: bool = False  # judge every idle rule for `unused`, however many overlap it
 
 
 @operation("policy.lint", VIEW_GOVERNANCE)
 def lint_operation(context: Context, query: LintQuery) -> Linted:
     """Warnings about rules that do nothing, or not what they seem, each with its fix."""
-    return lint_policy(context, draft_or_present(context, query.draft), query.draft)
+    policy = draft_or_present(context, query.draft)
+    return lint_policy(context, policy, query.draft, is_thorough=query.thorough)
 
 
-def lint_policy(context: Context, policy: Policy, draft: Draft | None) -> Linted:
+def lint_policy(
+    context: Context, policy: Policy, draft: Draft | None, *, is_thorough: bool = False
+) -> Linted:
     plugin, _, notes = gate_plugin(context)
     with lint_facts(context, draft, plugin) as facts:
-        linted = lint(policy, facts)
+        linted = lint(policy, replace(facts, is_thorough=is_thorough))
     linted.notes += notes
     return linted
 
@@ -57,8 +62,8 @@ def lint_facts(
     commands = Commands(context, Selection())
 
     def command(*words: str) -> str:
-        edits_a_rule = words[:2] in (("policy", "edit"), ("policy", "remove"))
-        return commands.here(*words, *(("--policy", draft.file) if draft and edits_a_rule else ()))
+        is_of_rules = words[0] == "policy" and words[1] in ("edit", "remove", "lint")
+        return commands.here(*words, *(("--policy", draft.file) if draft and is_of_rules else ()))
 
     with context.store().reading() as connection:
         recorded = _Recorded(context, connection, catalog)
@@ -76,6 +81,7 @@ def lint_facts(
             now=context.now(),
             first_watched=partial(first_watched, connection),
             is_draft=draft is not None,
+            audiences=partial(people.audiences, connection),
             description_of=recorded.description_of,
         )
 

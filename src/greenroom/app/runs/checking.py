@@ -1,13 +1,22 @@
 """The operation that checks a plugin's files."""
 
+from collections.abc import Iterator
+
 from msgspec import Struct
 
 from greenroom.app.context import Context
 from greenroom.app.operation import Request, operation
 from greenroom.app.plugins.suggested import rules_of
+from greenroom.connectors.models.keys import key_variables
 from greenroom.core.access import OPERATE, VIEW
+from greenroom.core.approval_settings import nobody_is
 from greenroom.core.diagnostic import Diagnostic
 from greenroom.core.errors import PluginError
+from greenroom.runtime.ports import SetupError
+from greenroom.spec.agent import HARNESS, SCRIPTED
+from greenroom.spec.audiences import people_in
+from greenroom.spec.program import Program
+from greenroom.store.people import audiences
 
 
 class PluginCheck(Request):
@@ -20,6 +29,7 @@ class PluginChecked(Struct):
     cases: int
     functions: int
     unstarted: list[str]  # the sources whose functions were not checked
+    warnings: list[Diagnostic] = []
 
 
 @operation("plugin.check", VIEW)
@@ -34,6 +44,8 @@ def check_plugin(context: Context, request: PluginCheck) -> PluginChecked:
     if problems:
         raise PluginError(*dict.fromkeys(problems))
     program = context.tenant.programs.draft()
+    if unknown := list(_unknown_providers(program)):
+        raise PluginError(*unknown)
     unstarted = [name for name, one in program.plugin.tools.sources.items() if one.is_started]
     functions = len(program.plugin.listed)
     if request.start_sources:
@@ -43,4 +55,26 @@ def check_plugin(context: Context, request: PluginCheck) -> PluginChecked:
         )
         functions, unstarted = len(catalog.listed), []
     cases = len(context.folder.load().cases)
-    return PluginChecked(list(program.agents), list(program.flows), cases, functions, unstarted)
+    agents, flows = list(program.agents), list(program.flows)
+    return PluginChecked(agents, flows, cases, functions, unstarted, _strangers(context, program))
+
+
+def _unknown_providers(program: Program) -> Iterator[Diagnostic]:
+    for name, agent in program.agents.items():
+        if agent.model not in (SCRIPTED, HARNESS) and not key_variables(agent.model):
+            from greenroom.connectors.models.providers import require_provider  # slow to import
+
+            try:
+                require_provider(agent.model)
+            except SetupError as error:
+                yield Diagnostic("no-provider", str(error), program.lines[name].place("model"))
+
+
+def _strangers(context: Context, program: Program) -> list[Diagnostic]:
+    """A checkout without a store, as in CI, cannot know who there is."""
+    if not context.tenant.has_store:
+        return []
+    with context.store().reading() as connection:
+        known = audiences(connection)
+    lacking = ((*nobody_is(who), place) for who, place in people_in(program) if who not in known)
+    return [Diagnostic("nobody", message, at, fix, "warning") for message, fix, at in lacking]

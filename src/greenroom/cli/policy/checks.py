@@ -118,6 +118,9 @@ def _decision_lines(checked: Checked) -> list[Line]:
 @app.command()
 def lint(
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on a warning.")] = False,
+    thorough: Annotated[
+        bool, typer.Option("--thorough", help="Judge every idle rule, however long that takes.")
+    ] = False,
     file: DraftOption = None,
     files: FromOption = None,
     columns: ColumnOption = None,
@@ -128,7 +131,8 @@ def lint(
     """Warn about rules that do nothing, or not what they seem."""
     with session(plugin, tenant, files, columns) as run:
         need_a_draft(file, files)
-        linted = run.call(lint_operation, LintQuery(draft=draft_in(file, run.context.limits)))
+        query = LintQuery(draft=draft_in(file, run.context.limits), thorough=thorough)
+        linted = run.call(lint_operation, query)
     if as_json:
         output.print_json(linted)
     else:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 
 from pydantic_ai import ModelProfile
 from pydantic_ai.models import Model, infer_model
@@ -23,7 +23,7 @@ def model_of(spelled: str, environment: Mapping[str, str], closing: AsyncExitSta
         return _openai(spelled, name, environment, closing)
     if provider == "anthropic":
         return _anthropic(name, environment, closing)
-    return _inferred(spelled, provider)
+    return _inferred(spelled)
 
 
 def _openai(
@@ -76,14 +76,21 @@ def _anthropic(name: str, environment: Mapping[str, str], closing: AsyncExitStac
     )
 
 
-def _inferred(spelled: str, provider: str) -> Model:
+def require_provider(spelled: str) -> None:
+    """Raises `SetupError` if Pydantic AI knows of none by that name, installed or not."""
+    provider = spelled.partition(":")[0]
+    try:
+        with suppress(ImportError):
+            infer_provider_class(provider)
+    except ValueError:
+        fix = "write openai:, anthropic:, or openai-chat: for any compatible server"
+        raise SetupError(f"{spelled}: unknown provider {provider!r}; {fix}") from None
+
+
+def _inferred(spelled: str) -> Model:
     """These providers read the process's own environment."""
     try:
-        try:
-            infer_provider_class(provider)
-        except ValueError:
-            fix = "write openai:, anthropic:, or openai-chat: for any compatible server"
-            raise SetupError(f"{spelled}: unknown provider {provider!r}; {fix}") from None
+        require_provider(spelled)
         return infer_model(spelled)
     except SetupError:
         raise

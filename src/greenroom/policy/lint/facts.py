@@ -56,6 +56,8 @@ class Facts:
     # When a shadow rule first recorded a call, since it last was enforced or decided otherwise.
     first_watched: Callable[[Rule], int | None]
     is_draft: bool = False  # the policy is a file, in which a rule is moved by hand
+    is_thorough: bool = False  # take as long as `unused` needs
+    audiences: Callable[[], Collection[str]] = tuple  # each `user:NAME` and `team:NAME` there is
     description_of: Callable[[str], str] = lambda _function: ""
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from greenroom.core.approval_settings import nobody_is, people_named
 from greenroom.core.diagnostic import did_you_mean
 from greenroom.core.function import ASK_A_PERSON
 from greenroom.policy.lint.facts import ArgumentPath
@@ -22,6 +23,7 @@ def notes(review: Review) -> Iterator[str]:
             yield from _of_arguments(review, rule)
             yield from _of_steps(review, rule, guesses)
     yield from _of_levels(review)
+    yield from _of_people(review)
 
 
 def _of_match(review: Review, rule: Rule, guesses: Guesses) -> Iterator[str]:
@@ -104,6 +106,21 @@ def _of_levels(review: Review) -> Iterator[str]:
             f"policy's levels, so it counts as the highest, {levels[-1]!r}"
         )
         yield _offering(said, did_you_mean(level, levels))
+
+
+def _of_people(review: Review) -> Iterator[str]:
+    policy, now = review.policy, review.facts.now
+    written = {"The tenant's ladder": policy.escalation or ()} | {
+        named(rule): (*rule.deciders, *(rule.escalation or ()))
+        for rule in policy.rules
+        if (rule.deciders or rule.escalation) and not rule.has_ended(now)
+    }
+    wanted = [(where, who) for where, some in written.items() for who in people_named(some)]
+    known = review.facts.audiences() if wanted else ()
+    for where, who in wanted:
+        if who not in known:
+            message, fix = nobody_is(who)
+            yield f"{where} names {who}, but {message}; {did_you_mean(who, known) or f'{fix}.'}"
 
 
 def _pattern_for(pattern: str, guesses: Guesses) -> str | None:

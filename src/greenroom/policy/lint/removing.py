@@ -1,7 +1,8 @@
 """Whether a rule can go without loosening anything.
 
 Only `policy diff` ever says yes. Its work grows steeply with the rules that overlap, and the lint
-runs on every save, so it is asked only small questions, and only so many."""
+runs on every save, so it is asked only small questions, and only so many, unless someone
+has asked for a thorough lint."""
 
 from collections.abc import Collection
 from functools import cache
@@ -70,7 +71,8 @@ class Remover:
 
     def _is_spare(self, rule: Rule, around: list[Rule]) -> bool:
         cost = (len(around) + 1) ** 2
-        if len(around) > MOST_OVERLAPPING or cost > self._effort:
+        is_costly = len(around) > MOST_OVERLAPPING or cost > self._effort
+        if is_costly and not self._review.facts.is_thorough:
             self.undecided.append(rule.id)
             return False
         self._effort -= cost

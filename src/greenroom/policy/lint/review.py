@@ -70,10 +70,13 @@ class Review:
                 "Add a source to tools.yaml, or import traces."
             ]
         notes = []
-        if reached := sorted({one for rule in self.in_catalog for one in self.unlisted(rule)}):
+        # A known function's name is all there is to check of a rule without a condition.
+        unsure = (r for r in self.in_catalog if r.when or r.match not in self.functions)
+        if reached := sorted({one for rule in unsure for one in self.unlisted(rule)}):
+            listing = self.facts.command("plugin", "check", "--start")
             notes.append(
                 f"The functions of {listed(reached)} are not listed, so a rule that may match one "
-                "was checked only in part."
+                f"was checked only in part. `{listing}` lists them."
             )
         if foreign := [r.id for r in self.checked if r.plugin not in (None, self.facts.plugin)]:
             notes.append(

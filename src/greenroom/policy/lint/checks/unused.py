@@ -43,9 +43,10 @@ def check(review: Review) -> Iterator[Finding]:
             )
             yield Finding(rule, message, fixes.remove(facts, rule))
     if remover.undecided:
+        thorough = facts.command("policy", "lint", "--thorough")
         review.notes.append(
             f"No call reached {listed(remover.undecided[::-1])} in {count(days, 'day')}. Whether "
-            "removal is safe would take too long to work out here; `greenroom policy diff` can say."
+            f"removal is safe takes longer to work out; `{thorough}` does."
         )
 
 
