@@ -44,6 +44,7 @@ class Status:
     code: int
     message: str = "scripted failure"
     headers: dict = field(default_factory=dict)
+    kind: str = "api_error"
 
 
 @dataclass
@@ -207,6 +208,10 @@ _APIS = {"/v1/chat/completions": "chat", "/v1/responses": "responses", "/v1/mess
 _BODIES = {"chat": _chat, "responses": _responses, "messages": _messages}
 
 
+def whole_reply(reply, request):
+    return _BODIES[request.api](reply, request) | {"model": request.body["model"]}
+
+
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -231,11 +236,10 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(200, answer.body, {"Content-Type": answer.content_type})
         else:
             reply = Reply(answer) if isinstance(answer, str) else answer
-            whole = _BODIES[api](reply, request) | {"model": body["model"]}
-            self._send(200, json.dumps(whole).encode())
+            self._send(200, json.dumps(whole_reply(reply, request)).encode())
 
     def _fail(self, status):
-        body = {"type": "error", "error": {"type": "api_error", "message": status.message}}
+        body = {"type": "error", "error": {"type": status.kind, "message": status.message}}
         self._send(status.code, json.dumps(body).encode(), status.headers)
 
     def _send(self, code, body, headers=()):

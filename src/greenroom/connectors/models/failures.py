@@ -22,12 +22,11 @@ def failure_of(error: Exception, url: str | None, environment: Mapping[str, str]
         return AttemptError(text, True, cause="timeout")
     if isinstance(error, ai.ModelHTTPError):
         status = error.status_code
-        may_pass = status in _PASSING or status >= 500
         text = f"{server} {_meaning(error)} (HTTP {status})"
         # The words of a 401 quote part of the key.
         if status != 401 and (words := _quoted(_words(error.body), environment)):
             text += f": {words}"
-        return AttemptError(text, may_pass, error.retry_after)
+        return AttemptError(text, _may_pass(error), error.retry_after)
     if isinstance(error, ai.ModelConnectionError):
         cause = _quoted(str(_first_cause(error)), environment)
         return AttemptError(f"the connection to {server} failed: {cause or 'it closed'}", True)
@@ -51,6 +50,13 @@ def without_secrets(text: str, environment: Mapping[str, str]) -> str:
         if _SECRET_NAME.search(name) and len(value.strip()) >= _SHORTEST_SECRET:
             text = text.replace(value.strip(), f"[{name}]")
     return text
+
+
+def _may_pass(error: ai.ModelHTTPError) -> bool:
+    if error.provider_retry_hint is not None:
+        return error.provider_retry_hint
+    is_passing = error.status_code in _PASSING or error.status_code >= 500
+    return is_passing and not isinstance(error, ai.ModelQuotaExceededError)
 
 
 def _is_time_out(error: Exception) -> bool:

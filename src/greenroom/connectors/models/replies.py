@@ -15,9 +15,15 @@ from greenroom.runtime.ports import ModelReply, ModelRequest
 from greenroom.spec.agent import Price
 
 _RANDOM_ID = "pyd_ai_"  # how Pydantic AI's stand-in for a missing id starts
+# The providers' words for a reply that is not whole, which Pydantic AI takes for one that is.
+_BROKEN_OFF = (
+    *("server_timeout", "schema_enforcement_failed"),
+    *("reasoning_deadline_exceeded", "max_messages", "steered", "incomplete"),
+)
 
 
 def reply_of(response: ai.ModelResponse, request: ModelRequest, names: Names) -> ModelReply:
+    _require_whole(response)
     message = Message(
         "assistant",
         _storable(response.text or "") or None,
@@ -25,9 +31,6 @@ def reply_of(response: ai.ModelResponse, request: ModelRequest, names: Names) ->
         reasoning=_storable(response.thinking or "") or None,
         attachments=carried.attachments_of(response),
     )
-    if response.finish_reason == "content_filter" and not (message.text or message.calls):
-        refusal = (response.provider_details or {}).get("refusal")
-        raise AttemptError("the provider withheld the answer" + (f": {refusal}" if refusal else ""))
     reply = ModelReply(message, is_cut_off=response.finish_reason == "length")
     # No request is empty, so this is a server that does not count.
     if response.usage.input_tokens:
@@ -35,6 +38,16 @@ def reply_of(response: ai.ModelResponse, request: ModelRequest, names: Names) ->
         reply.output_tokens = response.usage.output_tokens
         reply.cost = _cost(response, request.agent.price)
     return reply
+
+
+def _require_whole(response: ai.ModelResponse) -> None:
+    """What came before the end may look like an answer, or like a call."""
+    details = response.provider_details or {}
+    if response.finish_reason == "content_filter":
+        refusal = f": {details['refusal']}" if details.get("refusal") else ""
+        raise AttemptError(f"the provider withheld the answer{refusal}", cause="withheld")
+    if (reason := details.get("finish_reason")) in _BROKEN_OFF:
+        raise AttemptError(f"the provider broke its answer off ({reason})", may_pass=True)
 
 
 def _calls(response: ai.ModelResponse, request: ModelRequest, names: Names) -> Iterator[Call]:
