@@ -123,6 +123,7 @@ class Playback:
         if request.relayed:
             self._ungated.update(name_of(call.function) for call in recorded.calls)
             reply.fault, reply.is_cut_off = recorded.fault, recorded.is_cut_off
+            reply.ending = recorded.ending
             done = (new for new, old in zip(calls, recorded.calls, strict=True) if old.by_provider)
             reply.results = tuple(Message("tool", call_id=call.id) for call in done)
         elif recorded.fault:

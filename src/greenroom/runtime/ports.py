@@ -21,8 +21,11 @@ class Relayed(Struct):
     model: str  # as an agent file spells it
     settings: dict[str, Json]
     wire: object  # the gateway's, by which a live answer reaches the harness as it comes
-    is_continued: bool = False  # the provider holds the earlier messages
     after: int | None = None  # the number of the session's reply whose calls it answers
+
+
+# The model declined; the provider's filter stepped in; the provider wants to be asked to go on.
+Ending: TypeAlias = Literal["refused", "filtered", "paused"]
 
 
 class Fault(Struct, omit_defaults=True):
@@ -57,6 +60,7 @@ class ModelReply(Struct, omit_defaults=True):
     is_cut_off: bool = False  # by the limit on tokens
     # Only of a relayed request:
     fault: Fault | None = None
+    ending: Ending | None = None
     results: tuple[Message, ...] = ()  # of the calls that the provider ran itself
 
 

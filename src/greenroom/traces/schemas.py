@@ -39,7 +39,10 @@ def _read(definitions: Json) -> list[ToolSchema]:
         if group := first(definition, "function_declarations", "functionDeclarations"):
             schemas.extend(_read(group))
             continue
-        inner = object_of(first(definition, "function", "toolSpec")) or definition
+        if definition.get("type") == "namespace":  # OpenAI's, whose calls name the tool inside
+            schemas.extend(_read(definition.get("tools")))
+            continue
+        inner = object_of(first(definition, "function", "toolSpec", "custom")) or definition
         if name := name_of(inner.get("name")):
             description = text_of(first(inner, "description", "doc"))
             parameters = loaded(first(inner, *_PARAMETERS))

@@ -11,6 +11,7 @@ import msgspec
 
 from greenroom.core.function import ToolSchema
 from greenroom.core.message import Call, Json, Message
+from greenroom.runtime.ports import Ending
 from greenroom.traces.messages import messages_of, reply_items
 from greenroom.traces.schemas import schemas_of
 from greenroom.traces.values import list_of, object_of
@@ -23,6 +24,7 @@ _NO_SETTINGS = frozenset(
     """model messages input instructions system tools functions stream stream_options store user
     metadata include previous_response_id conversation prompt_cache_key prompt_cache_retention
     safety_identifier service_tier prediction prompt mcp_servers container cache_control
+    diagnostics prompt_cache_options
     """.split()  # noqa: SIM905
 )
 _CREDENTIAL = re.compile(r"(?i)api.?key|secret|password|authoriz|headers|(?:^|_)token$")
@@ -46,6 +48,7 @@ class Spoken:
     calls: Sequence[Call]
     usage: Usage | None  # spoken as no tokens, since programs count on there being one
     is_cut_off: bool
+    ending: Ending | None = None
 
 
 class Stream(ABC):
@@ -78,6 +81,9 @@ class Api(ABC):
 
     @abstractmethod
     def is_cut_off(self, body: Body) -> bool: ...
+
+    @abstractmethod
+    def ending(self, body: Body) -> Ending | None: ...
 
     @abstractmethod
     def whole(self, spoken: Spoken) -> Body: ...
@@ -140,6 +146,15 @@ def reply_in(body: Body) -> tuple[Message, tuple[Message, ...]]:
         reasoning="\n".join(one.reasoning for one in said if one.reasoning) or None,
     )
     return reply, tuple(one for one in messages if one.role == "tool")
+
+
+def openai_usage(body: Body, read: str, written: str) -> Usage | None:
+    """Its two APIs differ only in what they call the tokens."""
+    usage = object_of(body.get("usage"))
+    details = object_of(usage.get(f"{read}_details"))
+    cached = (count(details.get(key)) for key in ("cached_tokens", "cache_write_tokens"))
+    counted = Usage(count(usage.get(read)), count(usage.get(written)), *cached)
+    return counted if counted.input else None
 
 
 def count(value: Json) -> int:

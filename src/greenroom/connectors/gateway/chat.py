@@ -9,12 +9,13 @@ from greenroom.connectors.gateway.api import (
     Stream,
     Usage,
     arguments_text,
-    count,
     encode,
+    openai_usage,
     pieces,
     text,
 )
 from greenroom.core.message import Json, Message
+from greenroom.runtime.ports import Ending
 from greenroom.traces.messages import messages_of
 from greenroom.traces.values import list_of, object_of
 
@@ -79,17 +80,20 @@ class Chat(Api):
         return _Chunks()
 
     def usage(self, body: Body) -> Usage | None:
-        usage = object_of(body.get("usage"))
-        cached = count(object_of(usage.get("prompt_tokens_details")).get("cached_tokens"))
-        read, written = count(usage.get("prompt_tokens")), count(usage.get("completion_tokens"))
-        return Usage(read, written, cached) if read else None
+        return openai_usage(body, "prompt_tokens", "completion_tokens")
 
     def is_cut_off(self, body: Body) -> bool:
-        first = list_of(body.get("choices"))[:1]
-        return any(object_of(choice).get("finish_reason") == "length" for choice in first)
+        return _choice_in(body).get("finish_reason") == "length"
+
+    def ending(self, body: Body) -> Ending | None:
+        choice = _choice_in(body)
+        if object_of(choice.get("message")).get("refusal"):
+            return "refused"
+        return "filtered" if choice.get("finish_reason") == "content_filter" else None
 
     def whole(self, spoken: Spoken) -> Body:
-        message: Body = {"role": "assistant", "content": spoken.text, "refusal": None}
+        message: Body = {"role": "assistant", "content": None, "refusal": None}
+        message[_key_of_text(spoken)] = spoken.text
         if spoken.calls:
             message["tool_calls"] = [
                 _call(call.id, call.name, arguments_text(call)) for call in spoken.calls
@@ -103,8 +107,9 @@ class Chat(Api):
         def chunk(delta: Body, finish: str | None = None) -> Body:
             return head | {"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]}
 
-        yield chunk({"role": "assistant", "content": None if spoken.text is None else ""})
-        yield from (chunk({"content": piece}) for piece in pieces(spoken.text))
+        key = _key_of_text(spoken)
+        yield chunk({"role": "assistant", key: None if spoken.text is None else ""})
+        yield from (chunk({key: piece}) for piece in pieces(spoken.text))
         for index, call in enumerate(spoken.calls):
             yield chunk({"tool_calls": [{"index": index, **_call(call.id, call.name, "")}]})
             for piece in pieces(arguments_text(call)):
@@ -119,6 +124,14 @@ class Chat(Api):
         return b"data: %s\n\n" % encode(event)
 
 
+def _choice_in(body: Body) -> Body:
+    return object_of(next(iter(list_of(body.get("choices"))), None))
+
+
+def _key_of_text(spoken: Spoken) -> str:
+    return "refusal" if spoken.ending == "refused" else "content"
+
+
 def _head(spoken: Spoken, kind: str) -> Body:
     model = spoken.request["model"]
     return {"id": f"chatcmpl-{spoken.id}", "object": kind, "created": _CREATED, "model": model}
@@ -129,6 +142,8 @@ def _call(call_id: str | None, name: str, arguments: str) -> Body:
 
 
 def _finish(spoken: Spoken) -> str:
+    if spoken.ending == "filtered":
+        return "content_filter"
     return "length" if spoken.is_cut_off else "tool_calls" if spoken.calls else "stop"
 
 

@@ -14,10 +14,12 @@ from greenroom.connectors.gateway.api import (
     text,
 )
 from greenroom.core.message import Call, Message
+from greenroom.runtime.ports import Ending
 from greenroom.traces.messages import messages_of, system_messages
 from greenroom.traces.values import list_of, object_of
 
 _FILLED = {"text": "text", "thinking": "thinking", "partial_json": "input"}  # a delta's, a block's
+_ENDINGS: dict[str, Ending] = {"refusal": "filtered", "pause_turn": "paused"}
 
 
 class _Events(Stream):
@@ -68,19 +70,22 @@ class Messages(Api):
         return Usage(read, count(usage.get("output_tokens")), *cached) if read else None
 
     def is_cut_off(self, body: Body) -> bool:
-        return body.get("stop_reason") == "max_tokens"
+        return body.get("stop_reason") in ("max_tokens", "model_context_window_exceeded")
+
+    def ending(self, body: Body) -> Ending | None:
+        return _ENDINGS.get(text(body.get("stop_reason")))
 
     def whole(self, spoken: Spoken) -> Body:
         said = [] if spoken.text is None else [{"type": "text", "text": spoken.text}]
-        ended = "tool_use" if spoken.calls else "end_turn"
+        calls = () if spoken.ending == "paused" else spoken.calls  # then the provider runs them
         usage = spoken.usage or Usage(0, 0)
         return {
             "id": f"msg_{spoken.id}",
             "type": "message",
             "role": "assistant",
             "model": spoken.request["model"],
-            "content": [*said, *map(_use, spoken.calls)],
-            "stop_reason": "max_tokens" if spoken.is_cut_off else ended,
+            "content": [*said, *map(_use, calls)],
+            "stop_reason": _stop_reason(spoken),
             "stop_sequence": None,
             "usage": {"input_tokens": usage.input, "output_tokens": usage.output},
         }
@@ -109,6 +114,12 @@ class Messages(Api):
             stop = {"stop_reason": whole["stop_reason"], "stop_sequence": None}
             yield {"type": "message_delta", "delta": stop, "usage": usage}
             yield {"type": "message_stop"}
+
+
+def _stop_reason(spoken: Spoken) -> str:
+    if spoken.ending:
+        return "pause_turn" if spoken.ending == "paused" else "refusal"
+    return "max_tokens" if spoken.is_cut_off else "tool_use" if spoken.calls else "end_turn"
 
 
 def _use(call: Call) -> Body:

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import httpx2
 
-from greenroom.connectors.gateway.api import Body, Stream, encode, reply_in
+from greenroom.connectors.gateway.api import Body, Stream, encode, reply_in, text
 from greenroom.connectors.gateway.events import EventReader, object_in
 from greenroom.connectors.gateway.prices import cost_of, load_prices
 from greenroom.connectors.gateway.providers import Provider, keys_in, provider_for, scrubber_for
@@ -95,6 +95,7 @@ class Relay:
         message, results = reply_in(body) if body else (Message("assistant"), ())
         is_cut_off = passing.was_left or wire.api.is_cut_off(body)
         reply = ModelReply(message, is_cut_off=is_cut_off, fault=fault, results=results)
+        reply.ending, wire.response_id = wire.api.ending(body), text(body.get("id"))
         if fault:
             fault.said, fault.body = self._storable([fault.said, fault.body])
             reply.cost = 0.0

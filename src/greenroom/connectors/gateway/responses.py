@@ -10,10 +10,12 @@ from greenroom.connectors.gateway.api import (
     Usage,
     arguments_text,
     count,
+    openai_usage,
     pieces,
     text,
 )
-from greenroom.core.message import Message
+from greenroom.core.message import Call, Message
+from greenroom.runtime.ports import Ending
 from greenroom.traces.messages import messages_of, system_messages
 from greenroom.traces.values import list_of, object_of
 
@@ -35,6 +37,8 @@ class _Events(Stream):
         elif kind in ("response.output_item.added", "response.output_item.done"):
             self._items[index] = object_of(event.get("item"))
             self._deltas.pop(index, None)
+        elif kind == "response.created":
+            self._response = {"id": object_of(event.get("response")).get("id")}
         elif kind in _LAST:
             self._response, self.is_over = object_of(event.get("response")), True
         if kind in ("error", "response.failed") or event.get("error"):
@@ -60,24 +64,30 @@ class Responses(Api):
         return _Events()
 
     def usage(self, body: Body) -> Usage | None:
-        usage = object_of(body.get("usage"))
-        cached = count(object_of(usage.get("input_tokens_details")).get("cached_tokens"))
-        read, written = count(usage.get("input_tokens")), count(usage.get("output_tokens"))
-        return Usage(read, written, cached) if read else None
+        return openai_usage(body, "input_tokens", "output_tokens")
 
     def is_cut_off(self, body: Body) -> bool:
         return body.get("status") == "incomplete"
 
+    def ending(self, body: Body) -> Ending | None:
+        if object_of(body.get("incomplete_details")).get("reason") == "content_filter":
+            return "filtered"
+        contents = (object_of(item).get("content") for item in list_of(body.get("output")))
+        parts = (part for content in contents if isinstance(content, list) for part in content)
+        return "refused" if any(object_of(one).get("type") == "refusal" for one in parts) else None
+
     def whole(self, spoken: Spoken) -> Body:
-        request, is_cut_off = spoken.request, spoken.is_cut_off
+        request, is_filtered = spoken.request, spoken.ending == "filtered"
+        is_cut_off = spoken.is_cut_off or is_filtered
+        reason = "content_filter" if is_filtered else "max_output_tokens"
         return {
-            "id": f"resp_{spoken.id}",
+            "id": response_id(spoken.id),
             "object": "response",
             "created_at": _CREATED,
             "model": request["model"],
             "status": "incomplete" if is_cut_off else "completed",
             "error": None,
-            "incomplete_details": {"reason": "max_output_tokens"} if is_cut_off else None,
+            "incomplete_details": {"reason": reason} if is_cut_off else None,
             "output": list(_items(spoken)),
             "parallel_tool_calls": request.get("parallel_tool_calls") is not False,
             "tool_choice": request.get("tool_choice") or "auto",
@@ -91,14 +101,34 @@ class Responses(Api):
             yield {"type": f"response.{kind}", "sequence_number": number, **event}
 
 
+def response_id(reply_id: str) -> str:
+    return f"resp_{reply_id}"
+
+
 def _items(spoken: Spoken) -> Iterator[Body]:
     if spoken.text is not None:
         part = {"type": "output_text", "text": spoken.text, "annotations": [], "logprobs": []}
+        if spoken.ending == "refused":
+            part = {"type": "refusal", "refusal": spoken.text}
         item = {"type": "message", "id": f"msg_{spoken.id}", "role": "assistant"}
         yield item | {"status": "completed", "content": [part]}
     for number, call in enumerate(spoken.calls):
-        item = {"type": "function_call", "id": f"fc_{spoken.id}_{number}", "status": "completed"}
-        yield item | {"call_id": call.id, "name": call.name, "arguments": arguments_text(call)}
+        item = {"id": f"fc_{spoken.id}_{number}", "status": "completed"}
+        yield item | _as_offered(call, spoken.request)
+
+
+def _as_offered(call: Call, request: Body) -> Body:
+    """A recording has only a call's name. The request's tools say of which kind it is."""
+    item = {"call_id": call.id, "name": call.name}
+    for outer in map(object_of, list_of(request.get("tools"))):
+        is_group = outer.get("type") == "namespace"
+        tools = map(object_of, list_of(outer.get("tools"))) if is_group else [outer]
+        if tool := next((one for one in tools if one.get("name") == call.name), None):
+            item |= {"namespace": outer.get("name")} if is_group else {}
+            if tool.get("type") == "custom":
+                return item | {"type": "custom_tool_call", "input": arguments_text(call)}
+            break
+    return item | {"type": "function_call", "arguments": arguments_text(call)}
 
 
 def _usage(usage: Usage) -> Body:
@@ -117,7 +147,7 @@ def _events(whole: Body, to_the_end: bool) -> Iterator[tuple[str, Body]]:
     yield "in_progress", {"response": begun}
     for index, item in enumerate(whole["output"]):
         is_text, at = item["type"] == "message", {"output_index": index}
-        empty: Body = {"content": []} if is_text else {"arguments": ""}
+        empty: Body = {"content": []} if is_text else {_key_of_arguments(item): ""}
         yield "output_item.added", at | {"item": item | empty | {"status": "in_progress"}}
         is_whole = to_the_end or item is not whole["output"][-1]
         inner = _of_text if is_text else _of_a_call
@@ -133,14 +163,21 @@ def _events(whole: Body, to_the_end: bool) -> Iterator[tuple[str, Body]]:
 def _of_text(item: Body) -> Iterator[tuple[str, Body]]:
     part = item["content"][0]
     at: Body = {"content_index": 0}
-    yield "content_part.added", at | {"part": part | {"text": ""}}
-    for piece in pieces(part["text"]):
-        yield "output_text.delta", at | {"delta": piece, "logprobs": []}
-    yield "output_text.done", at | {"text": part["text"], "logprobs": []}
+    kind, key = part["type"], "refusal" if "refusal" in part else "text"
+    more: Body = {"logprobs": []} if key == "text" else {}
+    yield "content_part.added", at | {"part": part | {key: ""}}
+    for piece in pieces(part[key]):
+        yield f"{kind}.delta", at | {"delta": piece} | more
+    yield f"{kind}.done", at | {key: part[key]} | more
     yield "content_part.done", at | {"part": part}
 
 
 def _of_a_call(item: Body) -> Iterator[tuple[str, Body]]:
-    for piece in pieces(item["arguments"]):
-        yield "function_call_arguments.delta", {"delta": piece}
-    yield "function_call_arguments.done", {"name": item["name"], "arguments": item["arguments"]}
+    key = _key_of_arguments(item)
+    for piece in pieces(item[key]):
+        yield f"{item['type']}_{key}.delta", {"delta": piece}
+    yield f"{item['type']}_{key}.done", {"name": item["name"], key: item[key]}
+
+
+def _key_of_arguments(item: Body) -> str:
+    return "input" if item["type"] == "custom_tool_call" else "arguments"

@@ -15,10 +15,11 @@ from greenroom.connectors.gateway.api import (
     settings_in,
     tools_in,
 )
+from greenroom.connectors.gateway.chains import Chains
 from greenroom.connectors.gateway.chat import Chat
 from greenroom.connectors.gateway.events import object_in
 from greenroom.connectors.gateway.messages import Messages
-from greenroom.connectors.gateway.responses import Responses
+from greenroom.connectors.gateway.responses import Responses, response_id
 from greenroom.connectors.gateway.wire import Wire
 from greenroom.core.codec import digest, encoded
 from greenroom.core.limits import setting, size
@@ -46,6 +47,7 @@ class Gateway:
         """`keys` are kept out of the job's record, should the harness ever send one."""
         self._session, self._keys = session, [key.encode() for key in keys]
         self._count = 0
+        self._chains = Chains()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         api = APIS.get(scope["path"]) if scope["method"] == "POST" else None
@@ -77,17 +79,21 @@ class Gateway:
 
     async def _answer(self, wire: Wire) -> None:
         api, body = wire.api, wire.body
-        is_continued = bool(body.get("previous_response_id") or body.get("conversation"))
+        messages = self._chains.completed(body, conversation(api, body))
         model = f"{api.name}:{body['model'][:_LONGEST_MODEL]}"
-        relayed = Relayed(model, settings_in(body), wire, is_continued)
+        relayed = Relayed(model, settings_in(body), wire)
         try:
-            reply = await self._session.exchange(conversation(api, body), tools_in(body), relayed)
+            reply = await self._session.exchange(messages, tools_in(body), relayed)
         except SessionOverError as error:
             await _break_off(wire, str(error))
             return
+        self._count += 1
+        reply_id = digest([self._session.place.key, self._count])[:24]
+        if isinstance(api, Responses) and not reply.fault:
+            given_id = wire.response_id or response_id(reply_id)
+            self._chains.note(body, given_id, [*messages, reply.message])
         if not wire.has_begun and not wire.has_left.done():
-            self._count += 1
-            await _speak(wire, reply, digest([self._session.place.key, self._count])[:24])
+            await _speak(wire, reply, reply_id)
         elif wire.has_begun and not (reply.fault and reply.fault.kind == "dropped"):
             await wire.write(wire.held, is_last=True)
 
@@ -119,6 +125,7 @@ async def _speak(wire: Wire, reply: ModelReply, reply_id: str) -> None:
     usage = Usage(reply.input_tokens, reply.output_tokens or 0) if reply.input_tokens else None
     calls = [call for call in reply.message.calls if call.id not in done]
     spoken = Spoken(reply_id, wire.body, reply.message.text, calls, usage, reply.is_cut_off)
+    spoken.ending = reply.ending
     if fault and (fault.status or not wire.is_streamed or _is_before_any_byte(fault, spoken)):
         await _fail(wire, fault)
     elif wire.is_streamed:

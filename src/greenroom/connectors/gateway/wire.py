@@ -23,6 +23,7 @@ class Wire:
     has_begun: bool = False
     # The end of a live answer. It is sent once the session knows the reply, as a call may follow.
     held: bytes = field(default=b"", repr=False)
+    response_id: str = ""  # that the harness was given, and may go on from
 
     @property
     def is_streamed(self) -> bool:

@@ -15,7 +15,7 @@ from greenroom.core.diagnostic import Place
 from greenroom.core.errors import GreenroomError
 from greenroom.core.function import ToolSchema
 from greenroom.core.message import Json
-from greenroom.runtime.ports import Fault
+from greenroom.runtime.ports import Ending, Fault
 
 FORMAT = 1
 CASSETTES, STEPS = "evals/cassettes", "evals/steps"
@@ -61,6 +61,7 @@ class Reply(_Part):
     asked: Lines | None = None  # the request's new messages, where `after` does not tell it apart
     is_cut_off: bool = False
     fault: Fault | None = None
+    ending: Ending | None = None
 
 
 class Result(_Part):

@@ -119,6 +119,7 @@ def _reply(key: str, step: Step, inner: StepContent, record: Record, setups: lis
     )
     if notes:
         reply.after, reply.is_cut_off, reply.fault = notes.after, notes.is_cut_off, notes.fault
+        reply.ending = notes.ending
         reply.error = None if notes.fault else reply.error
         reply.heard, reply.asked = heard_from_a_harness(sent, notes.after), as_lines(asked_in(sent))
         for number in notes.by_provider:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from greenroom.core.function import ToolSchema
 from greenroom.core.job import Record, StepContent, StepKind
 from greenroom.core.message import Json
-from greenroom.runtime.ports import Fault
+from greenroom.runtime.ports import Ending, Fault
 
 REFUSED_HOSTS = "refused_hosts"  # of the harness's step
 
@@ -22,6 +22,7 @@ class Notes(Struct, omit_defaults=True):
     by_provider: list[int] = []  # the reply's calls that the provider ran itself
     is_cut_off: bool = False
     fault: Fault | None = None
+    ending: Ending | None = None
 
 
 def refusal(hosts: Iterable[str]) -> str:

@@ -78,10 +78,6 @@ class Session:
     async def _exchange(
         self, messages: list[Message], tools: Sequence[ToolSchema], relayed: Relayed
     ) -> ModelReply:
-        if relayed.is_continued:  # the provider holds the rest
-            own = [one for one in messages if one.role != "system"]
-            earlier = [one for one in self._said if one.role != "system"]
-            messages = [*(one for one in messages if one.role == "system"), *earlier, *own]
         relayed.after = self._take_results(messages)
         self._hold_to_the_rules()
         self._turn = turn = self._turn + 1
@@ -142,7 +138,7 @@ class Session:
     ) -> None:
         message, fault = reply.message, reply.fault
         done = {result.call_id for result in reply.results}
-        notes.fault, notes.is_cut_off = fault, reply.is_cut_off
+        notes.fault, notes.is_cut_off, notes.ending = fault, reply.is_cut_off, reply.ending
         notes.by_provider = [n for n, call in enumerate(message.calls) if call.id in done]
         entry.reply = message if fault is None or message.text or message.calls else None
         tokens = {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
