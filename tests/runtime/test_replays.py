@@ -57,6 +57,8 @@ def test_a_replay_reaches_no_provider_tool_or_person_and_costs_nothing(recorded,
         "stale": [],
         "diff": [],
         "past_the_end": None,
+        "turn": 1,
+        "turns": 1,
     }
     assert (recorded.provider.requests, recorded.ledger, recorded.pending) == ([], [], [])
     shown = recorded.job(job)
@@ -246,3 +248,22 @@ def test_a_call_that_was_stopped_is_no_tool_error(shop, greenroom):
     ] * 3
     assert "tool_error" not in flags_of(shop, stopped)
     assert flags_of(shop, shop.run(uses("broken"), "No.")) == ["tool_error"]
+
+
+def test_a_conversation_is_replayed_turn_by_turn(shop, greenroom):
+    answers = (uses(LOOKUP), "Shall I refund it?", uses(refund()), "Refunded.", "Goodbye.")
+    record(shop, *answers, input=None, turns=["It broke", "Yes", "Thanks"], history=HISTORY)
+    first = replay(shop)
+    said = greenroom("run", "support", "--after", first["id"])
+    assert (said.stdout, "That was turn 2 of 3" in said.stderr) == ("Refunded.\n", True)
+    offered = said.stderr.rpartition("$ ")[2]
+    last = json.loads(greenroom.run_printed(f"{offered} --json").stdout)
+    about = last["replay"]
+    assert (last["answer"], about["turn"], about["differing"]) == ("Goodbye.", 3, [])
+    assert (shop.provider.requests, (greenroom.folder / "ledger").exists()) == ([], False)
+
+    other = greenroom.json("run", "support", "No", "--after", first["id"])
+    assert "2:turn1 was sent other messages" in other["replay"]["differing"][0]
+    assert "last turn" in greenroom("run", "support", "--after", last["id"], code=2).stderr
+    refused = greenroom("run", "support", "--after", first["id"], "--live-tools", code=2)
+    assert "no live tools" in refused.stderr

@@ -24,6 +24,7 @@ def recorded(workshop, greenroom):
             "history": HISTORY,
             "checks": checks,
         },
+        {"id": "talk", "agent": "desk", "turns": ["hello", "again"], "checks": checks},
         {"id": "echo", "flow": "echo", "input": {"name": "a", "count": 2}, "checks": checks},
     )
     # A process of its own, as the browser's driver holds this thread's event loop.
@@ -53,6 +54,18 @@ def test_picking_a_recording_fills_the_form_in_and_replays_it(recorded, page):
     assert "Show 2 replays" in recorded.read("/studio/jobs")
     assert "· Replay" in recorded.read("/studio/jobs?replays=true")
     assert "replay-" not in recorded.get("/studio").text
+
+
+def test_a_conversation_goes_on_to_its_next_turn(recorded, page):
+    page.goto(f"{BENCH}?name=desk&recording=talk")
+    page.get_by_role("button", name="Run").click()
+    page.get_by_role("button", name="Replay the next turn").click()
+    expect(page.locator(".bench-answer")).to_contain_text("Hello again.")
+    expect(page.locator(".bench-replayed")).to_contain_text("No call differs from it. Turn 2 of 2.")
+    expect(page.get_by_role("button", name="Replay the next turn")).to_have_count(0)
+    first = recorded.call("run.start", name="desk", replay={"recording": "talk"})["id"]
+    asked = {"name": "desk", "input": "again", "replay": {"after": recorded.rested(first)["id"]}}
+    recorded.edge.call("run.start", recorded.tokens["admin"], 403, **asked)
 
 
 def test_a_flow_replays_its_steps_or_shows_their_recording(recorded, page):
@@ -99,10 +112,10 @@ def test_a_replay_needs_admin_and_what_a_picked_one_says_needs_content(recorded)
     assert recorded.rested(job)["status"] == "completed"
     assert recorded.call("run.progress", "admin", job=job)["answer"] is None
     listed = {"name": FILE, "case": "refund", "turns": 1}
-    assert recorded.call("run.recordings", "admin", name="desk")["recordings"] == [
-        listed | {"has_content": False, "input": None, "history": []}
-    ]
-    assert recorded.call("run.recordings", name="desk")["recordings"] == [
+    assert recorded.call("run.recordings", "admin", name="desk", recording="refund")[
+        "recordings"
+    ] == [listed | {"has_content": False, "input": None, "history": []}]
+    assert recorded.call("run.recordings", name="desk", recording="refund")["recordings"] == [
         listed | {"has_content": True, "input": "refund A-7", "history": HISTORY}
     ]
     for other in ("tools.yaml", "evals/cassettes/../cases/golden.json", "evals/steps/echo.json"):

@@ -175,6 +175,10 @@ def say_outcome(progress: Progress, commands: Commands) -> None:
         lines += [(f"  {one}", "yellow") for one in found[:1]]
         lines += [(f"    {one}", "dim") for one in about.diff]
         lines += [(f"  {one}", "yellow") for one in found[1:]]
+        if about.turn < about.turns and progress.status is Status.COMPLETED and progress.agent:
+            lines.append(f"  That was turn {about.turn} of {about.turns}. To replay the next:")
+            following = commands.here("run", progress.agent, "--after", progress.id)
+            lines.append(output.command(following))
     if progress.waits_for_pool:
         lines += [f"  {progress.problem}"] if progress.problem else []
         lines.append("  It is stored, and goes on by itself once a node can take it.")

@@ -53,6 +53,10 @@ def run(
     live_tools: Annotated[
         bool, typer.Option("--live-tools", help="In a replay, run the tools and ask people.")
     ] = False,
+    after: Annotated[
+        str | None,
+        typer.Option(metavar="JOB", help="Replay the turn that follows this replay's."),
+    ] = None,
     nodes: Annotated[
         str | None, typer.Option(metavar="pool=NAME", help="Run it on a node of this pool.")
     ] = None,
@@ -72,7 +76,9 @@ def run(
             given = decode(sys.stdin.buffer.read(running.context.limits.record_bytes)).strip()
         request = RunRequest(name=name, input=given, subject=subject, conversation=conversation)
         request.nodes = nodes
-        if replay is not None:
+        if after is not None:
+            request.replay = ReplayRequest(after=after, recording=replay, live_tools=live_tools)
+        elif replay is not None:
             request.replay = _replay_of(running.context, replay, live_tools)
         elif live_tools:
             message = "--live-tools goes with --replay; any other run's tools are live"
@@ -80,7 +86,7 @@ def run(
         started = running.call(start_run, request)
         draft = "the draft, as no revision is installed"
         version = draft if started.is_draft else f"revision {started.revision[:12]}"
-        verb = "runs" if replay is None else "replays"
+        verb = "replays" if request.replay else "runs"
         where = f" in the pool {started.pool}" if started.pool else ""
         output.say((f"Job {started.id} {verb} {name}{where} from {version}.", "dim"), stderr=True)
         _say_if_behind(started)

@@ -16,6 +16,8 @@ class Replayed(Struct):
     stale: list[str] = []  # how the instructions, tools or model differ from the recorded ones
     diff: list[str] = []  # of those; it is content
     past_the_end: str | None = None  # this fails the job
+    turn: int = 1  # of a recorded conversation
+    turns: int = 1
 
 
 _decode = msgspec.json.Decoder(Replayed).decode

@@ -35,12 +35,13 @@ _PASTED = "the pasted recording"
 
 
 class ReplayRequest(Request):
-    """Give one of `recording` and `text`."""
+    """Give one of `recording`, `text` and `after`."""
 
     recording: Name | None = None  # a name that `run.recordings` gives
     text: str | None = None
     history: list[dict[str, Json]] | None = None  # chat messages; None: its case's, if it has one
     live_tools: bool = False
+    after: Name | None = None  # a replay, whose recording's next turn this one plays
 
 
 class RecordingsQuery(Request):
@@ -52,7 +53,7 @@ class RecordingsQuery(Request):
 class Recording(Struct):
     name: str
     case: str | None
-    turns: int  # a run replays the first
+    turns: int  # a run replays one
     has_content: bool = False
     input: Json = None
     history: list[dict[str, Json]] = []
@@ -90,7 +91,7 @@ def list_recordings(context: Context, query: RecordingsQuery) -> Recordings:
         case = cases[name]
         one = Recording(name, case.id if case else None, len(case.turns) or 1 if case else 1)
         if case and query.content and context.person.content:
-            one.has_content, one.input, one.history = True, first_input(case), case.history
+            one.has_content, one.input, one.history = True, input_of(case), case.history
         found.append(one)
     if shown := sum(one.has_content for one in found):
         context.record("content.view", query.recording, route="run.recordings", count=shown)
@@ -116,8 +117,14 @@ def recorded_steps(context: Context, query: StepsQuery) -> RecordedSteps:
     return RecordedSteps(cassette_text(cassette), outputs, len(redactor.report()))
 
 
-def first_input(case: Case) -> Json:
-    return case.turns[0] if case.turns else case.input
+def input_of(case: Case, turn: int = 1) -> Json:
+    inputs = case.turns or [case.input]
+    return inputs[turn - 1] if turn <= len(inputs) else None
+
+
+def case_of(context: Context, program: Program, target: str, recording: str) -> Case | None:
+    running = context_of(context, running_version(context))
+    return _cases_by_recording(running, program, target).get(recording)
 
 
 def pick(context: Context, program: Program, target: str, request: ReplayRequest) -> Picked:

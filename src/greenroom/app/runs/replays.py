@@ -78,7 +78,8 @@ def start_over(connection: Connection, job: str, now: int) -> None:
     about = recordings.replayed(connection, job)
     if about and not about.live_tools and recordings.recording_of(connection, job, now):
         runs.clear_journal(connection, job)
-        recordings.note_replayed(connection, job, Replayed(about.recording, live_tools=False))
+        anew = Replayed(about.recording, live_tools=False, turn=about.turn, turns=about.turns)
+        recordings.note_replayed(connection, job, anew)
 
 
 class Replay:
@@ -114,6 +115,7 @@ class Replay:
         async with worlds.of(program, started, is_live=is_live, plugin=plugin) as real:
             catalog = catalog_with(program, real.catalog, listings)
             playback = self._playback = Playback(self._cassette, None, catalog)
+            playback.turn = self._noted.turn
             # The gate has decided under the tenant's policy by the time that a live tool runs.
             live = Live(real.tools, False, lambda _function, _args: None) if is_live else None
             tools = StagedTools(playback, real.tools.hook, live, is_trial=False)

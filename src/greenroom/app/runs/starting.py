@@ -13,7 +13,8 @@ from greenroom.app.plugins.versions import Opened, running_version
 from greenroom.app.runs.expiring import REPLAY_LIFE
 from greenroom.app.runs.handing import hand_over, pool_for
 from greenroom.app.runs.holders import LEASE
-from greenroom.app.runs.recorded import ReplayRequest, first_input, pick
+from greenroom.app.runs.recorded import ReplayRequest, input_of, pick
+from greenroom.app.runs.replay_turns import Turn, turn_after, turns_in
 from greenroom.app.runs.replays import catalog_with, recorded_listings
 from greenroom.app.runs.settling import write_records
 from greenroom.app.runs.values import value_from
@@ -81,6 +82,7 @@ class _Replay(NamedTuple):
     body: bytes
     given: Json
     history: tuple[Message, ...]
+    earlier: list[Record]
 
 
 @operation("run.list", VIEW)
@@ -121,7 +123,7 @@ def start_run(context: Context, request: RunRequest) -> Started:
     kind: Literal["agent", "flow"] = "agent" if isinstance(spec, Agent) else "flow"
     with context.store(create=True).writing() as connection:
         now = context.now()
-        turns = _earlier_turns(context, connection, request)
+        turns = replay.earlier if replay else _earlier_turns(context, connection, request)
         start = Start(
             job=origin.id_prefix + secrets.token_hex(8),
             kind=kind,
@@ -179,24 +181,29 @@ def _replay_for(
         require_safe_tools(program, name)
     except SetupError as error:
         raise GreenroomError.of("own-tools", str(error)) from None
-    cassette, recording, case = pick(context, program, name, asked)
-    if case and given is None and first_input(case) is not None:
+    (cassette, recording, case), turn, after = (
+        turn_after(context, program, name, asked)
+        if asked.after
+        else Turn(pick(context, program, name, asked))
+    )
+    if case and given is None and input_of(case, turn) is not None:
         context.require(VIEW_CONTENT, "taking the input from the recording's case")
-        given = first_input(case)
-    if case and history is None:
+        given = input_of(case, turn)
+    if case and history is None and after is None:
         history = case.history
     if history and name in program.flows:
         raise GreenroomError.of("usage", "a flow has no conversation, so it takes no history")
     _hold_to_size(encoded(history)[1], "history", context)
     listings = recorded_listings(program, name, cassette, live_tools=asked.live_tools)
-    said: list[Message] = []
+    earlier = [after] if after else []
+    said = list(history_after(earlier))
     if history or pool is None:
         started = context.tenant.runner.prepare(
             program, program.reached_from(name), leave=listings, is_live=asked.live_tools
         )
         said += history_from(history or [], catalog_with(program, started, listings))
-    about = Replayed(recording, asked.live_tools)
-    return _Replay(about, encoded(cassette)[1], given, tuple(said))
+    about = Replayed(recording, asked.live_tools, turn=turn, turns=turns_in(cassette))
+    return _Replay(about, encoded(cassette)[1], given, tuple(said), earlier)
 
 
 def _hold_to_size(body: bytes, noun: str, context: Context) -> None:

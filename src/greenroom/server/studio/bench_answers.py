@@ -53,8 +53,11 @@ class Asked(Struct):
     pasted: str | None = None
     history: str | None = None
     live_tools: bool = False
+    after: Name | None = None
 
     def replay(self, visit: Visit) -> ReplayRequest | None:
+        if self.after:
+            return ReplayRequest(after=self.after)
         if self.answers not in ("model", "steps"):
             return None
         if not (self.recording or self.pasted):
