@@ -1,3 +1,14 @@
-from greenroom.cli.main import main
+"""The command's entry. It imports nothing before it can answer Ctrl-C without a traceback."""
 
-main()
+
+def main() -> None:
+    try:
+        from greenroom.cli.main import main as run
+
+        run()
+    except KeyboardInterrupt:
+        raise SystemExit(130) from None
+
+
+if __name__ == "__main__":
+    main()

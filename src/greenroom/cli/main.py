@@ -14,6 +14,7 @@ from typer import _click
 from typer.core import TyperCommand, TyperGroup
 
 from greenroom import __version__
+from greenroom.cli.interrupts import ending_quietly, keep_out_of_logs
 
 # Each command's module, and its line in `greenroom --help`.
 COMMANDS = {
@@ -75,6 +76,7 @@ class _Commands(TyperGroup):
         self, ctx: _click.Context, args: list[str]
     ) -> tuple[str | None, _click.Command | None, list[str]]:
         name, _, rest = super().resolve_command(ctx, args)
+        keep_out_of_logs()
         return name, load_command(name) if name else None, rest
 
 
@@ -119,7 +121,8 @@ def main() -> None:
             setattr(sys, name, Path(os.devnull).open("r" if name == "stdin" else "w"))  # noqa: SIM115
         getattr(sys, name).reconfigure(errors="replace")
     try:
-        app(prog_name="greenroom")
+        with ending_quietly():
+            app(prog_name="greenroom")
     except OSError as error:
         if error.errno != errno.ENOSPC:
             raise

@@ -290,6 +290,8 @@ def explaining(action: str, relative: str) -> Iterator[None]:
         if isinstance(error, FileExistsError | NotADirectoryError):
             reason = "a file stands where a folder of its path should"
         fix = "check its path and permissions"
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            fix = "free some disk space, then run the command again"
         message = f"cannot {action} it: {reason}"
         raise GreenroomError.of(f"cannot-{action}", message, fix, Place(relative)) from error
 

@@ -101,11 +101,14 @@ def explained(name: str) -> Iterator[None]:
     try:
         yield
     except (exc.DBAPIError, sqlite3.Error) as error:
-        cause = getattr(error, "orig", error)
-        code = "_".join(getattr(cause, "sqlite_errorname", "").split("_")[:2])
-        if code not in _FIXES:
-            raise
-        raise UnavailableError.of("store", f"cannot use {name}: {cause}", _FIXES[code]) from None
+        # A full disk undoes the whole transaction, so going back to a savepoint fails after it.
+        cause: BaseException | None = getattr(error, "orig", error)
+        while cause is not None:
+            code = "_".join(getattr(cause, "sqlite_errorname", "").split("_")[:2])
+            if fix := _FIXES.get(code):
+                raise UnavailableError.of("store", f"cannot use {name}: {cause}", fix) from None
+            cause = cause.__context__
+        raise
 
 
 def _make_durable(connection: sqlite3.Connection, _entry: ConnectionPoolEntry) -> None:

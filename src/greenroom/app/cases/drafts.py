@@ -16,9 +16,10 @@ from greenroom.app.cases.kept_recordings import (
 )
 from greenroom.app.context import Context
 from greenroom.app.testing.secrets import secrets_in
-from greenroom.core.diagnostic import Place, did_you_mean
+from greenroom.core.diagnostic import Diagnostic, Place, did_you_mean
 from greenroom.core.errors import GreenroomError
 from greenroom.core.job import Record
+from greenroom.core.limits import Limits
 from greenroom.core.redaction import Replacement
 from greenroom.core.turns import turns
 from greenroom.coverage.agent_map import AgentMap
@@ -27,6 +28,7 @@ from greenroom.evals.cassettes.format import Cassette, cassette_text, file_of
 from greenroom.evals.keep import Expectation, KeepPlan, plan_keep
 from greenroom.spec.case import Case
 from greenroom.spec.plugin import Plugin
+from greenroom.spec.read import read_documents
 from greenroom.spec.write import dump_cases
 from greenroom.store.plugin_folder import CASES, PluginFolder
 
@@ -108,6 +110,7 @@ def prepare(
     name = _free_name(folder, plugin, planned) if is_new else planned.name
     prepared = _prepared(context, found, planned, name, answer)
     draft = prepared.draft
+    _require_readable(draft, context.limits)
     draft.notes += _unknown_functions(answer, records, agent_map)
     staying = before
     if replaces:
@@ -141,15 +144,25 @@ def _refuse_leftovers(folder: PluginFolder, files: set[str], redact: list[str]) 
             raise GreenroomError.of("already-kept", message, fix, Place(file))
 
 
+def _require_readable(draft: Draft, limits: Limits) -> None:
+    """A job within the limits can make a file past them, which would stop the whole plugin."""
+    problems: list[Diagnostic] = []
+    list(read_documents(draft.text, draft.file, limits, problems))
+    if problems:
+        message = f"the job's cases would not load, so none is kept: {problems[0].message}"
+        raise GreenroomError.of(problems[0].code, message, problems[0].fix)
+
+
 def write_draft(folder: PluginFolder, draft: Draft) -> None:
-    """A recording with no case is an orphan, and is replaced."""
+    """The cases go last, so that the next keep completes one that was cut short: a recording with
+    no case is an orphan, and is replaced."""
     if draft.already_kept:
         return
-    folder.write_text(draft.file, draft.text, overwrite=draft.replaces)
     for file in draft.outdated:
         folder.remove(file)
     for recording in draft.recordings:
         folder.write_text(recording.file, recording.text)
+    folder.write_text(draft.file, draft.text, overwrite=draft.replaces)
 
 
 def _recording_file(case: Case) -> str:

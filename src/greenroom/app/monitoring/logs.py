@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+import sys
 import threading
 import traceback
 from collections.abc import Iterator, Mapping
@@ -31,6 +32,7 @@ def set_up_logs(environment: Mapping[str, str]) -> None:
     level = _choice(environment, LEVEL, _LEVELS) or ("info" if as_json else "warning")
     handler = logging.StreamHandler()
     handler.setFormatter(JsonLines() if as_json else TextLines())
+    handler.addFilter(lambda _: not isinstance(sys.exception(), KeyboardInterrupt))  # no fault
     root_level = logging.ERROR if level == "error" else logging.WARNING
     logging.basicConfig(level=root_level, handlers=[handler], force=True)
     logging.getLogger("greenroom").setLevel(level.upper())
