@@ -65,6 +65,7 @@ class Node:
             self._complain(None, error)
         for name in (name for name in names if name not in self._serving):
             try:
+                await check(client, self._settings)  # a worker that starts without it ends at once
                 tenant = await asyncio.to_thread(self._tenants.named, name)
                 station = Station(tenant, self._post, self._settings, self._started_at)
                 serving = Serving(station, client, self._threads)

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 from collections.abc import Callable
 
 from sqlalchemy import Connection
@@ -20,6 +21,7 @@ from greenroom.store.database import Store
 from greenroom.store.outbox import emit
 
 _LOOK_SECONDS = 0.1
+_SLOW_SECONDS = 0.5  # half of the shortest lease
 
 
 class PresentPolicy:
@@ -58,8 +60,17 @@ class StoredJournal:
         if self._size > self._limits.record_bytes and commit.entries[0].place not in self._places:
             limit = f"{size(self._limits.record_bytes)}; {setting('record_bytes')} raises that"
             raise JobFailedError(f"its record has grown past {limit}")
+        began = time.time()  # the monotonic clock stands while a machine sleeps
         self._size += await asyncio.to_thread(self._write_in_turn, commit)
         self._places.update(entry.place for entry in commit.entries)
+        if commit.begins and time.time() - began > _SLOW_SECONDS:
+            await asyncio.to_thread(self._require_lease)
+
+    def _require_lease(self) -> None:
+        """A process that hung over an intent must not act on it once the job is another's."""
+        with self._store.reading() as connection:
+            if runs.is_cancelled(connection, self._run) is None:
+                raise Stopped
 
     def _write_in_turn(self, commit: Commit) -> int:
         flush = commit.begins or commit.opens is not None

@@ -18,7 +18,7 @@ from greenroom.connectors.harness.environment import inherited, what_was_withhel
 from greenroom.connectors.harness.folder import folder_for
 from greenroom.connectors.harness.handed import Handed
 from greenroom.connectors.session_address import SessionAddress, leave_address
-from greenroom.connectors.tools.processes import cannot_start, ending
+from greenroom.connectors.tools.processes import cannot_start, ending, without_database
 from greenroom.connectors.tools.scrubbing import Secrets
 from greenroom.connectors.tools.worker.results import PastLimitError, most_bytes, plain
 from greenroom.core.limits import Limits
@@ -71,6 +71,7 @@ async def run_program(
     variables: Mapping[str, str],
 ) -> Json:
     harness, world = session.harness, session.execution.world
+    environment = without_database(environment)
     files = files_of_harness(harness, world.program.files)
     with tempfile.TemporaryDirectory(prefix="greenroom-", ignore_cleanup_errors=True) as made:
         history, answer = Path(made, "history.json"), Path(made, "answer.json")

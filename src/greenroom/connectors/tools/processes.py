@@ -18,10 +18,11 @@ _OPENS_POSTGRES = frozenset(
 
 
 def without_database(environment: Mapping[str, str]) -> Mapping[str, str]:
-    """What opens a store on a server reaches no plugin's code, even if it asks by name."""
-    if not environment.get("GREENROOM_DB", "").strip().startswith("postgres"):
-        return environment
-    return {name: value for name, value in environment.items() if name not in _OPENS_POSTGRES}
+    """What opens a cluster's servers reaches no plugin's code, even if it asks by name."""
+    withheld = {"GREENROOM_TEMPORAL_API_KEY"}
+    if environment.get("GREENROOM_DB", "").strip().startswith("postgres"):
+        withheld |= _OPENS_POSTGRES
+    return {name: value for name, value in environment.items() if name not in withheld}
 
 
 def basic_environment(environment: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:
