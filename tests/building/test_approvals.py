@@ -10,7 +10,7 @@ from greenroom.authoring.build.grants import exposed_steps
 from greenroom.runtime.doing import JobFailedError, Outcome
 from greenroom.runtime.flow import run_flow
 from greenroom.spec.program import Program
-from tests.building.plugins import TOOLS, report_of
+from tests.building.plugins import API, TOOLS, report_of
 from tests.flows import flow_of
 
 FLOWS = 200
@@ -97,6 +97,17 @@ def test_a_write_behind_a_granted_approval_builds(steps):
 )
 def test_any_other_does_not(steps):
     assert codes(steps) == ["limit:approval"]
+
+
+def test_a_doubtful_read_is_a_write_until_it_is_confirmed():
+    flow = "steps: [{id: w, tool: shop.revoke_key}]"
+    files = {
+        "plugin.yaml": FILES["plugin.yaml"],
+        "openapi/shop.yaml": API.replace("operationId: ping", "operationId: revoke_key"),
+    }
+    assert report_of(flow, files).failure_codes == ["limit:approval"]
+    files["tools.yaml"] = TOOLS + "functions: {shop.revoke_key: {class: read}}"
+    assert report_of(flow, files).failure_codes == []
 
 
 class Writer:

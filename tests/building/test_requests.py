@@ -63,13 +63,34 @@ def test_what_cannot_fit_is_one_mistake(function, given, found):
     assert found in only
 
 
-def test_a_cursor_that_starts_as_null_must_be_allowed_to():
+def test_only_a_read_may_be_given_a_cursor_that_starts_as_null():
     paging = DOCUMENTED["flows/all_orders.yaml"]
-    assert mistakes(paging) == [
+    assert mistakes(paging) == []
+    changing = {"tools.yaml": TOOLS + "functions: {shop.list_orders: {class: write}}"}
+    assert mistakes(paging, changing) == [
         "request:wrong-type 11: in the first round, 'cursor' of shop.list_orders must be text, "
         "and is null; give it a value, or leave it out"
     ]
-    assert mistakes(paging.replace("${cursor}", "\"${cursor == null ? '' : cursor}\"")) == []
+    (required,) = mistakes(calling("shop.get_order", {"id": None}))
+    assert "and is null" in required
+
+
+def test_a_tagged_choice_is_held_to_the_form_that_its_tag_names():
+    cat = {"properties": {"kind": {"const": "cat"}}}
+    dog = {"required": ["bark"], "properties": {"kind": {"const": "dog"}, "bark": {}}}
+    child = {"input": {"oneOf": [cat, dog]}, "steps": [{"id": "a", "wait": "1s"}]}
+    flow = {"steps": [{"id": "a", "flow": "child", "with": {"kind": "dog"}}]}
+    assert mistakes(flow, {"flows/child.yaml": child}) == [
+        "request:missing-field 1: the input of child needs the field 'bark'; add it"
+    ]
+
+
+@pytest.mark.parametrize("text", ["input.name", "$input.name", "after {{ input.name }}"])
+def test_a_path_that_lacks_its_braces_is_pointed_out(text):
+    assert said(report_of(calling("shop.list_orders", {"cursor": text})).warnings) == [
+        "bare-path 1: input.name is only text here; write ${input.name} for its value"
+    ]
+    assert report_of(calling("shop.list_orders", {"cursor": "input.csv"})).warnings == []
 
 
 def test_a_child_is_given_its_input_and_a_flow_gives_its_output():

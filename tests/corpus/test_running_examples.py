@@ -90,3 +90,19 @@ def test_each_credential_goes_to_its_own_service(run, server, monkeypatch):
         ("/v1/invoices/in-7", {}, f"Basic {b64encode(b'for:billing').decode()}"),
         ("/v1/topics", {"channel": "office", "topic": topic, "token": "for-the-chat"}, None),
     ]
+
+
+def test_a_null_for_an_optional_argument_of_a_read_is_left_out(greenroom, server):
+    given = [{"name": "cursor", "in": "query", "schema": {"type": "string"}}]
+    paths = {"/v1/tickets": {"get": {"operationId": "list_tickets", "parameters": given}}}
+    greenroom.write("desk.json", json.dumps({"openapi": "3.0.3", "paths": paths}))
+    url = f"http://127.0.0.1:{server.server_port}"
+    tools = f"sources:\n  desk: {{openapi: desk.json, url: '{url}'}}\n"
+    greenroom.write("tools.yaml", tools)
+    greenroom.write(
+        "flows/a.yaml", "steps: [{id: a, tool: desk.list_tickets, with: {cursor: null}}]"
+    )
+    assert greenroom.json("run", "a", "{}")["answer"]["next_cursor"] == "b"
+    greenroom.write("tools.yaml", tools + "functions: {desk.list_tickets: {class: write}}")
+    assert greenroom.json("run", "a", "{}", code=1)["status"] == "failed"
+    assert server.asked == [("/v1/tickets", {}, None)]

@@ -26,6 +26,7 @@ from greenroom.runtime.talking import AgentJob
 from greenroom.spec.agent import Agent, Hooks
 from greenroom.spec.approval import seconds_in
 from greenroom.spec.json_schema import misfits
+from greenroom.spec.nulls import leaves_nulls_out, without_unfit_nulls
 
 _SECONDS_A_CALL = 60
 _LONGEST_SLEEP = 5 * SECOND  # a longer pause gives up the worker
@@ -92,6 +93,8 @@ class RunningJob:
         self, key: str, function: str, args: Json, *, seconds: float | None = None
     ) -> Outcome:
         request = self.request_for(self.place.key_of(key), function, args, seconds)
+        if leaves_nulls_out(self._execution.world.catalog.function(request.function)):
+            request.args = without_unfit_nulls(args, request.schema)
         return await pass_gate(self.place, request)
 
     async def command(self, key: str, command: Command, *, seconds: float | None = None) -> Outcome:

@@ -64,7 +64,7 @@ class Fitting:
         ]
         self._above.remove(pair)
         if tries:
-            return min(tries, key=len)
+            return min(tries, key=_distance)
         message = f"{self._named(path)} must be {wanted}, and is {given}"
         return [Misfit("wrong-type", path, message, _conversion(given, wanted))]
 
@@ -129,6 +129,11 @@ class Fitting:
 
     def _named(self, path: KeyPath) -> str:
         return f"{dotted(path)!r} of {self._taker}" if path else self._taker
+
+
+def _distance(found: list[Misfit]) -> tuple[int, int]:
+    """Among a `oneOf`, a wrong choice is mostly a tag that says that another form was meant."""
+    return sum(one.kind == "wrong-value" for one in found), len(found)
 
 
 def _same_kind(given: Form, wanted: Form) -> bool:

@@ -5,9 +5,10 @@ from functools import cache
 
 from greenroom.authoring.build.functions import Functions
 from greenroom.authoring.build.schemas import shape_of
-from greenroom.authoring.build.shapes import ANY, NEVER, TEXT, Shape, either, unknown
+from greenroom.authoring.build.shapes import ANY, NEVER, NULL, TEXT, Form, Shape, either, unknown
 from greenroom.authoring.build.tracing import Caller, Trace, trace_flow
 from greenroom.spec.flow.steps import AgentStep, ToolStep
+from greenroom.spec.nulls import leaves_nulls_out
 from greenroom.spec.program import Program
 
 _DEEPEST = 10  # as child jobs go
@@ -38,6 +39,8 @@ class Inference:
         if type(inputs.schema) is not dict:
             return None
         shape = shape_of(inputs.schema, "")
+        if leaves_nulls_out(self._functions.catalog.function(step.tool)):
+            shape = Shape(map(_optional_may_be_null, shape.forms))
         if inputs.endpoint is None:
             return shape
         # No request can carry an unknown argument. One that a credential fills is passed over.
@@ -71,6 +74,14 @@ class Inference:
         schema = listed.result() if listed else None
         said = "has no schema of its result" if schema is None else "leaves that part open"
         return shape_of(schema, f"{name} {said}")
+
+
+def _optional_may_be_null(form: Form) -> Form:
+    fields = (
+        (name, one if name in form.required else Shape([*one.forms, *NULL.forms]))
+        for name, one in form.fields
+    )
+    return replace(form, fields=tuple(fields))
 
 
 def callee_of(step: Caller) -> str:

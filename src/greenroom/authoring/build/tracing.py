@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from greenroom.authoring.build import shapes
+from greenroom.authoring.build.bare_paths import bare_paths
 from greenroom.authoring.build.expressions import Reading, Variables, tested_names
 from greenroom.authoring.build.schemas import shape_of
 from greenroom.authoring.build.shapes import NEVER, NULL, TEXT, Shape, either, item_of
@@ -41,6 +42,7 @@ class Trace:
     requests: dict[KeyPath, Request] = field(default_factory=dict)
     first_requests: dict[KeyPath, Request] = field(default_factory=dict)  # in a loop's first round
     answers: dict[KeyPath, Shape] = field(default_factory=dict)
+    bare: dict[KeyPath, str] = field(default_factory=dict)  # paths that lack their `${ }`
 
 
 def trace_flow(name: str, flow: Flow, result_of: Callable[[Caller], Shape]) -> Trace:
@@ -188,6 +190,7 @@ class _Tracer:
                 if needed:
                     reading.need(shape, f"`{path[-1]}`", needed)
                 return shape
+        self.trace.bare.update(bare_paths(template.written, self._steps, known, path))
         return _written(template.written, (), found)
 
 

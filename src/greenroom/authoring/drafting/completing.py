@@ -9,6 +9,7 @@ from greenroom.authoring.drafting.values import TEXT_FIELDS, Path, literally, pl
 from greenroom.authoring.drafting.words import stems
 from greenroom.core.message import Json
 from greenroom.policy.drafting.shapes import Shape
+from greenroom.spec.doubts import doubt_about
 
 _INPUT = re.compile(r"(?<![\w.])input\.([A-Za-z_]\w*)")
 _EXPRESSION = re.compile(r"(?<!\\)\$\{[^}]*\}")
@@ -70,8 +71,10 @@ def ask_before_changes(draft: Draft, palette: Palette, review: Fields, *, is_wan
         tool = step.get("tool")
         if tool == OPEN:
             return is_wanted
-        is_changing = palette.function(tool) and palette.catalog.changes(str(tool))
-        return bool(is_changing) or "command" in step
+        if listed := palette.function(tool):
+            function = palette.catalog.function(listed.name)
+            return function.changes or doubt_about(function, listed) is not None
+        return "command" in step
 
     steps = draft.flow.get("steps")
     if not isinstance(steps, list):

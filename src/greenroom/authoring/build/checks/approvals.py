@@ -7,6 +7,7 @@ from greenroom.authoring.build.grants import exposed_steps
 from greenroom.authoring.build.subject import Subject, Verdict
 from greenroom.core.diagnostic import Diagnostic
 from greenroom.core.function import COMMAND_PREFIX
+from greenroom.spec.doubts import doubt_about
 from greenroom.spec.flow.steps import AgentStep, ApprovalStep, CommandStep, Step, ToolStep
 
 _ADD_ONE = "put an `approval` step before it"
@@ -55,4 +56,8 @@ def _of_function(subject: Subject, name: str) -> str | None:
         return f"{name} may be anything until its source is listed"
     if function.guessed:
         return f"{name} has no confirmed class in tools.yaml"
-    return f"{name} is of the class {function.function_class}" if function.changes else None
+    if function.changes:
+        return f"{name} is of the class {function.function_class}"
+    if doubt := doubt_about(function, subject.functions.listed(name)):
+        return f"{name} may be no read, as {doubt.reason} (`greenroom catalog confirm` settles it)"
+    return None

@@ -19,3 +19,6 @@ def check(subject: Subject) -> Iterator[Verdict]:
                     message = f"the schema does not list {read.path}, though it allows other fields"
                     found.append(warning("unlisted-field", message, place, read.near))
             yield found
+        for path, bare in subject.inference.trace(name).bare.items():
+            message, fix = f"{bare} is only text here", f"write ${{{bare}}} for its value"
+            yield [warning("bare-path", message, lines.place(*path), fix)]

@@ -1,13 +1,22 @@
 """Each public function is a tool. A model sees its docstring and its arguments' types."""
 
-from typing import Any
+from typing import Any, TypedDict, cast
 
 from . import books
 
 
-def lookup(order_id: str) -> dict[str, Any]:
+class Order(TypedDict):  # `greenroom flow build` holds flows to these fields
+    order_id: str
+    customer_id: str
+    email: str
+    item: str
+    total: float
+    status: str
+
+
+def lookup(order_id: str) -> Order:
     """Get an order by its id."""
-    return books.order(order_id)
+    return cast(Order, books.order(order_id))
 
 
 def search(email: str) -> list[dict[str, Any]]:
