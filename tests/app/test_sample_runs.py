@@ -94,3 +94,22 @@ def test_its_cases_record_replay_and_go_stale(shop):
     agent = shop.folder / "agents/support.yaml"
     agent.write_text(agent.read_text().replace("Look an order up", "Look it up"))
     assert shop.json("test", code=1)["stale"] == 4
+
+
+def test_a_case_with_no_recording_says_what_the_script_cannot_answer(shop):
+    [case] = shop.json("test", "order-status", code=2)["cases"]
+    assert "no recording of the call of orders.lookup" in case["message"]
+
+
+def test_the_script_retraces_most_of_the_traffic_so_that_a_change_stands_out(shop):
+    shop.load(*sample_traces(end=datetime(2026, 3, 15, tzinfo=UTC)))
+    shop("plugin", "install")
+    agent = shop.folder / "agents/support.yaml"
+    agent.write_text(agent.read_text().replace("${double(amount)}", "${double(amount) / 2.0}"))
+    report = shop.json("compare", "support", "--traffic", "50")
+    assert report["left_out"] == []
+    assert report["noise"] < 10 < report["changed"]
+    ways = {way["summary"] for path in report["paths"] for way in path["ways"]}
+    assert ways == {"calls `stripe.refund` with other arguments"}
+    told = shop("compare", "--traffic", "2", "--instructions", shop.write("new.txt", "Be brief."))
+    assert "reads no instructions" in told.stdout

@@ -307,6 +307,7 @@ def test_each_side_of_a_harness_runs_its_own_code(shop, greenroom):
     greenroom.write("agent.py", "print('Hello')")
     shop.cases(case("greets", {"contains": "Goodbye"}))
     greenroom("plugin", "save")
+    assert any("`files`" in note for note in greenroom.json("compare")["notes"])
     greenroom.write("agent.py", "print('Goodbye')")
     (row,) = greenroom.json("compare")["rows"]
     answers = [row[side]["trials"][0]["answer"].strip() for side in ("baseline", "draft")]

@@ -37,6 +37,10 @@ def open_context(
         context = Context(
             opened, progress=progress or Silent(), files=list(files), columns=list(columns)
         )
+        if token and not opened.has_store and not environment.get("GREENROOM_DB"):
+            message = f"GREENROOM_TOKEN is set, and {plugin.resolve()} has no store that knows it"
+            fix = "set GREENROOM_URL to the edge's address, or give --plugin the store's folder"
+            raise UnauthenticatedError.of("bad-token", message, fix)
         if token:
             context.person = authenticate(opened, token, context.now())
         if files:

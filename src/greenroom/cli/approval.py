@@ -12,7 +12,15 @@ from greenroom.app.runs.approval_views import ApprovalView
 from greenroom.app.selection import Selection
 from greenroom.cli import output
 from greenroom.cli.following import approval_lines, follow, say_outcome
-from greenroom.cli.options import HERE, TENANT, JsonOption, PluginOption, TenantOption, new_app
+from greenroom.cli.options import (
+    HERE,
+    REASON,
+    TENANT,
+    JsonOption,
+    PluginOption,
+    TenantOption,
+    new_app,
+)
 from greenroom.cli.output import Line
 from greenroom.cli.session import Session, ask, session
 from greenroom.cli.suggested_rule import suggestion_lines
@@ -28,7 +36,7 @@ app = new_app(
 )
 IdArgument = Annotated[str, typer.Argument(metavar="ID", help="The approval's id, or its start.")]
 NoteOption = Annotated[
-    str | None, typer.Option("--note", "--reason", metavar="TEXT", help="Why; the job is told.")
+    str | None, typer.Option(*REASON, metavar="TEXT", help="Why; the job is told.")
 ]
 _SHOWN = 20
 

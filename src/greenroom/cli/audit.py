@@ -11,7 +11,7 @@ from greenroom.app.audit import trail
 from greenroom.app.audit.files import entries_in, exported
 from greenroom.cli import output
 from greenroom.cli.files import STANDARD_OUTPUT, write_output
-from greenroom.cli.options import HERE, TENANT, JsonOption, PluginOption, TenantOption, new_app
+from greenroom.cli.options import HERE, OUT, TENANT, JsonOption, PluginOption, TenantOption, new_app
 from greenroom.cli.session import DOES_NOT_HOLD, Session, session
 from greenroom.core.audit import AuditEntry, head_in, verify
 from greenroom.core.figures import count
@@ -56,7 +56,7 @@ def _details(entry: AuditEntry) -> str:
 @app.command()
 def export(
     out: Annotated[
-        str, typer.Option("--out", "--output", "-o", metavar="FILE", help="Where to write it.")
+        str, typer.Option(*OUT, metavar="FILE", help="Where to write it.")
     ] = STANDARD_OUTPUT,
     form: Annotated[Literal["jsonl", "csv"], typer.Option("--format", help="Its form.")] = "jsonl",
     plugin: PluginOption = HERE,

@@ -1,5 +1,6 @@
 """`greenroom case`."""
 
+import json
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -24,7 +25,7 @@ from greenroom.app.cases.reading import (
     show_case,
 )
 from greenroom.cli import output
-from greenroom.cli.options import HERE, TENANT, JsonOption, PluginOption, TenantOption, new_app
+from greenroom.cli.options import HERE, OUT, TENANT, JsonOption, PluginOption, TenantOption, new_app
 from greenroom.cli.session import COULD_NOT_RUN, DOES_NOT_HOLD, session
 from greenroom.core.figures import count
 from greenroom.evals.foreign.cases import NotCarried
@@ -42,7 +43,11 @@ def list_(
     ] = None,
     search: Annotated[
         str | None,
-        typer.Option(metavar="WORDS", help="Only those with these in their id, file or functions."),
+        typer.Option(
+            "--search",
+            metavar="TEXT",
+            help="Only those with these words in their id, file or functions.",
+        ),
     ] = None,
     standing: Annotated[Standing | None, typer.Option(help="Only those of this standing.")] = None,
     plugin: PluginOption = HERE,
@@ -129,18 +134,23 @@ def export(
     ] = None,
     file: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Write here, not to standard output."),
+        typer.Option(*OUT, metavar="FILE", help="Write here, not to standard output."),
     ] = None,
     plugin: PluginOption = HERE,
     tenant: TenantOption = TENANT,
+    as_json: JsonOption = False,
 ) -> None:
     """Write all cases as CSV or JSON Lines, which `case import` reads back whole."""
     file = None if file == Path("-") else file
     is_csv = file is not None and file.suffix.lower() == ".csv"
+    form = "jsonl" if as_json and file is None else form or ("csv" if is_csv else "jsonl")
     with session(plugin, tenant) as run:
-        total, text = export_cases(run.context, form or ("csv" if is_csv else "jsonl"), file)
+        total, text = export_cases(run.context, form, file)
     if file is not None:
-        output.say(f"Wrote {count(total, 'case')} to {file}.")
+        said = f"Wrote {count(total, 'case')} to {file}."
+        output.report({"file": str(file), "cases": total}, as_json, said)
+    elif as_json:
+        output.print_json({"cases": [json.loads(line) for line in text.split("\n") if line]})
     elif sys.stdout.isatty():
         sys.stdout.write(output.printable(text))
     else:

@@ -15,7 +15,15 @@ from greenroom.app.changes.showing import (
 from greenroom.app.commands import Commands
 from greenroom.app.selection import Selection
 from greenroom.cli import output
-from greenroom.cli.options import HERE, TENANT, JsonOption, PluginOption, TenantOption, new_app
+from greenroom.cli.options import (
+    HERE,
+    REASON,
+    TENANT,
+    JsonOption,
+    PluginOption,
+    TenantOption,
+    new_app,
+)
 from greenroom.cli.policy.backtest import print_report
 from greenroom.cli.policy.plan_text import print_plan
 from greenroom.cli.policy.text import print_notes, print_warnings, print_weakenings
@@ -30,7 +38,7 @@ app = new_app(
 )
 IdArgument = Annotated[str, typer.Argument(metavar="ID", help="The change request's id.")]
 NoteOption = Annotated[
-    str | None, typer.Option("--note", "--reason", metavar="TEXT", help="Why; it is kept with it.")
+    str | None, typer.Option(*REASON, metavar="TEXT", help="Why; it is kept with it.")
 ]
 _SHOWN = 20
 _DIFF_STYLES = {"+": "green", "-": "red"}

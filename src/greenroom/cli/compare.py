@@ -112,7 +112,7 @@ def compare(
         str | None, typer.Option(metavar="MODEL", help="With --traffic: if no trace names it.")
     ] = None,
     since: Annotated[
-        str | None, typer.Option(metavar="7d", help="With --traffic: only jobs since then.")
+        str | None, typer.Option(metavar="TIME", help="With --traffic: only jobs since then.")
     ] = None,
     seed: Annotated[
         int | None, typer.Option(metavar="N", min=0, help="With --traffic: take other jobs.")

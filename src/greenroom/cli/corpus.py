@@ -17,7 +17,7 @@ from greenroom.authoring.corpus.scorecard import scorecard_of
 from greenroom.authoring.corpus.validation import validation_of
 from greenroom.cli import corpus_text, output
 from greenroom.cli.corpus_authoring import authoring_eval
-from greenroom.cli.options import JsonOption, new_app
+from greenroom.cli.options import OUT, JsonOption, new_app
 from greenroom.cli.session import DOES_NOT_HOLD, explaining_errors
 
 app = new_app("Hold a corpus of briefs and flows to its declared outcomes.")
@@ -62,7 +62,7 @@ def matrix(
 def scorecard(
     out: Annotated[
         Path,
-        typer.Option("--out", metavar="DIR", help="Write scorecard.json and its sidecar here."),
+        typer.Option(*OUT, metavar="DIR", help="Write scorecard.json and its sidecar here."),
     ],
     root: RootOption = ROOT,
     include_variants: VariantsOption = False,

@@ -11,7 +11,7 @@ from greenroom.app.sealing.provenance import provenance_of
 from greenroom.app.sealing.writing import check_room, write_sealed
 from greenroom.app.tenant import limits_from
 from greenroom.cli import corpus_text, output
-from greenroom.cli.options import JsonOption
+from greenroom.cli.options import OUT, JsonOption
 from greenroom.cli.session import DOES_NOT_HOLD, explaining_errors
 from greenroom.core.errors import GreenroomError
 from greenroom.core.figures import count
@@ -23,7 +23,10 @@ if TYPE_CHECKING:
 
 def authoring_eval(
     out: Annotated[
-        Path, typer.Option(metavar="DIR", help="Write the report, the drafts and the answers here.")
+        Path,
+        typer.Option(
+            *OUT, metavar="DIR", help="Write the report, the drafts and the answers here."
+        ),
     ],
     root: Annotated[
         Path, typer.Option(metavar="DIR", help="The folder of fixtures, or one fixture.")

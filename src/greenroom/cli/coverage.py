@@ -18,6 +18,7 @@ from greenroom.cli import coverage_text, output
 from greenroom.cli.files import STANDARD_OUTPUT, write_output
 from greenroom.cli.options import (
     HERE,
+    OUT,
     TENANT,
     AgentOption,
     ByOption,
@@ -67,7 +68,11 @@ def report(
     profile: Annotated[
         str | None, typer.Option(metavar="FILE", help="Measure an exported profile, not jobs.")
     ] = None,
-    top: Annotated[int, typer.Option(min=0, metavar="N", help="Rows in each list; 0 is all.")] = 5,
+    top: Annotated[
+        int,
+        typer.Option("--top", "--limit", min=0, metavar="N", help="Rows in each list; 0 for all."),
+    ] = 5,
+    files: FromOption = None,
     columns: ColumnOption = None,
     plugin: PluginOption = HERE,
     tenant: TenantOption = TENANT,
@@ -77,7 +82,8 @@ def report(
     request = CoverageRequest(
         agent=agent, since=since, by=by, samples=1000 if as_json or html else top or 1000
     )
-    if paths and len(paths) == 1 and not profile and is_profile(head_of(paths[0])):
+    paths = [*(paths or ()), *(files or ())]
+    if len(paths) == 1 and not profile and is_profile(head_of(paths[0])):
         profile, paths = paths[0], None
     with explaining_errors():
         least = share_from(minimum, "--min")
@@ -178,7 +184,7 @@ def export(
     paths: PathsArgument = None,
     out: Annotated[
         str | None,
-        typer.Option("--out", "--output", "-o", metavar="FILE", help=f"[default: {PROFILE}]"),
+        typer.Option(*OUT, metavar="FILE", help=f"[default: {PROFILE}]"),
     ] = None,
     agent: AgentOption = None,
     since: SinceOption = None,

@@ -8,7 +8,7 @@ import typer
 
 from greenroom.cli import output
 from greenroom.cli.files import check_replaceable, write_output
-from greenroom.cli.options import HERE, TENANT, JsonOption, PluginOption, TenantOption, new_app
+from greenroom.cli.options import HERE, OUT, TENANT, JsonOption, PluginOption, TenantOption, new_app
 from greenroom.cli.session import session
 from greenroom.reports.explain import wording
 from greenroom.reports.explain.facts import Facts
@@ -29,7 +29,7 @@ def explain(
     revision: Annotated[
         str,
         typer.Option(
-            "--revision", metavar="WHICH", help="draft, head, installed, or a revision's digest."
+            "--revision", metavar="REVISION", help="draft, head, installed, or a revision's digest."
         ),
     ] = "draft",
     flow: Annotated[
@@ -39,8 +39,7 @@ def explain(
     out: Annotated[
         Path | None,
         typer.Option(
-            "--out",
-            "-o",
+            *OUT,
             metavar="DIR",
             help="Write drawing.svg, drawing.mmd, summary.html and facts.json here.",
         ),

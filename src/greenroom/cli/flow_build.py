@@ -10,7 +10,7 @@ from greenroom.app.building.operations import BuildQuery, Builds, build_flows
 from greenroom.app.building.packages import write_package
 from greenroom.authoring.build.report import NOT_MEASURED, QualityReport
 from greenroom.cli import output
-from greenroom.cli.options import HERE, TENANT, JsonOption, PluginOption, TenantOption
+from greenroom.cli.options import HERE, OUT, TENANT, JsonOption, PluginOption, TenantOption
 from greenroom.cli.output import Line
 from greenroom.cli.session import DOES_NOT_HOLD, session
 from greenroom.core.diagnostic import Diagnostic
@@ -28,8 +28,7 @@ def build(
     out: Annotated[
         Path | None,
         typer.Option(
-            "--out",
-            "-o",
+            *OUT,
             metavar="DIR",
             help="Write the package here, and not in .greenroom/build/FLOW. With no FLOW, each "
             "has a folder in it.",
@@ -38,7 +37,7 @@ def build(
     revision: Annotated[
         str,
         typer.Option(
-            "--revision", metavar="WHICH", help="draft, head, installed, or a revision's digest."
+            "--revision", metavar="REVISION", help="draft, head, installed, or a revision's digest."
         ),
     ] = "draft",
     strict: Annotated[

@@ -1,7 +1,9 @@
 """`greenroom init`."""
 
+from greenroom.app.commands import Commands
 from greenroom.app.coverage.mapping import starter_files, write_starter
 from greenroom.app.operation import Nothing
+from greenroom.app.selection import Selection
 from greenroom.cli import output
 from greenroom.cli.options import (
     HERE,
@@ -36,6 +38,7 @@ def init(
     with session(plugin, tenant, [*(paths or ()), *(files or ())], columns) as run:
         starter = run.call(starter_files, Nothing())
         done = write_starter(run.context.folder, starter)
+        suggest = Commands(run.context, Selection()).on_selection("coverage", "suggest")
     if as_json:
         output.print_json(done)
         return
@@ -53,3 +56,4 @@ def init(
         )
     for file in done.left_alone:
         output.say(f"Left {plugin / file} alone: it exists.")
+    output.say(f"Next: {suggest}")

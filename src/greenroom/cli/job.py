@@ -48,7 +48,10 @@ def list_(
     text: Annotated[
         str | None,
         typer.Option(
-            "--text", metavar="TEXT", help="Only jobs with it in a message, call or result."
+            "--search",
+            "--text",
+            metavar="TEXT",
+            help="Only jobs with it in a message, call or result.",
         ),
     ] = None,
     replays: Annotated[bool, typer.Option("--replays", help="List replays too.")] = False,

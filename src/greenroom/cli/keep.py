@@ -88,7 +88,7 @@ def keep(
             prepared = plan(_ask_what_should_have_happened(prepared.draft, turn))
         draft = prepared.draft
         if not draft.already_kept:
-            keep_text.print_draft(draft, stderr=as_json, asks=not yes)
+            keep_text.print_drafts([draft], stderr=as_json, asks=not yes)
             if not yes:
                 if draft.can_verify and not no_verify:
                     output.say(keep_text.WILL_VERIFY, stderr=True)

@@ -1,6 +1,7 @@
 """What `keep` shows, as text."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from greenroom.app.cases.drafts import Draft
@@ -22,14 +23,16 @@ def print_turns(draft: Draft) -> None:
     output.say(*lines, stderr=True)
 
 
-def print_draft(draft: Draft, *, stderr: bool, asks: bool) -> None:
-    """Whoever can read the plugin will be able to read this. The recordings, which are long, are
-    shown whole to someone who is asked."""
-    lines: list[Line] = ["", (f"This becomes source, as {draft.file}:", "bold"), ""]
-    lines.append(draft.text)
-    for recording in draft.recordings if asks else ():
-        lines += [(f"And its recording, as {recording.file}:", "bold"), "", recording.text]
-    lines += [_replacements(draft), *((note, "yellow") for note in draft.notes)]
+def print_drafts(drafts: Sequence[Draft], *, stderr: bool, asks: bool) -> None:
+    """Whoever can read the plugin will be able to read this. The recordings are shown whole to
+    someone who is asked: first, as they are long, so that the cases stand above the question."""
+    lines: list[Line] = [""]
+    for recording in (one for draft in drafts if asks for one in draft.recordings):
+        lines += [(f"This recording becomes source, as {recording.file}:", "bold"), ""]
+        lines.append(recording.text)
+    for draft in drafts:
+        lines += [(f"This becomes source, as {draft.file}:", "bold"), "", draft.text]
+        lines += [_replacements(draft), *((note, "yellow") for note in draft.notes), ""]
     output.say(*lines, stderr=stderr)
 
 

@@ -41,6 +41,8 @@ PathsArgument = Annotated[
         help="Trace files, folders or `-`, to use in place of the store. Nothing is stored.",
     ),
 ]
+OUT = ("--out", "--output", "-o")  # wherever a command writes a file or a folder
+REASON = ("--reason", "--note")
 HERE = Path()
 TENANT = "default"
 PORT = 4318  # where OTLP exporters send unless they are told otherwise

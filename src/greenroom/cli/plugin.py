@@ -10,7 +10,7 @@ from greenroom.app.runs.checking import PluginCheck, check_plugin
 from greenroom.cli import output, plugin_revisions
 from greenroom.cli.explain import explain
 from greenroom.cli.files import write_output
-from greenroom.cli.options import HERE, TENANT, JsonOption, PluginOption, TenantOption, new_app
+from greenroom.cli.options import HERE, OUT, TENANT, JsonOption, PluginOption, TenantOption, new_app
 from greenroom.cli.session import explaining_errors, session
 from greenroom.core.figures import count
 from greenroom.spec import published
@@ -45,9 +45,9 @@ def check(
 
 @app.command()
 def schemas(
-    folder: Annotated[
-        Path, typer.Option("--output", "-o", metavar="DIR", help="Where to write them.")
-    ] = Path("schemas"),
+    folder: Annotated[Path, typer.Option(*OUT, metavar="DIR", help="Where to write them.")] = Path(
+        "schemas"
+    ),
     as_json: JsonOption = False,
 ) -> None:
     """Write a JSON Schema for each kind of authored file, for editors and CI."""

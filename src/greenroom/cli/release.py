@@ -13,6 +13,7 @@ from greenroom.app.sealing.writing import check_room, write_files
 from greenroom.cli import output, release_running, release_text
 from greenroom.cli.options import (
     HERE,
+    OUT,
     TENANT,
     ColumnOption,
     FromOption,
@@ -37,9 +38,7 @@ def check(
     traces: FromOption = None,
     out: Annotated[
         Path | None,
-        typer.Option(
-            "--out", "-o", metavar="DIR", help="Where to write. [default: .greenroom/release]"
-        ),
+        typer.Option(*OUT, metavar="DIR", help="Where to write. [default: .greenroom/release]"),
     ] = None,
     policy: Annotated[
         str | None, typer.Option(metavar="FILE", help="A draft policy to lint and backtest.")
@@ -129,7 +128,7 @@ def list_(
 def show(
     run_id: Annotated[str, typer.Argument(metavar="ID", help="As `release list` gives it.")],
     out: Annotated[
-        Path | None, typer.Option("--out", "-o", metavar="DIR", help="Also write its files there.")
+        Path | None, typer.Option(*OUT, metavar="DIR", help="Also write its files there.")
     ] = None,
     plugin: PluginOption = HERE,
     tenant: TenantOption = TENANT,

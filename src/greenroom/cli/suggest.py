@@ -25,8 +25,7 @@ def suggest(run: Session, request: SuggestRequest, *, keep: bool, yes: bool, as_
     prepared = [prepare(context, source, Expectation(), []) for source in sources]
     drafts = [one.draft for one in prepared]
     if drafts and not yes:
-        for draft in drafts:
-            keep_text.print_draft(draft, stderr=as_json, asks=True)
+        keep_text.print_drafts(drafts, stderr=as_json, asks=True)
         files_made = sum(1 + len(draft.recordings) for draft in drafts)
         confirm(f"Write {count(files_made, 'file')} into the plugin's source?")
     for draft in drafts:
@@ -43,7 +42,8 @@ def suggest(run: Session, request: SuggestRequest, *, keep: bool, yes: bool, as_
         output.say(
             f"With them coverage is {percent(chosen[-1].score)}. They hold the conversations' "
             "text, with placeholders for the secrets and personal details that were found. Read "
-            "them before you commit them."
+            "them before you commit them.",
+            f"Next: {Commands(context, request).here('test')}",
         )
     elif found.suggestions:
         words = ("coverage", "suggest", "--keep", str(len(found.suggestions)))

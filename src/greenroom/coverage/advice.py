@@ -6,6 +6,7 @@ from greenroom.core.diagnostic import Diagnostic, Place, did_you_mean, warning
 from greenroom.core.figures import count
 from greenroom.coverage.agent_map import AgentMap
 from greenroom.coverage.money import Field, money_rank
+from greenroom.coverage.paths import counts_for
 from greenroom.coverage.report import MoneySuggestion
 from greenroom.coverage.tally import Tally
 from greenroom.coverage.traffic import NO_CONTENT, UNREAD_NUMBER, Traffic
@@ -51,6 +52,22 @@ def unknown_agents(plugin: Plugin, agents: Collection[str | None]) -> Iterator[D
             fix = did_you_mean(target, names) or f"the jobs are of {', '.join(sorted(names)[:5])}"
             message = f"cases for {target!r} cover nothing, as no job is of that agent"
             yield warning("unknown-agent", message, plugin.case_places.get(case_id), fix)
+
+
+def renamed_agents(
+    plugin: Plugin, traffic: Traffic, agents: Collection[str | None]
+) -> Iterator[Diagnostic]:
+    """Cases that name one agent, and were kept from another's job."""
+    told = set()
+    for case in plugin.cases:
+        job = traffic.kept.get(case.kept_from.job or "") if case.kept_from else None
+        if job is None or counts_for(case.target, job.agent) or case.target not in agents:
+            continue
+        if (case.target, job.agent) not in told:
+            told.add((case.target, job.agent))
+            message = f"{case.id} names {case.target!r}, so it covers no job of {job.agent!r}"
+            fix = f"it was kept from one; if they are one agent, call it {job.agent!r} here too"
+            yield warning("renamed-agent", message, plugin.case_places.get(case.id), fix)
 
 
 def _named_functions(plugin: Plugin) -> Iterator[tuple[str, Place | None]]:

@@ -58,7 +58,9 @@ def measure(
     known |= agent_map.catalog.declared
     warnings = list(advice.warnings(plugin, agent_map, traffic, known))
     if agent is None:
-        warnings += advice.unknown_agents(plugin, {path.agent for path in tally.paths.values()})
+        agents = {path.agent for path in tally.paths.values()}
+        warnings += advice.unknown_agents(plugin, agents)
+        warnings += advice.renamed_agents(plugin, traffic, agents)
     return Report(
         jobs=tally.jobs,
         unit=traffic.unit,

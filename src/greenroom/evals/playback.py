@@ -39,6 +39,7 @@ class Playback:
 
     def __init__(self, cassette: Cassette | None, case: Case | None, catalog: Catalog) -> None:
         self._is_missing = cassette is None
+        self._was_scripted = False
         self.cassette = cassette = cassette or Cassette(format=FORMAT)
         self._case, self.catalog = case, catalog
         self._replies = {reply.step: reply for reply in cassette.replies}
@@ -67,6 +68,7 @@ class Playback:
         recorded = self._matched(key, request) if request.relayed else self._replies.get(key)
         if recorded is None:
             if self._is_missing and request.agent.model == SCRIPTED:
+                self._was_scripted = True
                 return scripted_reply(request)
             raise ModelError(self.ran_out(f"the model's call {key}"))
         if request.relayed:
@@ -162,7 +164,8 @@ class Playback:
     def ran_out(self, what: str) -> str:
         self.falls_short = True
         if self._is_missing:
-            self.lacks = self.lacks or "it has no recording"
+            why = f" of {what}, and a script stands in only for the model" * self._was_scripted
+            self.lacks = self.lacks or f"it has no recording{why}"
             return self.lacks
         self.overrun = self.overrun or f"{what} is past the end of the recording"
         return self.overrun

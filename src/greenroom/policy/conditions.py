@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from greenroom import cel
 from greenroom.cel import BOOL, DYN, INT, STRING, CelSourceError, list_of, map_of, record
-from greenroom.cel.tree import Binary, Constant, ListOf, Macro, Node
+from greenroom.cel.tree import Binary, Constant, ListOf, Macro, Name, Node
 from greenroom.core.diagnostic import did_you_mean
 from greenroom.core.function import FunctionClass
 from greenroom.core.limits import Limits, setting
@@ -49,13 +49,23 @@ def check_condition(source: str, limits: Limits) -> None:
         raise CelSourceError(message, min(limits.condition_bytes, len(source) - 1), fix)
     tree = condition_of(source).tree
     _check_macros(tree)
-    if cel.check(tree, VOCABULARY) not in (BOOL, DYN):
+    if _type_of(tree) not in (BOOL, DYN):
         raise CelSourceError("it is never true or false", tree.start, "compare it with something")
     for _, named in classes_named(tree):
         for constant in named:
             if constant.value not in _CLASSES:
                 fix = did_you_mean(constant.value, _CLASSES) or f"use {', '.join(_CLASSES)}"
                 raise CelSourceError(f"there is no class {constant.value!r}", constant.start, fix)
+
+
+def _type_of(tree: Node) -> cel.Type:
+    try:
+        return cel.check(tree, VOCABULARY)
+    except CelSourceError as error:
+        for name in (node.name for node in cel.walk(tree) if isinstance(node, Name)):
+            if error.message == f"unknown variable {name!r}" and not did_you_mean(name, VOCABULARY):
+                error.fix = f"write args.{name} for an argument; {error.fix}"
+        raise
 
 
 def _check_macros(tree: Node) -> None:

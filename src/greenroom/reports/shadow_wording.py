@@ -10,7 +10,10 @@ AGREE = (
     "Allow agrees with a call that ran, Refuse with one that did not, "
     "and Ask with any answer of a person."
 )
-NO_CALLS = "Only calls that pass the gate are recorded. For imported traces, run a backtest."
+NO_CALLS = (
+    "Only calls that pass the gate are recorded, and none while it waits for a person. For "
+    "imported traces, run a backtest."
+)
 
 
 def class_words(function_class: str) -> str:

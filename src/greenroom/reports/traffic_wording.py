@@ -16,10 +16,13 @@ def basis(report: TrafficComparison) -> str:
 def noise(report: TrafficComparison) -> str | None:
     if report.baseline is None or not (report.baseline.differs or report.noise):
         return None
+    is_unlike = report.baseline.differs > max(report.jobs / 2, 4)
+    doubt = " Check that the baseline has the model, prompt and tools that made them."
     return (
         f"The baseline itself leaves the recording in {count(report.baseline.differs, 'job')}, "
         f"and the draft in {report.draft.differs:,} (p = {report.p_value or 0:.2g}). Noise "
         f"explains {report.noise:,} of the draft's: the baseline did so too, or a side wavered."
+        f"{doubt * is_unlike}"
     )
 
 

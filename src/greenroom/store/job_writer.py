@@ -17,6 +17,7 @@ from greenroom.store.database import in_chunks, insert_rows
 from greenroom.store.interned import FIELDS, SIGNATURES, next_number
 from greenroom.store.settings import note_jobs_changed
 from greenroom.store.text_rules import known_rules
+from greenroom.traces.calls import PSEUDO_TOOLS
 
 
 class Entry(Struct, gc=False):
@@ -114,7 +115,8 @@ def remove_jobs(connection: Connection, numbers: list[int]) -> list[conversation
 def _note_offered(connection: Connection, entries: Sequence[Entry]) -> None:
     table = schema.offered_functions
     records = (entry.record for entry in entries if entry.record.job.origin.is_traffic)
-    tools = {tool.name: tool for record in records for tool in record.content.tools}
+    offered = (tool for record in records for tool in record.content.tools)
+    tools = {tool.name: tool for tool in offered if tool.name not in PSEUDO_TOOLS}
     for chunk in in_chunks(tools):
         connection.execute(delete(table).where(table.c.name.in_(chunk)))
     insert_rows(connection, table, [(name, msgspec.json.encode(t)) for name, t in tools.items()])

@@ -167,6 +167,12 @@ class _Comparing:
         sides = self._pairing.baseline, self._pairing.draft
         if sides[0].program.files == sides[1].program.files:
             notes.append("The two sides have the same agents, flows and tools.")
+            agent = sides[1].program.agents.get(self._pairing.target)
+            if agent and agent.harness:
+                notes.append(
+                    "A revision holds a file that the harness opens, such as a prompt, only if "
+                    "the harness's `files` lists it. Both sides may have read the same one."
+                )
         cells = [cell for row in report.rows for cell in (row.baseline, row.draft) if cell.runs]
         if lost := sum(len(cell.trials) - cell.runs for cell in cells):
             notes.append(f"Runs that were not measured, of cases that were: {lost:,}.")

@@ -115,6 +115,12 @@ def run_backtest(context: Context, request: Start, present: Version, under: Gate
             "This is the present policy against itself. Try a draft with --policy or a shadow "
             "rule with --promote, or compare with no policy at all: --against ungated."
         )
+    elif baseline and report.jobs > report.self_checked and not report.changed_jobs:
+        report.notes.append(
+            "Either no call fits, or the present policy already decides those calls alike, as "
+            "by their class's default. To see the imported jobs that it would stop at all, add "
+            "--against ungated."
+        )
     if report.changed and not money.fields:
         report.notes.append("Money is counted once map.yaml names a field: `greenroom map`.")
     if context.tenant.has_store:

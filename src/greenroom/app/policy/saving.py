@@ -12,12 +12,16 @@ from greenroom.app.changes.catalogs import catch_up, follow_switch
 from greenroom.app.changes.filing import file_change
 from greenroom.app.changes.judging import weakenings_of
 from greenroom.app.changes.overtaking import close_overtaken
+from greenroom.app.commands import Commands
 from greenroom.app.context import Context
 from greenroom.app.operation import Count, Request
 from greenroom.app.plugins.standing import gate_plugin
 from greenroom.app.policy.drafts import Draft, saved_version
 from greenroom.app.policy.linting import lint_policy
+from greenroom.app.selection import Selection
+from greenroom.core.decision import Action
 from greenroom.core.errors import ConflictError, GreenroomError, PluginError
+from greenroom.core.names import matches
 from greenroom.policy.change_request import ChangeRequest, Weakening
 from greenroom.policy.changes import Changes, changes_between
 from greenroom.policy.diff import Difference, compare
@@ -95,10 +99,34 @@ def save(context: Context, request: Change, edit: Callable[[Policy], Policy]) ->
     except PluginError:  # the lint never blocks
         saved.notes = [NOT_LINTED]
         return saved
-    saved.effect = compare(old, new, Catalog(plugin), plugin=name, now=now, from_now=True)
+    catalog = Catalog(plugin)
+    saved.effect = compare(old, new, catalog, plugin=name, now=now, from_now=True)
     linted = lint_policy(context, new, request.draft)
-    saved.warnings, saved.notes = linted.warnings, linted.notes
+    saved.warnings, saved.notes = linted.warnings, list(linted.notes)
+    if saved.rule and _limits_nothing(saved.rule, new, catalog):
+        rule, where = saved.rule, ["--policy", request.draft.file] if request.draft else []
+        options = ["--when", f"!({rule.when})", *["--shadow"] * rule.is_shadow, *where]
+        allow = Commands(context, Selection()).about(rule.match, ("policy", "allow"), options)
+        saved.notes.append(
+            f"The other calls of {rule.match} are asked about too, by their class's default. "
+            f"To let those run: {allow}"
+        )
     return saved
+
+
+def _limits_nothing(rule: Rule, policy: Policy, catalog: Catalog) -> bool:
+    """An ask above a limit reads as if all below it ran, which the class's default may prevent."""
+    if rule.action is not Action.ASK or not rule.when or not rule.is_plain:
+        return False
+    if rule.plugin or rule.kinds or rule.callers:
+        return False
+    others = [one.match for one in policy.rules if one.is_plain and one.id != rule.id]
+    names = [name for name in catalog.declared if matches(rule.match, name)]
+    return bool(names) and all(
+        policy.defaults.of(catalog.function(name).function_class) is Action.ASK
+        and not any(matches(pattern, name) for pattern in others)
+        for name in names
+    )
 
 
 class _Committed(NamedTuple):

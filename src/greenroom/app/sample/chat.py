@@ -30,13 +30,15 @@ class Chat:
     def chance(self, share: float) -> bool:
         return self.random.random() < share
 
-    def user(self, *wordings: str) -> None:
-        self._messages.append({"role": "user", "content": self._worded(wordings)})
+    def user(self, *wordings: str) -> str:
+        said = self._worded(wordings)
+        self._messages.append({"role": "user", "content": said})
+        return said
 
     def agent(self, *wordings: str) -> None:
         self._reply({"content": self._worded(wordings)})
 
-    def call(self, name: str, arguments: dict[str, Any], result: dict[str, Any] | str) -> None:
+    def call(self, name: str, arguments: dict[str, Any], result: object) -> None:
         call_id = f"call_{len(self._messages)}"
         function = {"name": name, "arguments": json.dumps(arguments)}
         call = {"id": call_id, "type": "function", "function": function}

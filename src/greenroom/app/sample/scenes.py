@@ -31,8 +31,8 @@ def tracking(chat: Chat) -> None:
 
 
 def returns_question(chat: Chat) -> None:
-    chat.user("How long do I have to return something?", "Do I have to pay for returns?")
-    chat.call("help.search", {"query": "returns"}, {"text": "Returns are free for 30 days."})
+    asked = chat.user("How long do I have to return something?", "Do I have to pay for returns?")
+    chat.call("help.search", {"query": asked}, ["Returns are free for 30 days."])
     chat.agent("You can return anything within 30 days, free of charge.")
 
 

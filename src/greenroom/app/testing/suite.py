@@ -64,6 +64,8 @@ def chosen_cases(plugin: Plugin, suite: Suite) -> list[Case]:
     if not cases:
         whose = f" of {suite.way.agent}" if suite.way.agent else ""
         fix = "`greenroom keep JOB` makes some, in evals/cases/"
+        if whose and (others := sorted({case.target for case in plugin.cases if case.target})):
+            fix = f"the cases name {', '.join(others[:5])}; {fix}"
         raise GreenroomError.of("no-case", f"there are no cases{whose}", fix)
     return cases
 

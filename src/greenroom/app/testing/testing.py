@@ -236,5 +236,7 @@ def target_of(
 def _writing(case: Case, kind: str) -> str:
     job = case.kept_from and case.kept_from.job
     if job and kind == "agent":
-        return f"`greenroom agent from-job {shlex.quote(job)}` writes one"
+        file = f"agents/{agent_name_for(case.target or 'NAME')}.yaml"
+        own = f"to run your own program, give {file} a `harness`"
+        return f"`greenroom agent from-job {shlex.quote(job)}` writes one; {own}"
     return f"write it as {kind}s/{case.target or 'NAME'}.yaml"

@@ -30,6 +30,7 @@ from greenroom.cli.options import (
 from greenroom.cli.output import Line
 from greenroom.cli.policy.files import DraftOption, draft_in, need_a_draft, read_policy_file
 from greenroom.cli.policy.text import action_word, print_effect, print_notes, print_warnings
+from greenroom.cli.policy.window import DaysOption, SinceDaysOption, days_from
 from greenroom.cli.session import DOES_NOT_HOLD, session
 from greenroom.core.errors import GreenroomError
 from greenroom.core.figures import count
@@ -149,7 +150,8 @@ def lint(
 
 @app.command()
 def load(
-    days: Annotated[int, typer.Option(metavar="N", min=1, max=36_500, help="How far back.")] = 30,
+    days: DaysOption = None,
+    since: SinceDaysOption = None,
     file: DraftOption = None,
     files: FromOption = None,
     columns: ColumnOption = None,
@@ -160,6 +162,7 @@ def load(
     """Count how often each rule would have asked a person."""
     with session(plugin, tenant, files, columns) as run:
         need_a_draft(file, files)
+        days = days_from(days, since, run.context.now())
         query = LoadQuery(days=days, draft=draft_in(file, run.context.limits))
         counted = run.call(count_prompts, query)
     if as_json:

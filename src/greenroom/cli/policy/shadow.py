@@ -1,15 +1,6 @@
 """`greenroom policy shadow-report`."""
 
-from typing import Annotated
-
-import typer
-
-from greenroom.app.policy.shadow_report import (
-    DEFAULT_DAYS,
-    ShadowQuery,
-    ShadowReport,
-    shadow_report,
-)
+from greenroom.app.policy.shadow_report import ShadowQuery, ShadowReport, shadow_report
 from greenroom.cli import output
 from greenroom.cli.options import (
     HERE,
@@ -22,6 +13,7 @@ from greenroom.cli.options import (
 )
 from greenroom.cli.output import Line
 from greenroom.cli.policy.text import action_word, print_notes
+from greenroom.cli.policy.window import DaysOption, SinceDaysOption, days_from
 from greenroom.cli.session import session
 from greenroom.core.figures import count, percent
 from greenroom.reports import shadow_wording as wording
@@ -31,9 +23,8 @@ app = new_app()
 
 @app.command("shadow-report")
 def report(
-    days: Annotated[
-        int, typer.Option(metavar="N", min=1, max=36_500, help="How many days to count.")
-    ] = DEFAULT_DAYS,
+    days: DaysOption = None,
+    since: SinceDaysOption = None,
     agent: AgentOption = None,
     plugin: PluginOption = HERE,
     tenant: TenantOption = TENANT,
@@ -41,6 +32,7 @@ def report(
 ) -> None:
     """Set what shadow rules would have said against what happened."""
     with session(plugin, tenant) as run:
+        days = days_from(days, since, run.context.now())
         found = run.call(shadow_report, ShadowQuery(days=days, agent=agent))
     if as_json or not found.rules:
         first = output.command("greenroom policy refuse FUNCTION --shadow")

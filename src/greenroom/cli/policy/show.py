@@ -15,7 +15,7 @@ from greenroom.app.policy.showing import (
 )
 from greenroom.cli import output
 from greenroom.cli.files import STANDARD_OUTPUT, write_output
-from greenroom.cli.options import HERE, TENANT, JsonOption, PluginOption, TenantOption, new_app
+from greenroom.cli.options import HERE, OUT, TENANT, JsonOption, PluginOption, TenantOption, new_app
 from greenroom.cli.output import Line
 from greenroom.cli.policy.text import action_word, rule_line
 from greenroom.cli.session import session
@@ -96,7 +96,7 @@ def _print_rules(rules: list[Rule], view: PolicyView) -> None:
 @app.command()
 def export(
     file: Annotated[
-        str, typer.Option("--output", "-o", metavar="FILE", help="Where to write it.")
+        str, typer.Option(*OUT, metavar="FILE", help="Where to write it.")
     ] = STANDARD_OUTPUT,
     version: VersionOption = None,
     plugin: PluginOption = HERE,

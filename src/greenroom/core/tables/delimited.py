@@ -22,6 +22,7 @@ from greenroom.core.tables.write import unguarded
 _DELIMITERS = ",;\t|"
 _USUAL_DECIMAL_MARKS = {",": ".", ";": ","}
 _SEP_LINE = re.compile(r'"?sep=([^"\r\n ])"?[\s,;]*', re.IGNORECASE)
+_FENCE = re.compile(r"\s*(?:`{3,}|~{3,})[\w -]*\s*")
 _CHUNK = 1 << 16
 
 
@@ -46,6 +47,8 @@ def read_delimited(read: Callable[[int], str], known: Iterable[str], limits: Lim
     header = next(rows)
     if header.problem:
         return Table([], start, iter([header]))
+    is_fenced = any(map(_FENCE.fullmatch, head[: start - 1]))
+    rows = _unfenced(rows, is_fenced)
     return Table(
         [name.strip() for name in header.cells],
         start,
@@ -150,6 +153,16 @@ def _split_loosely(line: str, delimiter: str) -> list[str]:
     cell = re.compile(rf' *+"((?:[^"]|"")*+)" *(?:{mark}|$)|([^{mark}]*)(?:{mark}|$)')
     found = (match for match in cell.finditer(line) if match[0])
     return [match[2] if match[1] is None else match[1].replace('""', '"') for match in found]
+
+
+def _unfenced(rows: Iterator[Row], is_fenced: bool) -> Iterator[Row]:
+    """Without Markdown's fences. Where one opened above the header, without the prose outside."""
+    is_prose = False
+    for row in rows:
+        if _FENCE.fullmatch(row.cell(0)) and is_blank(row.cells[1:]):
+            is_prose = is_fenced and not is_prose
+        elif row.problem or not is_prose:
+            yield row
 
 
 def _checked(rows: Iterator[Row], width: int, records: _Records) -> Iterator[Row]:

@@ -121,7 +121,7 @@ class _Reader:
             cells: dict[str, Json] = {role: row.cell(at) for role, at in columns.items()}
             if any(header_key(row.cell(at)) in _TOTALS for at in (0, columns["case"])):
                 self.notes.append(f"{self._file}: {place(table, row.line)} is a total, not a case.")
-            elif row.cell(0) != "```" and (cells["case"] or cells["score"]):
+            elif cells["case"] or cells["score"]:
                 self._add(cells, place(table, row.line))
 
     def document(self, document: Document) -> None:

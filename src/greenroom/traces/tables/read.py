@@ -105,8 +105,6 @@ def _keyed(rows: Iterable[Row], cells: Cells) -> Iterator[tuple[str, bytes]]:
     column = cells.layout.columns["job"]
     no_id = f"its `{cells.layout.header[column]}` is empty; write the job's id on each of its rows"
     for row in rows:
-        if row.cell(0) == "```":  # copied from Markdown
-            continue
         if not row.problem:
             cells.learn(row)
         job_id = cells.value(row, "job")

@@ -74,6 +74,8 @@ async def sides_of(
         draft = replace(draft, model=plan.baseline_model)
     draft = draft.changed(plan.model, plan.instructions)
     baseline = baseline.changed(plan.baseline_model, None)
+    if plan.instructions and draft.model == SCRIPTED:
+        notes.append("The scripted model reads no instructions, so they change nothing.")
     if versions.draft:
         notes += _lacking(draft, sample)
     if baseline.model or baseline.usual_model:
