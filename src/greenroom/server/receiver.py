@@ -20,7 +20,13 @@ from greenroom.app.context import Context
 from greenroom.app.ingest.receiving import receive
 from greenroom.core.access import SEND
 from greenroom.core.encoding import decode
-from greenroom.core.errors import BadRecordError, GreenroomError, UnavailableError, UnsupportedError
+from greenroom.core.errors import (
+    BadRecordError,
+    GreenroomError,
+    NotFoundError,
+    UnavailableError,
+    UnsupportedError,
+)
 from greenroom.server.edge import Edge
 from greenroom.server.requests import caller, edge_of, monitor_of, read_body, status_of
 from greenroom.traces.containers.otlp_json import OtlpJson
@@ -62,18 +68,32 @@ _LOGS = _Signal(
 )
 
 
+# With a closing slash too: an exporter may take a redirect for a success, and not follow it.
 @router.post("/v1/traces")
+@router.post("/v1/traces/")
 async def receive_traces(request: Request) -> Response:
     return await _receive(request, _TRACES)
 
 
 @router.post("/v1/logs")
+@router.post("/v1/logs/")
 async def receive_logs(request: Request) -> Response:
     return await _receive(request, _LOGS)
 
 
+@router.post("/v1/metrics")
+async def refuse_metrics(request: Request) -> Response:
+    """An SDK that is given one endpoint sends every signal to it."""
+    said = "Greenroom takes no metrics; set OTEL_METRICS_EXPORTER=none, or send them elsewhere"
+    return _failure(NotFoundError.of("no-metrics", said), _media_type_of(request))
+
+
+def _media_type_of(request: Request) -> str:
+    return request.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
 async def _receive(request: Request, signal: _Signal) -> Response:
-    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    media_type = _media_type_of(request)
     metrics = None
     try:
         context = await caller(request)

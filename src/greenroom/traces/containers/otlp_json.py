@@ -174,7 +174,10 @@ def _pairs(pairs: Json) -> dict[str, Json]:
     for pair in pairs:
         value = pair.get("value")
         text = value.get("stringValue") if type(value) is dict else None
-        attributes[str(pair["key"])] = _value(value) if text is None else text
+        if "key" in pair or type(value) is dict:  # protobuf's JSON leaves an empty key out
+            attributes[str(pair.get("key", ""))] = _value(value) if text is None else text
+        elif pair:
+            raise KeyError("key")
     return attributes
 
 
@@ -182,7 +185,7 @@ def _value(wrapped: Json) -> Json:
     if type(wrapped) is not dict:
         return wrapped
     for kind, value in wrapped.items():
-        if value is None:
+        if value is None or not kind.endswith(("Value", "_value")):  # a later OTLP's field
             continue
         if kind in ("intValue", "int_value"):
             return int(value) if type(value) is str else value

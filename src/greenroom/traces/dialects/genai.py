@@ -98,7 +98,9 @@ def _read_messages(reading: Reading, attributes: dict[str, Json]) -> None:
         reading.sent = reading.history.read(inputs, "user")
     if not reading.replied:
         choices = list_of(attributes.get("gen_ai.output.messages"))
-        reading.replied = messages_of(choices, "assistant")
+        # Without a count they are the items of one reply, as some instrumentations write them.
+        has_rivals = (count_of(attributes.get("gen_ai.request.choice.count")) or 1) > 1
+        reading.replied = messages_of(choices[:1] if has_rivals else choices, "assistant")
     if not reading.replied and (answer := attributes.get("final_result")):
         reading.replied = [Message("assistant", text_of(answer))]
     if not reading.replied and (output := attributes.get("gen_ai.output")):  # any-agent's
