@@ -9,6 +9,7 @@ from greenroom.app.plugins.versions import running_version
 from greenroom.app.runs.gate_recordings import Recorder, read_recording, replaying
 from greenroom.app.runs.open_client import Visitor
 from greenroom.app.runs.worlds import Worlds
+from greenroom.app.testing.secrets import secrets_in
 from greenroom.cli import output
 from greenroom.connectors.gate.elsewhere import Elsewhere, on_loop
 from greenroom.connectors.gate.over_stdio import Wire, serve_stdio
@@ -40,7 +41,7 @@ async def serve_here(
     finally:
         await on_loop(runner.loop, runner.clients.close, client)
     if record and recorder:
-        _write(record, recorder.text())
+        _write(record, recorder.text(secrets_in(os.environ)))
 
 
 async def _serve_recording(visitor: Visitor, file: Path, wire: Wire) -> None:

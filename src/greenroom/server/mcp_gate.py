@@ -17,6 +17,7 @@ from greenroom.connectors.gate.elsewhere import Elsewhere, on_loop
 from greenroom.connectors.gate.screening import error_reply
 from greenroom.connectors.gate.toolbox import UNNAMED_AGENT, GatedTools
 from greenroom.core.access import OPERATE
+from greenroom.core.codec import digest
 from greenroom.core.errors import GreenroomError, NotFoundError
 from greenroom.server.api import json_response
 from greenroom.server.requests import bearer_token, caller, read_body, status_of
@@ -90,17 +91,19 @@ class McpGate:
         if request.headers.get(_VERSION) in (None, *HANDSHAKE_PROTOCOL_VERSIONS):
             return key, await self._open(key, context)
         if key not in self._served:
-            opened = await self._open(key, context)
+            known_as = digest([token.hex(), key.agent, key.client])[:16]
+            opened = await self._open(key, context, known_as)
             if self._served.setdefault(key, opened) is not opened:  # two came at once
                 await _end(opened)
         return key, self._served[key]
 
-    async def _open(self, key: _Key, context: Context) -> _Served:
+    async def _open(self, key: _Key, context: Context, known_as: str | None = None) -> _Served:
         from greenroom.connectors.gate.over_http import HttpFront
 
         await self._make_room(key.token)
         runner = context.tenant.runner
-        client = await on_loop(runner.loop, runner.clients.open, Visitor(context, key.agent))
+        visitor = Visitor(context, key.agent, known_as=known_as)
+        client = await on_loop(runner.loop, runner.clients.open, visitor)
         toolbox = Elsewhere(GatedTools(client), runner.loop)
         return _Served(client, HttpFront(toolbox, context.limits))
 

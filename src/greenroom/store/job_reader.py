@@ -11,7 +11,7 @@ from sqlalchemy import (
     select,
 )
 
-from greenroom.core.job import Content, Job, Record
+from greenroom.core.job import Content, Job, Origin, Record
 from greenroom.coverage.traffic import Unit
 from greenroom.store.database import in_chunks
 from greenroom.store.schema import contents, jobs, traffic
@@ -39,6 +39,20 @@ def stored_jobs(connection: Connection, ids: Iterable[str]) -> dict[str, Stored]
     query = select(jobs.c.id, jobs.c.shape, contents.c.body).select_from(WITH_CONTENT)
     chunks = (connection.execute(query.where(jobs.c.id.in_(chunk))) for chunk in in_chunks(ids))
     return {job_id: Stored(shape, body) for rows in chunks for job_id, shape, body in rows}
+
+
+class Turn(NamedTuple):
+    job: str
+    conversation: str
+    status: str
+
+
+def live_turns(connection: Connection, prefix: str) -> list[Turn]:
+    """The jobs that ran here in the conversations whose ids start so, the oldest first."""
+    query = select(jobs.c.id, jobs.c.conversation, jobs.c.status).where(
+        jobs.c.conversation.between(prefix, f"{prefix}~"), jobs.c.origin == Origin.LIVE.value
+    )
+    return [Turn(*row) for row in connection.execute(query.order_by(jobs.c.number))]
 
 
 def stored_between(connection: Connection, first: int, last: int) -> list[Stored]:

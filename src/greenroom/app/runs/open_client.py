@@ -11,6 +11,7 @@ from typing import Any
 
 from greenroom.app.context import Context
 from greenroom.app.plugins.versions import running_version
+from greenroom.app.runs.client_trail import ClientTrail
 from greenroom.app.runs.open_job import OpenJob
 from greenroom.app.runs.stored_journal import PresentPolicy
 from greenroom.app.runs.worlds import Worlds
@@ -37,6 +38,7 @@ class Visitor:
     has_sources: bool = True  # False: it calls only functions of its own, and none is started
     request: Json = ""
     subject: str | None = None
+    known_as: str | None = None  # the same on every edge, for a client that has no session
 
 
 class OpenClient:
@@ -47,6 +49,7 @@ class OpenClient:
         self._worlds, self._holder, self._policy = worlds, holder, PresentPolicy()
         self._conversation = f"client-{secrets.token_hex(8)}"
         self._state = JobState()
+        self._trail = ClientTrail(visitor.known_as) if visitor.known_as else None
         self._changing = asyncio.Lock()
         self.job: OpenJob | None = None  # an ended one still keeps its servers running
         self.jobs: dict[OpenJob, AsyncExitStack] = {}  # with earlier ones whose calls go on
@@ -73,7 +76,7 @@ class OpenClient:
             if job is None or job.has_ended or job.is_full or self._worlds.is_outdated(job.world):
                 job = await self._next_job(job)
             if begun and not (job.has_begun or self._is_cancelled):
-                await job.begin()
+                await job.begin(self._trail)
             return job
 
     async def present_calls(self) -> OutsideCalls:

@@ -3,6 +3,7 @@
 import asyncio
 import time
 
+from greenroom.app.runs.client_trail import ClientTrail
 from greenroom.app.runs.holders import LEASE
 from greenroom.app.runs.settling import end_job, withdraw_approvals, write_records
 from greenroom.app.runs.stored_journal import PresentPolicy, StoredJournal
@@ -42,7 +43,9 @@ class OpenJob:
         self._journal = journal = StoredJournal(
             tenant.store(create=True), self._run, (set(), 0), policy[0], tenant.limits, world.now
         )
-        resumed = Resumed(start, [], {}, [], state.carried_on())
+        before = state.carried_on()
+        self._states = (state, before)
+        resumed = Resumed(start, [], {}, [], before)
         self.execution = Execution(world, journal, resumed, policy[1], journal)
         state.origins = self.execution.state.origins
         self.execution.state = state
@@ -55,14 +58,19 @@ class OpenJob:
         has_many = len(self.execution.entries) >= min(_FULL_AT_STEPS, limits.steps // 2)
         return has_many or self._journal.size >= min(_FULL_AT_BYTES, limits.record_bytes // 4)
 
-    async def begin(self) -> None:
-        await asyncio.to_thread(self._store_its_start)
+    async def begin(self, trail: ClientTrail | None) -> None:
+        await asyncio.to_thread(self._store_its_start, trail)
         self.has_begun = True
 
-    def _store_its_start(self) -> None:
+    def _store_its_start(self, trail: ClientTrail | None) -> None:
         start, run = self.start, self._run
+        if trail:  # first without the writer's lock, as there may be much to read
+            with self._tenant.store().reading() as connection:
+                trail.catch_up(connection, start, self.world.catalog, self._states)
         with self._tenant.store().writing(flush=False) as connection:
             now = start.started_at = time.time_ns()
+            if trail:
+                trail.catch_up(connection, start, self.world.catalog, self._states)
             pin(connection, self.world.program, now)
             runs.add_run(connection, start, now + LEASE)
             runs.take(connection, run._replace(epoch=0), run.holder or "", now + LEASE)

@@ -17,6 +17,7 @@ from mcp.shared.subscriptions import ToolsListChanged
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from greenroom import __version__
+from greenroom.connectors.gate.older_clients import older_result, older_tool
 from greenroom.connectors.gate.relaying import QUESTION, Asking, RelayedCall
 from greenroom.connectors.gate.toolbox import Toolbox, failure
 from greenroom.core.message import Json
@@ -42,7 +43,7 @@ class Front(Server[Any]):
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
             on_subscriptions_listen=self._listening,
-            get_tool_input_schema=lambda _name: None,  # only the body is read, never a header
+            get_tool_input_schema=self._schema_of,
         )
         self.middleware.clear()  # its only one writes spans
         toolbox.watch(self._on_change)
@@ -55,14 +56,25 @@ class Front(Server[Any]):
         for task in (*self._telling, *(call.task for call in self._calls)):
             task.cancel()
 
+    async def learn_tools(self) -> None:
+        """So that a call's headers can be held to its arguments, though no list was asked for."""
+        if self._listed is None:
+            with suppress(NotDecidedError):  # nor will the call be decided
+                self._listed = await self._toolbox.tools()
+
+    def _schema_of(self, name: str) -> Json:
+        return next((one["inputSchema"] for one in self._listed or () if one["name"] == name), None)
+
     async def _list_tools(self, request: Asking, _params: object) -> types.ListToolsResult:
-        if request.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+        is_older = request.protocol_version not in MODERN_PROTOCOL_VERSIONS
+        if is_older:
             self._session = request.session
         try:
             self._listed = await self._toolbox.tools()
         except NotDecidedError as error:
             raise MCPError(types.INTERNAL_ERROR, str(error)) from None
-        return types.ListToolsResult.model_validate({"tools": self._listed})
+        tools = list(map(older_tool, self._listed)) if is_older else self._listed
+        return types.ListToolsResult.model_validate({"tools": tools})
 
     async def _call_tool(
         self, request: Asking, params: types.CallToolRequestParams
@@ -76,6 +88,8 @@ class Front(Server[Any]):
             expiry = asyncio.get_running_loop().call_later(_SECONDS_TO_ANSWER, self._drop, state)
             self._asking[state] = (call, expiry)
             return types.InputRequiredResult(input_requests={QUESTION: result}, request_state=state)
+        if request.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+            result = older_result(result)
         try:
             return types.CallToolResult.model_validate(result)
         except ValueError:

@@ -43,6 +43,8 @@ class HttpFront:
             return message
 
         await self._is_ready.wait()
+        if (b"mcp-method", b"tools/call") in scope["headers"]:
+            await self._front.learn_tools()
         await self._manager.handle_request({**scope, ON_HANG_UP: on_hang_up}, receive_again, send)
 
     async def close(self) -> None:

@@ -12,6 +12,7 @@ from mcp.shared.exceptions import MCPError
 from mcp.shared.message import ServerMessageMetadata
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
+from greenroom.connectors.gate.older_clients import older_question
 from greenroom.connectors.gate.toolbox import Toolbox, ToolCall, failure
 from greenroom.connectors.tools.mcp_relay import NoOneToAskError, Relay
 from greenroom.core.message import Json
@@ -60,13 +61,12 @@ class RelayedCall:
         try:
             while asked := await self._questions.get():
                 question, self._answer = asked
-                eliciting = types.ElicitRequest.model_validate({"params": question})
                 if not _can_answer(request, question):
                     self._fail("the client cannot ask its user")
                 elif request.protocol_version in MODERN_PROTOCOL_VERSIONS:
-                    return eliciting
+                    return types.ElicitRequest.model_validate({"params": question})
                 else:
-                    await self._ask_in_place(request, eliciting)
+                    await self._ask_in_place(request, older_question(question))
             if self.task.cancelled():
                 return failure("the client gave up on the call")
             return self.task.result()
@@ -76,7 +76,8 @@ class RelayedCall:
         finally:
             self.request = None
 
-    async def _ask_in_place(self, request: Asking, eliciting: types.ElicitRequest) -> None:
+    async def _ask_in_place(self, request: Asking, question: Json) -> None:
+        eliciting = types.ElicitRequest.model_validate({"params": question})
         related = ServerMessageMetadata(related_request_id=request.request_id)
         try:
             said = await request.session.send_request(eliciting, types.ElicitResult, None, related)

@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 import httpx2
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
-from mcp.shared.exceptions import MCPError
+from mcp.shared.exceptions import MCPError, SessionNotFoundError
 
 from greenroom.connectors.edge import is_local
 from greenroom.connectors.gate.toolbox import Toolbox, ToolCall, failure
@@ -20,6 +20,8 @@ from greenroom.runtime.outside import NotDecidedError
 
 _SECONDS_TO_CONNECT = 10
 _SECONDS_TO_WAIT = 31 * 24 * 3600  # past any approval's deadline
+# The protocol would have it open a new session, which would know nothing of what it has read.
+_FORGOTTEN = "the edge has forgotten this client; restart `greenroom mcp`, in a new conversation"
 
 
 @asynccontextmanager
@@ -64,6 +66,8 @@ class _Remote:
     async def tools(self) -> list[Json]:
         try:
             found = (await self.client.list_tools()).tools
+        except SessionNotFoundError:
+            raise NotDecidedError(_FORGOTTEN) from None
         except MCPError as error:
             raise NotDecidedError(str(error)) from None
         return [one.model_dump(mode="json", by_alias=True, exclude_none=True) for one in found]
@@ -75,6 +79,8 @@ class _Remote:
                     result = await self.client.call_tool(
                         call.name, call.args, progress_callback=call.relay.progress
                     )
+        except SessionNotFoundError:
+            return failure(f"the call did not run: {_FORGOTTEN}")
         except MCPError as error:
             return failure(f"the gate gave no result, so it may or may not have run: {error}")
         return result.model_dump(mode="json", by_alias=True, exclude_none=True)

@@ -149,11 +149,19 @@ async def _all_pages(client: Client) -> list[dict[str, Any]]:
     tools: dict[str, dict[str, Any]] = {}
     cursor = None
     for _ in range(_MOST_PAGES):
-        page = await client.list_tools(cursor=cursor)
+        # An empty cursor is one like any other, yet some servers end their list with it.
+        try:
+            page = await client.list_tools(cursor=cursor)
+        except MCPError as error:
+            if cursor == "" and error.code == types.INVALID_PARAMS:
+                return list(tools.values())
+            raise
+        has_begun_again = cursor == "" and any(tool.name in tools for tool in page.tools)
         for tool in page.tools:
             tools[tool.name] = tool.model_dump(mode="json", by_alias=True, exclude_none=True)
-        if not (cursor := page.next_cursor):
+        if has_begun_again or page.next_cursor is None or page.next_cursor == cursor == "":
             return list(tools.values())
+        cursor = page.next_cursor
     raise SourceError(f"its list of tools does not end within {_MOST_PAGES:,} pages")
 
 
