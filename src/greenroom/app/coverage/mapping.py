@@ -65,8 +65,8 @@ class MapChanged(Struct):
 class _Survey:
     """The map as the jobs fill it out."""
 
-    def __init__(self, context: Context) -> None:
-        self.measured, _ = context.tenant.measurements.of(Selection(), may_lag=True)
+    def __init__(self, context: Context, *, may_lag: bool = True) -> None:
+        self.measured, _ = context.tenant.measurements.of(Selection(), may_lag=may_lag)
         self.plugin, self.traffic = self.measured.plugin, self.measured.traffic
         self.tally, self.map = self.measured.tally, self.measured.tally.map
         self.may_see_content = context.person.content
@@ -169,7 +169,7 @@ def change_map(context: Context, change: MapChange) -> MapChanged:
 
 
 def _change(context: Context, change: MapChange) -> MapChanged:
-    survey = _Survey(context)
+    survey = _Survey(context, may_lag=False)  # it may name what only the newest jobs have
     known = {spec.name: spec for spec in survey.capabilities()}
     if change.capability not in known and not (change.tools and change.capability.strip()):
         fix = did_you_mean(change.capability, known) or "see `greenroom map`, or add it with --tool"
