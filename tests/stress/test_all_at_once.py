@@ -1,6 +1,7 @@
 """Spans, jobs, approvals, pages and two commands on one store, all at the same time."""
 
 import os
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.edge import RunningEdge, eventually
@@ -17,7 +18,7 @@ PAGES = ["", "/jobs", "/coverage", "/inbox", "/policy", "/audit"]
 def test_all_that_was_acknowledged_is_there_and_each_refund_ran_once(greenroom, tokens):
     shop, chief = Shop(greenroom), tokens["chief"]
     shop.flow(("refund", {"amount": "${input.amount}"}))
-    approved = []
+    approved, forking = [], threading.Lock()
 
     def send_part_of_each_trace(number):
         for trace in range(1, TRACES + 1):
@@ -44,7 +45,8 @@ def test_all_that_was_acknowledged_is_there_and_each_refund_ran_once(greenroom, 
             jobs = (chat("lookup", id=f"{name}-{number}-{one}") for one in range(50))
             file = greenroom.write(f"{name}.jsonl", jsonl(*jobs))
             for words in (["import", file], ["policy", "refuse", f"{name}{number}.*"]):
-                process = Forked(words, cwd=greenroom.folder, log=log)
+                with forking:  # it changes this process's folder for a moment
+                    process = Forked(words, cwd=greenroom.folder, log=log)
                 process.communicate()
                 assert process.returncode == 0, log.read_text()
 
