@@ -1,16 +1,17 @@
-"""Importing and exporting cases. These use the caller's own files, so they stay local."""
+"""Importing and exporting cases. The commands use the caller's own files, so they stay local."""
 
 import os
 from collections.abc import Iterator
 from itertools import count as counter
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, Protocol, TypeAlias
 
 from msgspec import Struct
 
 from greenroom.app.context import Context
 from greenroom.core.errors import BadRecordError, GreenroomError
 from greenroom.core.figures import count
+from greenroom.core.limits import Limits
 from greenroom.core.tables.columns import parse_mapping
 from greenroom.evals.foreign import own
 from greenroom.evals.foreign.cases import NotCarried, bounded, convert, slug, too_many
@@ -57,10 +58,53 @@ class ImportedCases(Struct):
     warnings: list[str] = []
 
 
+class FileReading(Protocol):
+    """Of one file and those that it names."""
+
+    included: set[str]  # the identities of those
+
+    def read(self, file: str) -> bytes: ...
+
+    def find(self, pattern: str, beside: str) -> list[tuple[str, bytes]]: ...
+
+
+class Origin(Protocol):
+    """Where the files of tests are."""
+
+    def reading(self) -> FileReading: ...
+
+    def identity(self, file: str) -> str:
+        """The same for each name of one file."""
+
+    def source(self, file: str) -> str:
+        """How its case file remembers it."""
+
+
+class _Disk(NamedTuple):
+    plugin: Path
+    limits: Limits
+
+    def reading(self) -> Reading:
+        return Reading(self.limits)
+
+    def identity(self, file: str) -> str:
+        return os.path.realpath(file)
+
+    def source(self, file: str) -> str:
+        return Path(os.path.relpath(self.identity(file), self.plugin.resolve())).as_posix()
+
+
 def import_cases(context: Context, request: CaseImport) -> ImportedCases:
+    found = find_tests(request.paths, context.root / CASES)
+    return import_found(context, request, found, _Disk(context.folder.root, context.limits))
+
+
+def import_found(
+    context: Context, request: CaseImport, found: list[Found], origin: Origin
+) -> ImportedCases:
     """Writes one case file for each file of tests."""
-    run = _Import(context, request)
-    for tests in run.read(find_tests(request.paths, context.root / CASES)):
+    run = _Import(context, request, origin)
+    for tests in run.read(found):
         try:
             run.write(tests)
         except _REFUSALS as error:
@@ -87,7 +131,8 @@ class _Tests(NamedTuple):
 
 
 class _Import:
-    def __init__(self, context: Context, request: CaseImport) -> None:
+    def __init__(self, context: Context, request: CaseImport, origin: Origin) -> None:
+        self._origin = origin
         self.result = ImportedCases()
         self._request = request
         self._columns = parse_mapping(request.columns, ROLES)
@@ -105,13 +150,14 @@ class _Import:
         read: list[_Tests | Skipped] = []
         included: set[str] = set()
         passed_over = []
+        identity = self._origin.identity
         for file, is_named in files:
-            reading = Reading(self._limits)
+            reading = self._origin.reading()
             try:
                 source = Source(file, reading.read(file), self._limits, reading.find, self._columns)
                 name, items = read_tests(source)
                 read.append(_Tests(file, name, bounded(items, self._limits)))
-                included |= reading.included - {os.path.realpath(file)}
+                included |= reading.included - {identity(file)}
             except _REFUSALS as error:
                 if is_named or not isinstance(error, UnknownFormatError):
                     read.append(Skipped(file, _WHOLE_FILE, str(error)))
@@ -119,13 +165,13 @@ class _Import:
                     passed_over.append(file)
             except RecursionError:
                 read.append(Skipped(file, _WHOLE_FILE, "it is nested too deeply"))
-        if unread := [file for file in passed_over if os.path.realpath(file) not in included]:
+        if unread := [file for file in passed_over if identity(file) not in included]:
             self.result.warnings.append(
                 f"passed over {count(len(unread), 'file')} with no tests, such as {unread[0]}; "
                 "name such a file itself to see why"
             )
         for one in read:
-            if os.path.realpath(one.file) in included:
+            if identity(one.file) in included:
                 continue
             if isinstance(one, Skipped):
                 self.result.skipped.append(one)
@@ -133,8 +179,7 @@ class _Import:
                 yield one
 
     def write(self, tests: _Tests) -> None:
-        path = Path(os.path.realpath(tests.file))
-        source = Path(os.path.relpath(path, self._folder.root.resolve())).as_posix()
+        source = self._origin.source(tests.file)
         name = slug(Path(tests.file).name.partition(".")[0]) or "imported"
         file = self._earlier[source][0] if source in self._earlier else self._free_file(name)
         others = {case.id: case for at in self._cases if at != file for case in self._cases[at]}

@@ -1,5 +1,6 @@
 """One request for a page: who asks, what they sent, and the ways to answer."""
 
+from base64 import b64decode
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
@@ -49,6 +50,15 @@ class Visit:
 
     def form_as(self, kind: type[T], **fixed: object) -> T:
         return _typed(self.form, kind, fixed)
+
+    def files(self) -> dict[str, bytes]:
+        """What upload.js sent: in Base64, since a form would change their line endings."""
+        try:
+            pairs = zip(self.form.getlist("name"), self.form.getlist("data"), strict=True)
+            return {name: b64decode(data, validate=True) for name, data in pairs}
+        except ValueError:
+            message = "the files did not arrive whole"
+            raise GreenroomError.of("bad-field", message, "try again") from None
 
     def here(self, **changes: object) -> str:
         """This page's address with some of its query changed; None removes a field."""

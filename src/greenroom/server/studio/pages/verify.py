@@ -1,7 +1,5 @@
 """Verify a sealed report of any kind, and read it."""
 
-from base64 import b64decode
-
 from starlette.responses import Response
 
 from greenroom.app.sealing.verifying import SentFiles, verified
@@ -24,19 +22,8 @@ def form(visit: Visit) -> Response:
 @pages.post(_PATH, VIEW)
 def verify(visit: Visit) -> Response:
     try:
-        found, kind, report = verified(visit.context, SentFiles(files=_files(visit)))
+        found, kind, report = verified(visit.context, SentFiles(files=visit.files()))
     except GreenroomError as error:
         return visit.page(_TEMPLATE, error, found=None)
     words = {"wording": wording, "verifying": verifying, "corpus_wording": corpus_wording}
     return visit.page(_TEMPLATE, None, found=found, kind=kind, report=report, **words)
-
-
-def _files(visit: Visit) -> dict[str, bytes]:
-    """The page's script sends them in Base64, since a form would change their line endings."""
-    try:
-        pairs = zip(visit.form.getlist("name"), visit.form.getlist("data"), strict=True)
-        return {name: b64decode(data, validate=True) for name, data in pairs}
-    except ValueError:
-        raise GreenroomError.of(
-            "bad-field", "the files did not arrive whole", "try again"
-        ) from None

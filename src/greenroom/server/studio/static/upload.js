@@ -1,6 +1,8 @@
 // Puts the chosen files into the form, byte for byte.
 
-const form = document.getElementById("verify-form");
+const form = document.querySelector("form[data-upload]");
+const sent = Object.assign(document.createElement("div"), { hidden: true });
+form.append(sent);
 
 function base64(file) {
   return new Promise((resolve, reject) => {
@@ -28,6 +30,6 @@ form.addEventListener("submit", async (event) => {
     chooser.reportValidity();
     return;
   }
-  document.getElementById("verify-files").replaceChildren(...fields);
+  sent.replaceChildren(...fields);
   form.submit();
 });
