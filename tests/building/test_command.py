@@ -148,3 +148,10 @@ def test_the_studio_shows_a_build_and_checks_what_is_typed(greenroom, tokens, ed
     assert "look does not build: 1 mistake" in page("file=flows/look.yaml")
     greenroom.write("flows/look.yaml", "steps: [")
     assert "Nothing is built" in page("file=flows/look.yaml")
+
+
+def test_through_an_edge_it_says_whose_draft_is_built(greenroom, tokens, edge, monkeypatch):
+    assert greenroom("flow", "build").stderr == ""
+    monkeypatch.setenv("GREENROOM_URL", edge.url)
+    monkeypatch.setenv("GREENROOM_TOKEN", tokens["viewer"])
+    assert "the edge's draft, not your folder" in greenroom("flow", "build").stderr

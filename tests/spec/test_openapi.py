@@ -8,6 +8,7 @@ from greenroom.core.diagnostic import Place
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
 from greenroom.spec.arguments import argument_rows
+from greenroom.spec.json_schema import misfits
 from greenroom.spec.listed import Supplied
 from greenroom.spec.sources import FileSource, functions_of
 from greenroom.store.plugin_folder import PluginFolder
@@ -207,3 +208,12 @@ def test_a_damaged_document_is_read_or_refused_with_a_place():
         except GreenroomError as error:
             outcomes.add("refused" if all(one.place.line for one in error.diagnostics) else "lost")
     assert outcomes == {"read", "refused"}
+
+
+@pytest.mark.parametrize("owner", [{"allOf": [ref("Owner")]}, ref("Owner")])
+@pytest.mark.parametrize("is_nullable", [True, False])
+def test_nullable_beside_a_reference_admits_null(owner, is_nullable):
+    body = {"type": "object", "properties": {"owner": {**owner, "nullable": is_nullable}}}
+    schema = read(posting(body, Owner={"type": "object"}))["api.add"].inputs().schema
+    fits = [not misfits({"owner": value}, schema, "args") for value in (None, {}, 5)]
+    assert fits == [is_nullable, True, False]

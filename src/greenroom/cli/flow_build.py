@@ -53,6 +53,9 @@ def build(
     """
 
     with session(plugin, tenant) as run:
+        if run.edge and revision == "draft":
+            said = "this builds the edge's draft, not your folder; unset GREENROOM_URL for yours"
+            output.complain("warning", said)
         query = BuildQuery(revision=revision, flow=flow and _name_of(flow), packages=True)
         found = run.call(build_flows, query)
         folders = {}

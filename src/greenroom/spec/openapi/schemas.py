@@ -87,7 +87,11 @@ class _Writer:
         if self._is_response:
             _read_as_meant(schema, made)
         target = self._references.target(schema)
-        return made if target is None else self._joined(target, made, depth)
+        whole = made if target is None else self._joined(target, made, depth)
+        is_composed = target is not None or not made.keys().isdisjoint(("allOf", "anyOf", "oneOf"))
+        if is_composed and _is_nullable(schema) and not self._is_response:
+            return {"anyOf": [whole, {"type": "null"}]}  # as its authors mean it
+        return whole
 
     def _joined(self, target: Spot, beside: dict[str, Any], depth: int) -> Any:
         if type(target.value) is dict and self._uses[id(target.value)] > 1:
@@ -117,11 +121,15 @@ class _Writer:
                 made["required"] = [other for other in made["required"] if other != name]
 
 
+def _is_nullable(schema: dict[str, Any]) -> bool:
+    return True in (schema.get("nullable"), schema.get("x-nullable"))
+
+
 def _modernise(schema: dict[str, Any], made: dict[str, Any]) -> None:
     """What Swagger 2.0 and OpenAPI 3.0 say in words of their own."""
     if made.get("type") == "file":
         made.update(type="string", format="binary")
-    if True in (schema.get("nullable"), schema.get("x-nullable")) and type(made.get("type")) is str:
+    if _is_nullable(schema) and type(made.get("type")) is str:
         made["type"] = [made["type"], "null"]
     if "discriminator" in schema and not made.keys() & {"oneOf", "anyOf"}:
         made.setdefault("additionalProperties", True)  # it stands for its subtypes too
