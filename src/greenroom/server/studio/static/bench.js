@@ -1,5 +1,6 @@
-// Sends the bench's forms and follows its job without loading the page again, so what was typed stays.
-// It polls the job's shape, and asks for the page, which is a look at content, only when the stage changes.
+// Sends the bench's forms and follows its job without loading the page again, so what was typed
+// stays. It polls the job's shape, and asks for the page, which is a look at content, only when the
+// stage changes.
 
 import "./schema_form.js";
 import { offerCopying } from "./suggestion.js";
@@ -14,13 +15,23 @@ let timer;
 let turn = 0; // a reply to an earlier request is dropped
 
 const problemOf = (textContent) =>
-  Object.assign(document.createElement("p"), { className: "notice problem", role: "alert", textContent });
+  Object.assign(document.createElement("p"), {
+    className: "notice problem",
+    role: "alert",
+    textContent,
+  });
 
 async function ask(address, options) {
   try {
     const response = await fetch(address, options);
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    return { page, status: response.status, url: response.url, ok: response.ok, redirected: response.redirected };
+    return {
+      page,
+      status: response.status,
+      url: response.url,
+      ok: response.ok,
+      redirected: response.redirected,
+    };
   } catch {
     return { page: new Document(), status: 503 };
   }
@@ -33,7 +44,8 @@ function problemsIn({ page, status }) {
 }
 
 function say(notices, within) {
-  for (const old of document.querySelectorAll("main .notice.problem, main .notice.done")) old.remove();
+  for (const old of document.querySelectorAll("main .notice.problem, main .notice.done"))
+    old.remove();
   within.prepend(...notices);
 }
 
@@ -50,7 +62,10 @@ function showPage(page) {
   run.replaceChildren(...fresh.childNodes);
   Object.assign(run.dataset, fresh.dataset);
   offerCopying();
-  if (hadFocus) (focused.isConnected ? focused : document.getElementById("result")).focus({ preventScroll: true });
+  if (hadFocus)
+    (focused.isConnected ? focused : document.getElementById("result")).focus({
+      preventScroll: true,
+    });
   const link = '.sidebar a[href="/studio/inbox"]';
   document.querySelector(link).replaceChildren(...page.querySelector(link).childNodes);
   announced.textContent = `The job is ${document.getElementById("standing").dataset.status}.`;
@@ -96,7 +111,10 @@ async function send(form) {
   turn += 1;
   clearTimeout(timer);
   form.ariaBusy = "true";
-  const reply = await ask(form.getAttribute("action"), { method: "POST", body: new URLSearchParams(new FormData(form)) });
+  const reply = await ask(form.getAttribute("action"), {
+    method: "POST",
+    body: new URLSearchParams(new FormData(form)),
+  });
   form.ariaBusy = null;
   turn += 1;
   if (reply.redirected && reply.page.getElementById("standing")) {
@@ -116,7 +134,9 @@ async function send(form) {
 
 async function fillIn(picker) {
   const { form, value: recording } = picker;
-  const reply = await ask(`/studio/bench?${new URLSearchParams({ name: form.elements.name.value, recording })}`);
+  const reply = await ask(
+    `/studio/bench?${new URLSearchParams({ name: form.elements.name.value, recording })}`,
+  );
   if (picker.value !== recording) return;
   say(reply.ok ? [] : problemsIn(reply), form);
   for (const part of reply.ok ? [".typed", "#history"] : []) {
@@ -125,7 +145,9 @@ async function fillIn(picker) {
   }
 }
 
-document.querySelector("[data-fills]")?.addEventListener("change", ({ target }) => target.value && fillIn(target));
+document
+  .querySelector("[data-fills]")
+  ?.addEventListener("change", ({ target }) => target.value && fillIn(target));
 document.querySelector("main").addEventListener("submit", (event) => {
   if ("leaves" in event.target.dataset) return;
   event.preventDefault();

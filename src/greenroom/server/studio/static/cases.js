@@ -64,7 +64,9 @@ function showKind(row) {
   const named = old.querySelector("input[list]")?.value;
   const earlier = { ...setAside.get(row), [old.dataset.kind]: old };
   setAside.set(row, earlier);
-  old.replaceWith(earlier[kind] ?? copyFor(row.dataset.key, blanks.querySelector(`[data-kind="${kind}"]`)));
+  old.replaceWith(
+    earlier[kind] ?? copyFor(row.dataset.key, blanks.querySelector(`[data-kind="${kind}"]`)),
+  );
   const input = fieldsOf(row).querySelector("input[list]");
   if (named && input && !input.value) {
     input.value = named;
@@ -74,7 +76,8 @@ function showKind(row) {
 
 // A list of functions always ends in an empty field.
 function extend(input) {
-  if (!input.parentElement.matches("[data-list]") || input.nextElementSibling || !input.value) return;
+  if (!input.parentElement.matches("[data-list]") || input.nextElementSibling || !input.value)
+    return;
   input.after(Object.assign(input.cloneNode(), { value: "" }));
 }
 
@@ -97,7 +100,8 @@ form.addEventListener("input", ({ target }) => {
 form.addEventListener("keydown", (event) => {
   const row = event.target.closest(".case-check");
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
-  else if (row && event.altKey && ["ArrowUp", "ArrowDown"].includes(event.key)) move(row, event.key === "ArrowUp");
+  else if (row && event.altKey && ["ArrowUp", "ArrowDown"].includes(event.key))
+    move(row, event.key === "ArrowUp");
   else return;
   event.preventDefault();
 });

@@ -1,7 +1,14 @@
 // Steps through a job without loading the page again. Every control is also a plain link.
 
 const SETTLE_MS = 120; // so that the steps which a held key passes are not looks at content
-const MOVES = { j: "next", ArrowDown: "next", ArrowRight: "next", k: "prev", ArrowUp: "prev", ArrowLeft: "prev" };
+const MOVES = {
+  j: "next",
+  ArrowDown: "next",
+  ArrowRight: "next",
+  k: "prev",
+  ArrowUp: "prev",
+  ArrowLeft: "prev",
+};
 const CONTROLS = "a, button, input, select, textarea, summary";
 const TYPED_IN = "input:not([type=checkbox], [type=radio]), select, textarea";
 const UNANSWERED = '<p class="notice problem" role="alert">The edge did not answer. Try again.</p>';
@@ -99,7 +106,8 @@ document.addEventListener("click", (event) => {
 
 function onKey(event) {
   const { key, target } = event;
-  if (event.ctrlKey || event.metaKey || event.altKey || event.shiftKey || target.matches(TYPED_IN)) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.shiftKey || target.matches(TYPED_IN))
+    return;
   if (key === "Enter" && !target.closest(CONTROLS)) {
     showStep();
   } else if (MOVES[key] && !(key.startsWith("Arrow") && target.type === "radio")) {

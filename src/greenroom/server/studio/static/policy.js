@@ -11,7 +11,10 @@ export function startWork(button) {
   button.ariaBusy = "true";
   progress.replaceChildren(button.dataset.busy, seconds);
   progress.classList.add("policy-busy");
-  ticking = setInterval(() => (seconds.textContent = `${Math.round((Date.now() - started) / 1000)} s`), 1000);
+  ticking = setInterval(
+    () => (seconds.textContent = `${Math.round((Date.now() - started) / 1000)} s`),
+    1000,
+  );
 }
 
 export function endWork() {
@@ -27,8 +30,11 @@ export async function ask(address, options) {
     const response = await fetch(address, options);
     const reply = new DOMParser().parseFromString(await response.text(), "text/html");
     if (response.ok) return { reply };
-    if (response.status === 401) return { reply, failure: "Your session has ended. Sign in again in another tab." };
-    const said = [...reply.querySelectorAll(".notice.problem")].map((notice) => notice.textContent.trim());
+    if (response.status === 401)
+      return { reply, failure: "Your session has ended. Sign in again in another tab." };
+    const said = [...reply.querySelectorAll(".notice.problem")].map((notice) =>
+      notice.textContent.trim(),
+    );
     return { reply, failure: said.join(". ") || "The edge could not answer. Try again." };
   } catch {
     return { reply: new Document(), failure: "The edge did not answer. Try again." };
@@ -44,7 +50,8 @@ export function fill(reply) {
   });
 }
 
-export const paragraph = (className, textContent) => Object.assign(document.createElement("p"), { className, textContent });
+export const paragraph = (className, textContent) =>
+  Object.assign(document.createElement("p"), { className, textContent });
 
 export function focusMistake() {
   const field = document.querySelector(".policy-mistake > *")?.closest(".field, .policy-across");

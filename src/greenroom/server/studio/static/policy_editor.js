@@ -9,7 +9,8 @@ const opened = "unsaved" in form.dataset ? null : `${typed()}`;
 let tried = null;
 let isLeaving = false;
 
-const markOutdated = () => trial.classList.toggle("outdated", tried !== null && tried !== `${typed()}`);
+const markOutdated = () =>
+  trial.classList.toggle("outdated", tried !== null && tried !== `${typed()}`);
 
 async function tryDraft(button) {
   const body = typed();
@@ -22,10 +23,13 @@ async function tryDraft(button) {
   trial.ariaBusy = null;
   fill(reply);
   for (const control of form.querySelectorAll("[aria-describedby]")) {
-    control.ariaInvalid = document.getElementById(`mistake-${control.name}`).firstElementChild ? "true" : null;
+    control.ariaInvalid = document.getElementById(`mistake-${control.name}`).firstElementChild
+      ? "true"
+      : null;
   }
   for (const notice of document.querySelectorAll("main > .notice.problem")) notice.remove();
-  if (failure && !focusMistake()) trial.replaceChildren(paragraph("policy-body policy-errors", failure));
+  if (failure && !focusMistake())
+    trial.replaceChildren(paragraph("policy-body policy-errors", failure));
   if (failure) tried = null;
   markOutdated();
 }

@@ -4,7 +4,9 @@ import { ask, fill, paragraph } from "./policy.js";
 
 const total = document.getElementById("load");
 const again = document.getElementById("count-again");
-const waiting = new Map([...document.querySelectorAll("[data-slot]")].map((slot) => [slot, slot.cloneNode(true)]));
+const waiting = new Map(
+  [...document.querySelectorAll("[data-slot]")].map((slot) => [slot, slot.cloneNode(true)]),
+);
 let isCounting = false;
 
 async function count(address) {
@@ -14,9 +16,14 @@ async function count(address) {
   const { reply, failure } = await ask(address);
   const isCounted = reply.getElementById("load")?.dataset.counted;
   for (const slot of fill(reply)) {
-    slot.replaceChildren(...("load" in slot.dataset ? [paragraph("faint", isCounted ? "No asks" : "Not measured")] : []));
+    slot.replaceChildren(
+      ...("load" in slot.dataset
+        ? [paragraph("faint", isCounted ? "No asks" : "Not measured")]
+        : []),
+    );
   }
-  if (failure) total.replaceChildren(paragraph("value unknown", "Not measured"), paragraph("muted", failure));
+  if (failure)
+    total.replaceChildren(paragraph("value unknown", "Not measured"), paragraph("muted", failure));
   again.hidden = isCounting = false;
 }
 
