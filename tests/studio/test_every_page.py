@@ -1,0 +1,80 @@
+"""What a machine can judge of each page, with nothing in the store and with something on all."""
+
+import pytest
+
+from tests.edge import RunningEdge
+from tests.provider import Provider
+from tests.studio import tour
+from tests.webhook import Webhook
+
+FAULTS = """() => {
+  const faults = [];
+  const root = document.documentElement;
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  const textOf = (node) => node?.textContent.trim();
+  if (root.scrollWidth > root.clientWidth) faults.push(`it is ${root.scrollWidth} px wide`);
+  if (all("h1").length !== 1) faults.push(`it has ${all("h1").length} h1`);
+
+  const controls = all("a[href], button, input, select, textarea, summary, [tabindex]");
+  const shown = controls.filter((one) => one.checkVisibility() && !one.matches(":disabled"));
+  if (shown[0].hash !== "#main") faults.push("it does not start with the skip link");
+  for (const one of shown.filter((one) => one.getAttribute("tabindex") !== "-1")) {
+    const complain = (what) => faults.push(`${what}: ${one.outerHTML.slice(0, 120)}`);
+    const name =
+      one.ariaLabel ||
+      textOf(document.getElementById(one.getAttribute("aria-labelledby"))) ||
+      textOf(one.matches("input, select, textarea") ? one.labels[0] : one);
+    if (!name) complain("no name");
+    if (one.tabIndex > 0) complain("out of order");
+    one.focus({ preventScroll: true, focusVisible: true });
+    if (document.activeElement !== one) complain("takes no focus");
+  }
+  return faults;
+}"""
+
+
+@pytest.fixture
+def edge(greenroom, no_keys):
+    with (
+        Provider(lambda request: "Done.") as provider,
+        RunningEdge(greenroom.folder, **provider.environment) as running,
+    ):
+        yield running
+
+
+@pytest.fixture
+def filled(greenroom):
+    with Webhook() as hook:
+        tour.fill(greenroom, hook.url)
+        yield
+
+
+def faults_of(page, addresses):
+    page.set_viewport_size({"width": 1024, "height": 768})
+    found = {}
+    for address in addresses:
+        status = page.goto(address).status
+        found[address] = page.evaluate(FAULTS) if status == 200 else [status]
+    return {address: faults for address, faults in found.items() if faults}
+
+
+def test_with_an_empty_store(page):
+    assert faults_of(page, tour.addresses_when_empty()) == {}
+
+
+def test_with_something_on_every_page(filled, tokens, edge, page):
+    assert faults_of(page, tour.addresses_when_full(edge, tokens)) == {}
+
+
+def test_each_kind_of_fault_is_noticed(browser):
+    page = browser.new_page()
+    page.set_content("<input><canvas width=3000></canvas><button inert tabindex=2>Go</button>")
+    too_wide, *others = page.evaluate(FAULTS)
+    assert too_wide.endswith("px wide")
+    assert [fault.partition(":")[0] for fault in others] == [
+        "it has 0 h1",
+        "it does not start with the skip link",
+        "no name",
+        "out of order",
+        "takes no focus",
+    ]
