@@ -17,12 +17,13 @@ pytest_plugins = ["tests.server_fixtures"]
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
-# Each test in these starts several processes, or many of them. So does one with a browser.
+# Each test in these starts processes: an edge, a harness or a client. So does one with a browser.
 SLOW = (
     "tests/gate/",
     "tests/harness/",
     "tests/runtime/test_durability.py",
     "tests/stress/",
+    "tests/studio/",
     "tests/test_examples.py",
 )
 

@@ -29,7 +29,10 @@ def standing_of(connection: Connection, loan: str, now: int) -> Standing | None:
 
 
 def terms_of(connection: Connection, loan: str) -> bytes | None:
-    return connection.scalar(select(lent_terms.c.body).where(lent_terms.c.loan == loan))
+    found: bytes | None = connection.scalar(
+        select(lent_terms.c.body).where(lent_terms.c.loan == loan)
+    )
+    return found
 
 
 def renew(connection: Connection, loan: str, ends_at: int) -> None:

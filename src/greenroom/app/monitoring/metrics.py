@@ -82,7 +82,11 @@ class TenantMetrics(Collector):
         age = max(now - (inbox.oldest or now), 0) / SECOND
         pending = approvals.count_pending(connection)
         for name, meaning, value in (
-            ("inbox_entries", "Parts of traces that are acknowledged and no job yet.", inbox.waiting),
+            (
+                "inbox_entries",
+                "Parts of traces that are acknowledged and no job yet.",
+                inbox.waiting,
+            ),
             ("inbox_oldest_seconds", "How long the first of them has waited.", age),
             ("inbox_set_aside", "Parts of traces that make no job.", inbox.set_aside),
             ("jobs_due", "Jobs that could run, and that no process has taken up.", due.jobs),
