@@ -44,16 +44,20 @@ def check_plugin(context: Context, request: PluginCheck) -> PluginChecked:
     if problems:
         raise PluginError(*dict.fromkeys(problems))
     program = context.tenant.programs.draft()
-    if unknown := list(_unknown_providers(program)):
-        raise PluginError(*unknown)
+    problems += _unknown_providers(program)
     unstarted = [name for name, one in program.plugin.tools.sources.items() if one.is_started]
     functions = len(program.plugin.listed)
     if request.start_sources:
         context.require(OPERATE, "starting the sources")
-        catalog = context.tenant.runner.prepare(
-            program, program.lines, all_sources=True, is_live=False
-        )
+        try:
+            catalog = context.tenant.runner.prepare(
+                program, program.lines, all_sources=True, is_live=False
+            )
+        except PluginError as error:
+            raise PluginError(*problems, *error.diagnostics) from None
         functions, unstarted = len(catalog.listed), []
+    if problems:
+        raise PluginError(*problems)
     cases = len(context.folder.load().cases)
     agents, flows = list(program.agents), list(program.flows)
     return PluginChecked(agents, flows, cases, functions, unstarted, _strangers(context, program))
