@@ -26,7 +26,7 @@ MODEL_SECONDS = 0.2
 MODEL_CALLS = 2
 AT_ONCE = 2  # so few that one machine has the cores for four nodes
 JOBS_A_SLOT = 25
-JOBS_FLAT_OUT = 400
+JOBS_FLAT_OUT = 200
 _FILES = {
     "shop.py": "def note(n: int):\n    return n\n",
     "tools.yaml": "sources: {shop: {python: shop.py}}\nfunctions: {shop.note: {class: write}}\n",
