@@ -24,7 +24,8 @@ prints one JSON document on standard output; progress and warnings go to standar
 
 
 def reference() -> str:
-    sections = (text for name in COMMANDS for text in _sections(name, load_command(name)))
+    fresh = load_command.__wrapped__  # a command that has run keeps its caller's help option
+    sections = (text for name in COMMANDS for text in _sections(name, fresh(name)))
     return "\n".join([_INTRODUCTION, *sections])
 
 
