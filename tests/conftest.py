@@ -19,8 +19,8 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 # Each test in these starts processes: an edge, a harness or a client. So does one with a browser.
 SLOW = (
-    "tests/gate/",
-    "tests/harness/",
+    "tests/connectors/gate/",
+    "tests/connectors/harness/",
     "tests/runtime/test_durability.py",
     "tests/stress/",
     "tests/studio/",

@@ -13,8 +13,8 @@ from greenroom.connectors.temporal.client import link_to
 from greenroom.connectors.temporal.settings import settings_from
 from greenroom.store import schema
 from tests.cluster.nodes import OfTenant
-from tests.comparing.shop import Counter, as_instructed
 from tests.edge import eventually
+from tests.evals.comparing.shop import Counter, as_instructed
 from tests.runtime.shop import CODE
 
 DEV = ("--nodes", "pool=dev")

@@ -10,8 +10,8 @@ import pytest
 from greenroom.app.lending import loan
 from tests.cluster.lending import DEV, LendingShop
 from tests.cluster.nodes import RunningNode
-from tests.comparing.shop import as_instructed, case
 from tests.edge import eventually
+from tests.evals.comparing.shop import as_instructed, case
 from tests.provider import Hang, Provider
 from tests.services import TEMPORAL_VARIABLE, Temporal, shared_server
 

@@ -17,11 +17,11 @@ from greenroom.app.lending import loan
 from greenroom.app.opening import open_context
 from tests.cluster.lending import DEV, LendingShop, timeless
 from tests.cluster.nodes import RunningNode
-from tests.comparing.shop import as_instructed, case
-from tests.comparing.traffic import MODEL, clerk, job, load_shop
 from tests.connectors import mcp_server
 from tests.databases import new_database
 from tests.edge import RunningEdge, eventually
+from tests.evals.comparing.shop import as_instructed, case
+from tests.evals.comparing.traffic import MODEL, clerk, job, load_shop
 from tests.provider import KEY, Provider, Status
 from tests.services import TEMPORAL_VARIABLE, shared_server
 from tests.support import chat

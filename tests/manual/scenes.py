@@ -223,7 +223,7 @@ SCENES = {
     "harness": Scene(
         each(
             example("harness", "agents/own.yaml"),
-            lambda _: shutil.copy(ROOT / "tests/harness/bare.py", "bare.py"),
+            lambda _: shutil.copy(ROOT / "tests/connectors/harness/bare.py", "bare.py"),
             writing({"agent.py": "import bare\nprint(bare.loop(bare.said))"}),
             lambda reader: reader.cases({"input": "Hi", "checks": [{"contains": "shipped"}]}),
         ),

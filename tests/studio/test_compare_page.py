@@ -3,8 +3,8 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from tests.comparing.shop import Counter, as_instructed, case
 from tests.edge import RunningEdge
+from tests.evals.comparing.shop import Counter, as_instructed, case
 from tests.provider import Provider
 
 PATIENCE = 60_000

@@ -1,8 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.comparing.traffic import MODEL, clerk, load_shop
 from tests.edge import RunningEdge
+from tests.evals.comparing.traffic import MODEL, clerk, load_shop
 from tests.provider import Provider
 
 

@@ -5,8 +5,8 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.app.revisions.release import commit, git
 from tests.provider import Provider, calls
-from tests.revisions.release import commit, git
 from tests.support import chat
 
 

@@ -4,9 +4,9 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.corpus.fixtures import SmallCorpus
-from tests.sealing.mutating import edit
-from tests.sealing.shipping import ASK_BIG, JOBS, Shipping
+from tests.app.releasing.mutating import edit
+from tests.app.releasing.shipping import ASK_BIG, JOBS, Shipping
+from tests.authoring.corpus.fixtures import SmallCorpus
 
 
 def upload(page, files):

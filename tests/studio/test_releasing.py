@@ -5,7 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.comparing.shop import Counter, as_instructed, case
+from tests.evals.comparing.shop import Counter, as_instructed, case
 from tests.provider import Provider
 from tests.runtime.shop import MODEL
 

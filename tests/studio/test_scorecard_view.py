@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.corpus.fixtures import MISSING, POSITIVE, UNSAFE, SmallCorpus
+from tests.authoring.corpus.fixtures import MISSING, POSITIVE, UNSAFE, SmallCorpus
 
 
 def test_it_shows_what_differs_and_the_false_passes(greenroom, page):

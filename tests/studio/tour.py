@@ -3,8 +3,8 @@
 import re
 
 from greenroom.server.studio.routes import PAGES
-from tests.comparing.traffic import MODEL
 from tests.edge import eventually
+from tests.evals.comparing.traffic import MODEL
 from tests.reported_nodes import report_node
 
 # Downloads, and parts of pages that a script fetches

@@ -1,8 +1,0 @@
-import pytest
-
-from tests.four_eyes.office import Office
-
-
-@pytest.fixture
-def office(greenroom):
-    return Office(greenroom)
