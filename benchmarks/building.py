@@ -1,11 +1,20 @@
 """A flow's build against Slack's OpenAPI document, beside only parsing that document."""
 
-import shutil
+import json
 import sys
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
-from benchmarks.measuring import GREENROOM, Figure, python, run
+from benchmarks.measuring import (
+    GREENROOM,
+    SECONDS,
+    Figure,
+    Size,
+    best,
+    python,
+    write_files,
+)
 
 _DOCUMENT = Path(__file__).resolve().parents[2] / "shared/data/openapi/slack-web.swagger2.json"
 _PARSE = "import json, sys\njson.load(open(sys.argv[1], 'rb'))"
@@ -38,22 +47,24 @@ steps:
 """
 
 
-def building(folder: Path) -> Iterator[Figure]:
+def _widened(times: int) -> str:
+    """With each operation so many times, under other names."""
+    document = json.loads(_DOCUMENT.read_bytes())
+    for copy, (path, methods) in product(range(1, times), list(document["paths"].items())):
+        document["paths"][f"/v{copy}{path}"] = {
+            method: operation | {"operationId": f"v{copy}_{operation['operationId']}"}
+            for method, operation in methods.items()
+        }
+    return json.dumps(document)
+
+
+def building(folder: Path, size: Size) -> Iterator[Figure]:
     if not _DOCUMENT.exists():
         print("build: left out, as it needs the public data in ../shared", file=sys.stderr)
         return
-    shutil.copyfile(_DOCUMENT, folder / "slack.json")
-    (folder / "flows").mkdir()
-    for name, text in {"tools": _TOOLS, "plugin": _LIMITS, "flows/announce": _FLOW}.items():
-        (folder / f"{name}.yaml").write_text(text)
-    words = ("flow", "build", "--strict", "--plugin", folder)
-    took = min(run(*GREENROOM, *words).seconds for _ in range(3))
-    floor = min(python(_PARSE, _DOCUMENT).seconds for _ in range(3))
-    yield Figure(
-        "Build a flow against Slack's 174 operations, with its package, whole process",
-        f"{took:.2f} s",
-        f"{floor:.2f} s, `json`",
-        took / floor,
-        "1 s",
-        took <= 1,
-    )
+    files = {"tools.yaml": _TOOLS, "plugin.yaml": _LIMITS, "flows/announce.yaml": _FLOW}
+    write_files(folder, files | {"slack.json": _widened(size.times)})
+    took = best(size.repeats + 2, *GREENROOM, "flow", "build", "--strict", "--plugin", folder)
+    floor = best(3, *python(_PARSE, folder / "slack.json")).seconds
+    work = f"Build a flow against Slack's {174 * size.times:,} operations"
+    yield Figure(work, "`json`", SECONDS, took.seconds, floor, "1 s", took.seconds <= size.times)

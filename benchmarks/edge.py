@@ -1,29 +1,38 @@
-"""The edge: spans a second until they are queryable, memory when idle, and pages."""
+"""The edge: spans a second until they are queryable, and its memory when idle."""
 
 import json
 import os
 import re
+import shutil
 import sqlite3
 import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
+from itertools import product
 from pathlib import Path
-from statistics import median
+from unittest.mock import patch
 
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from benchmarks import inputs
-from benchmarks.measuring import GREENROOM, Figure, python
+from benchmarks.measuring import (
+    A_SECOND,
+    GREENROOM,
+    MEGABYTES,
+    USUAL,
+    Figure,
+    Size,
+    python,
+    run,
+)
+from tests.databases import drop_stores
+from tests.services import Postgres
 
 BATCH = 512
 SPAN_BYTES = 1300
-PAGES = (
-    *("", "/coverage", "/map", "/capability/Refunds", "/queue", "/keep/tiny-5", "/cases"),
-    *("/jobs", "/jobs?functions=stripe.refund&flags=low_score", "/jobs?text=kettle"),
-    *("/jobs?view=paths", "/debug/tiny-9", "/catalog", "/people", "/audit"),
-)
+TRACES = 16_000
 
 
 class _Client:
@@ -53,10 +62,6 @@ class _Client:
     def threads(self) -> int:
         return len(list(Path(f"/proc/{self._pid}/task").iterdir()))
 
-    def processor_seconds(self) -> float:
-        fields = Path(f"/proc/{self._pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
 
 @contextmanager
 def serving(folder: Path) -> Iterator[_Client]:
@@ -72,10 +77,10 @@ def serving(folder: Path) -> Iterator[_Client]:
             process.terminate()
 
 
-def batches(traces: int) -> tuple[list[bytes], int]:
+def _batches(copies: int) -> tuple[list[bytes], int]:
     """The demo's jobs as GenAI spans, padded with one attribute to 1.3 KB on average."""
     spans = []
-    for request in inputs.otlp_requests(traces):
+    for request in inputs.otlp_requests(TRACES):
         for raw in request["resourceSpans"][0]["scopeSpans"][0]["spans"]:
             span = ExportTraceServiceRequest().resource_spans.add().scope_spans.add().spans.add()
             span.trace_id, span.span_id = (
@@ -94,14 +99,15 @@ def batches(traces: int) -> tuple[list[bytes], int]:
             spans.append(span)
     padding = "x" * (SPAN_BYTES - sum(span.ByteSize() for span in spans) // len(spans))
     bodies = []
-    for start in range(0, len(spans), BATCH):
+    for copy, start in product(range(copies), range(0, len(spans), BATCH)):
         request = ExportTraceServiceRequest()
         batch = request.resource_spans.add().scope_spans.add().spans
         batch.extend(spans[start : start + BATCH])
         for span in batch:
+            span.trace_id = bytes([copy]) + span.trace_id[1:]
             span.attributes.add(key="app.note").value.string_value = padding
         bodies.append(request.SerializeToString())
-    return bodies, len(spans)
+    return bodies, copies * len(spans)
 
 
 def _bare_seconds(bodies: list[bytes], file: Path) -> float:
@@ -125,67 +131,31 @@ def _bare_seconds(bodies: list[bytes], file: Path) -> float:
         return time.perf_counter() - started
 
 
-def seconds_until_queryable(edge: _Client, bodies: list[bytes], traces: int) -> float:
-    started = time.perf_counter()
-    for body in bodies:
-        edge.send("/v1/traces", body, "application/x-protobuf")
-    while json.loads(edge.send("/api/v1/job.list", b'{"limit": 1}'))["total"] < traces:
-        time.sleep(0.01)
-    return time.perf_counter() - started
-
-
-def receiving(folder: Path) -> Iterator[Figure]:
-    # First, since a child's peak starts at the size of its parent.
-    bare = python("import fastapi, sqlalchemy, uvicorn").megabytes
-    traces = 16_000
-    bodies, spans = batches(traces)
-    with serving(folder) as edge:
+def _receive(folder: Path, bodies: list[bytes], traces: int, url: str = "") -> tuple[float, float]:
+    """Into a new store: the seconds until all are queryable, and the megabytes before."""
+    if url:
+        drop_stores(url)
+    shutil.rmtree(folder / ".greenroom", ignore_errors=True)
+    with patch.dict(os.environ, GREENROOM_DB=url), serving(folder) as edge:
         edge.send("/studio")
-        idle = edge.megabytes()
-        ours = spans / seconds_until_queryable(edge, bodies, traces)
-    floor = spans / _bare_seconds(bodies, folder / "bare.db")
+        idle, started = edge.megabytes(), time.perf_counter()
+        for body in bodies:
+            edge.send("/v1/traces", body, "application/x-protobuf")
+        while json.loads(edge.send("/api/v1/job.list", b'{"limit": 1}'))["total"] < traces:
+            time.sleep(0.1)
+        return time.perf_counter() - started, idle
+
+
+def receiving(folder: Path, size: Size) -> Iterator[Figure]:
+    bodies, spans = _batches(size.times)
+    seconds, idle = _receive(folder, bodies, TRACES * size.times)
+    ours, floor = spans / seconds, spans / _bare_seconds(bodies, folder / "bare.db")
     work = f"Receive {spans:,} spans, until queryable"
-    yield Figure(
-        work,
-        f"{ours:,.0f}/s",
-        f"{floor:,.0f}/s, raw inserts",
-        floor / ours,
-        "5,000/s",
-        ours >= 5000,
-    )
-    yield Figure(
-        "Idle edge",
-        f"{idle:.0f} MB",
-        f"{bare:.0f} MB, its libraries",
-        idle / bare,
-        "120 MB",
-        idle < 120,
-    )
-
-
-def pages(folder: Path, floor: float) -> Iterator[Figure]:
-    """`floor` is the time of one GROUP BY over the folder's jobs."""
-    with serving(folder) as edge:
-        time.sleep(5)  # it counts the jobs in the background when it starts
-        started = edge.megabytes()
-        first = {page: edge.seconds(f"/studio{page}") for page in PAGES}
-        again = {page: median(edge.seconds(f"/studio{page}") for _ in range(5)) for page in PAGES}
-        held = edge.megabytes()
-    slowest = sorted(again, key=again.get, reverse=True)
-    rows = [(f"Page `/studio{page}`", again[page]) for page in slowest[:3]]
-    rows.append((f"Median of {len(PAGES)} pages", median(again.values())))
-    rows.append(("Slowest first load", max(first.values())))
-    for work, seconds in rows:
-        measured, beside = f"{seconds * 1000:,.0f} ms", f"{floor:.2f} s, one GROUP BY"
-        yield Figure(
-            f"{work}, 1,000,000 jobs", measured, beside, seconds / floor, "300 ms", seconds <= 0.3
-        )
-    work = "Idle edge after those pages, 1,000,000 jobs"
-    yield Figure(
-        work,
-        f"{held:.0f} MB",
-        f"{started:.0f} MB before them",
-        held / started,
-        "120 MB",
-        held < 120,
-    )
+    yield Figure(work, "raw inserts", A_SECOND, ours, floor, "5,000/s", ours >= 5000)
+    with closing(Postgres()) as server:
+        served = spans / _receive(folder, bodies, TRACES * size.times, server.start().url)[0]
+    yield Figure("… into PostgreSQL", "SQLite", A_SECOND, served, ours, "0.5×", 2 * served >= ours)
+    if size == USUAL:
+        bare = run(*python("import fastapi, sqlalchemy, uvicorn")).megabytes
+        work = "An idle edge, with an empty store"
+        yield Figure(work, "its libraries", MEGABYTES, idle, bare, "120 MB", idle < 120)

@@ -2,82 +2,84 @@
 
 import shutil
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
-from benchmarks import edge, inputs
-from benchmarks.measuring import GREENROOM, Figure, Run, python, run
+from benchmarks import inputs, studio
+from benchmarks.measuring import (
+    GREENROOM,
+    MEGABYTES,
+    SECONDS,
+    USUAL,
+    Figure,
+    Run,
+    Size,
+    best,
+    python,
+    run,
+    write_files,
+)
 from greenroom.app.sample import sample_files
+from tests.databases import drop_stores
+from tests.services import Postgres
 
-REPEATS = 3
 PARSE = "import json, sys\nfor line in open(sys.argv[1], 'rb'): json.loads(line)"
-SCAN = (
+_SCAN = (
     "import sqlite3, sys\n"
     "sqlite3.connect(sys.argv[1]).execute("
     "'SELECT signature, count(*) FROM jobs NOT INDEXED GROUP BY signature').fetchall()"
 )
+_FILES = {
+    "20 KB conversations": (inputs.long_chats, 5_000),
+    "short jobs": (inputs.short_chats, 25_000),
+    "OTLP JSON": (inputs.otlp_requests, 10_000),
+}
 
 
-def start_up(_folder: Path) -> Iterator[Figure]:
-    ours = min(run(*GREENROOM, "--help") for _ in range(10)).seconds
-    floor = min(python("pass") for _ in range(10)).seconds
-    yield Figure(
-        "`--help`",
-        f"{ours:.2f} s",
-        f"{floor:.2f} s, bare Python",
-        ours / floor,
-        "0.3 s",
-        ours <= 0.3,
-    )
+def start_up(_folder: Path, size: Size) -> Iterator[Figure]:
+    if size == USUAL:
+        ours, floor = best(10, *GREENROOM, "--help").seconds, best(10, *python("pass")).seconds
+        yield Figure("`--help`", "bare Python", SECONDS, ours, floor, "0.3 s", ours <= 0.3)
 
 
-def _import(folder: Path, file: Path) -> Run:
+def _import(folder: Path, file: Path, url: str = "") -> Run:
+    """Into a new store."""
+    if url:
+        drop_stores(url)
     shutil.rmtree(folder / ".greenroom", ignore_errors=True)
-    return run(*GREENROOM, "import", file, "--plugin", folder, "--json")
+    command = (*GREENROOM, "import", file, "--plugin", folder, "--json")
+    return run(*command, environment={"GREENROOM_DB": url})
 
 
-def importing(folder: Path) -> Iterator[Figure]:
-    files = {
-        "20 KB conversations": (inputs.long_chats, 5_000),
-        "the demo's short jobs": (inputs.short_chats, 25_000),
-        "OTLP JSON": (inputs.otlp_requests, 10_000),
-    }
-    for name, (make, count) in files.items():
-        file = inputs.write_lines(folder / "traces.jsonl", make(count))
-        pairs = [(_import(folder, file), python(PARSE, file)) for _ in range(REPEATS)]
-        ours, floor = (min(runs).seconds for runs in zip(*pairs, strict=True))
+def importing(folder: Path, size: Size) -> Iterator[Figure]:
+    for name, (make, count) in _FILES.items():
+        file = inputs.write_copies(folder / "traces.jsonl", make(count), size.times)
+        with closing(Postgres()) as server:
+            url = server.start().url
+            turns = [
+                (run(*python(PARSE, file)), _import(folder, file), _import(folder, file, url))
+                for _ in range(size.repeats)
+            ]
+        floor, ours, served = (min(runs) for runs in zip(*turns, strict=True))
         work = f"Import {name}, {file.stat().st_size / 1e6:.0f} MB"
+        is_met = ours.seconds <= 8 * floor.seconds
+        yield Figure(work, "`json`", SECONDS, ours.seconds, floor.seconds, "8×", is_met)
+        is_met = ours.megabytes < 300
         yield Figure(
-            work, f"{ours:.2f} s", f"{floor:.2f} s, `json`", ours / floor, "8×", ours <= 8 * floor
+            "… its memory", "`json`", MEGABYTES, ours.megabytes, floor.megabytes, "300 MB", is_met
         )
-        if make is inputs.short_chats:
-            continue
-        usual = pairs[0][0].megabytes
-        inputs.write_lines(file, make(10 * count))
-        large = _import(folder, file).megabytes
-        work = f"Memory, {name}, {file.stat().st_size / 1e6:,.0f} MB"
+        is_met = served.seconds <= 2 * ours.seconds
         yield Figure(
-            work,
-            f"{large:.0f} MB",
-            f"{usual:.0f} MB at a tenth",
-            large / usual,
-            "300 MB",
-            large < 300,
+            "… into PostgreSQL", "SQLite", SECONDS, served.seconds, ours.seconds, "2×", is_met
         )
 
 
-def large_store(folder: Path) -> Iterator[Figure]:
-    for name, text in sample_files().items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
-    _import(folder, inputs.write_lines(folder / "traces.jsonl", inputs.tiny_chats(1_000_000)))
-    ours = min(run(*GREENROOM, "coverage", "--plugin", folder, "--json") for _ in range(REPEATS))
-    floor = min(python(SCAN, folder / ".greenroom/default.db") for _ in range(REPEATS)).seconds
-    yield Figure(
-        "Coverage of 1,000,000 stored jobs",
-        f"{ours.seconds:.2f} s",
-        f"{floor:.2f} s, one GROUP BY",
-        ours.seconds / floor,
-        "2 s",
-        ours.seconds <= 2,
-    )
-    yield from edge.pages(folder, floor)
+def large_store(folder: Path, size: Size) -> Iterator[Figure]:
+    jobs = 100_000 * size.times
+    write_files(folder, sample_files())
+    _import(folder, inputs.write_lines(folder / "traces.jsonl", inputs.tiny_chats(jobs)))
+    ours = best(3, *GREENROOM, "coverage", "--plugin", folder, "--json").seconds
+    floor = best(3, *python(_SCAN, folder / ".greenroom/default.db")).seconds
+    work = f"Coverage of {jobs:,} stored jobs †"
+    yield Figure(work, "one `GROUP BY`", SECONDS, ours, floor, "2 s", ours <= 2)
+    yield from studio.pages(folder, floor)

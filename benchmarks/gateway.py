@@ -7,7 +7,13 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measuring import GREENROOM, Figure
+from benchmarks.measuring import (
+    GREENROOM,
+    MILLISECONDS,
+    Figure,
+    Size,
+    write_files,
+)
 
 CALLS = 300
 _MOST_ADDED = 5.0  # ms
@@ -55,10 +61,10 @@ TOOLS = [
     {"type": "function", "function": {"name": f"tool{n}", "description": "It does a thing. " * 9}}
     for n in range(10)
 ]
-SAID = [{"role": role, "content": "word " * 50} for role in ["user", "assistant"] * 5]
+TURN = [{"role": role, "content": "word " * 50} for role in ("user", "assistant")]
 
-def timed(connection, number, is_streamed):
-    messages = [*SAID, {"role": "user", "content": f"Question {number}"}]
+def timed(connection, number, is_streamed, turns):
+    messages = [*TURN * turns, {"role": "user", "content": f"Question {number}"}]
     body = {"model": "gpt-4o", "messages": messages, "tools": TOOLS, "stream": is_streamed}
     data = json.dumps(body).encode()
     headers = {"Authorization": "Bearer " + os.environ["OPENAI_API_KEY"]}
@@ -78,7 +84,7 @@ def measure(given):
     medians = []
     for is_streamed in (False, True):
         pairs = [
-            [timed(one, number, is_streamed) for one in (direct, gateway)]
+            [timed(one, number, is_streamed, given["turns"]) for one in (direct, gateway)]
             for number in range(given["calls"])
         ]
         medians.append([statistics.median(side) for side in zip(*pairs)])
@@ -91,16 +97,15 @@ _AGENT = {
 }
 
 
-def relaying(folder: Path) -> Iterator[Figure]:
-    (folder / "agents").mkdir()
-    (folder / "agents/timing.yaml").write_text(json.dumps(_AGENT))
-    (folder / "timing.py").write_text(_HARNESS)
+def relaying(folder: Path, size: Size) -> Iterator[Figure]:
+    write_files(folder, {"agents/timing.yaml": json.dumps(_AGENT), "timing.py": _HARNESS})
+    turns = 5 * size.times
     command = [sys.executable, "-c", _PROVIDER]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as provider:
         try:
             assert provider.stdout is not None
             address = f"127.0.0.1:{provider.stdout.readline().strip()}"
-            given = json.dumps({"provider": address, "calls": CALLS})
+            given = json.dumps({"provider": address, "calls": CALLS, "turns": turns})
             settings = {"OPENAI_BASE_URL": f"http://{address}/v1", "OPENAI_API_KEY": "none"}
             printed = subprocess.run(
                 [*GREENROOM, "run", "timing", given, "--json", "--plugin", folder],
@@ -110,13 +115,7 @@ def relaying(folder: Path) -> Iterator[Figure]:
             )
         finally:
             provider.kill()
-    works = ("A model call through the gateway, recorded", "A stream's first chunk through it")
+    works = (f"A model call of {turns} turns, through the gateway", "… a stream's first chunk")
     for work, (direct, through) in zip(works, json.loads(printed.stdout)["answer"], strict=True):
-        yield Figure(
-            work,
-            f"{through:.1f} ms",
-            f"{direct:.1f} ms, directly",
-            through / direct,
-            f"≤ {_MOST_ADDED:g} ms more",
-            through - direct <= _MOST_ADDED,
-        )
+        target, is_met = f"{_MOST_ADDED:g} ms more", through - direct <= _MOST_ADDED
+        yield Figure(work, "directly", MILLISECONDS, through, direct, target, is_met)

@@ -9,37 +9,11 @@ from pathlib import Path
 from greenroom.app.sample import sample_traces
 
 END = datetime(2026, 1, 1, tzinfo=UTC)
-_WORDS = [
-    "order",
-    "refund",
-    "customer",
-    "policy",
-    "please",
-    "confirm",
-    "the",
-    "a",
-    "of",
-    "to",
-    "and",
-    "must",
-    "before",
-    "any",
-    "change",
-    "payment",
-    "method",
-    "cannot",
-    "within",
-    "hours",
-    "only",
-    "if",
-    "ticket",
-    "agent",
-    "should",
-    "details",
-    "available",
-    "total",
-    "amount",
-]
+_WORDS = (
+    *("order", "refund", "customer", "policy", "please", "confirm", "the", "a", "of", "to", "and"),
+    *("must", "before", "any", "change", "payment", "method", "cannot", "within", "hours", "only"),
+    *("if", "ticket", "agent", "should", "details", "available", "total", "amount"),
+)
 
 
 def _prose(chance: random.Random, words: int) -> str:
@@ -155,4 +129,17 @@ def tiny_chats(count: int) -> Iterator[dict]:
 def write_lines(file: Path, records: Iterator[dict]) -> Path:
     with file.open("w") as out:
         out.writelines(json.dumps(record) + "\n" for record in records)
+    return file
+
+
+def write_copies(file: Path, records: Iterator[dict], copies: int) -> Path:
+    """Each copy of a record is another job. That is far quicker than generating more."""
+    lines = [json.dumps(record) + "\n" for record in records]
+    with file.open("w") as out:
+        for copy in range(copies):
+            for line in lines:
+                if line.startswith('{"id": "'):
+                    out.write(line.replace('{"id": "', f'{{"id": "{copy}-', 1))
+                else:
+                    out.write(line.replace('"traceId": "0000', f'"traceId": "{copy:04x}'))
     return file

@@ -15,15 +15,21 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 from benchmarks.edge import serving
-from benchmarks.measuring import GREENROOM, Figure
+from benchmarks.measuring import (
+    GREENROOM,
+    MILLISECONDS,
+    Figure,
+    Size,
+)
 
-ROUNDS, CALLS_A_ROUND = 15, 100
+CALLS, CALLS_A_ROUND = 300, 50
 MOST_ADDED_MS = 5
 _PEER = (sys.executable, str(Path(__file__).with_name("mcp_peers.py")))
 _POLICY = "rules: [{match: shop.note, action: ask, when: args.n > 1000000}]"
 
 
-def gating(folder: Path) -> Iterator[Figure]:
+def gating(folder: Path, size: Size) -> Iterator[Figure]:
+    calls = CALLS * size.times
     sources = {"shop": {"mcp": {"command": [*_PEER, "server"]}}}
     (folder / "tools.yaml").write_text(json.dumps({"sources": sources}))
     (folder / "policy.yaml").write_text(_POLICY)
@@ -32,7 +38,8 @@ def gating(folder: Path) -> Iterator[Figure]:
 
     commands = ((*GREENROOM, "mcp", "--plugin", str(folder)), (*_PEER, "stdio"))
     servers = [StdioServerParameters(command=one[0], args=list(one[1:])) for one in commands]
-    yield _figure("stdio", *asyncio.run(_medians([Client(server) for server in servers])))
+    work = f"One of {calls:,} changing calls through the MCP gate, over stdio"
+    yield _figure(work, *asyncio.run(_medians([Client(server) for server in servers], calls)))
 
     with (
         serving(folder) as edge,
@@ -41,24 +48,25 @@ def gating(folder: Path) -> Iterator[Figure]:
         try:
             assert proxy.stdout is not None
             urls = (f"{edge.url}/mcp", proxy.stdout.readline().strip())
-            yield _figure("HTTP", *asyncio.run(_over_http(urls, edge.token)))
+            yield _figure("… over HTTP", *asyncio.run(_over_http(urls, edge.token, calls)))
         finally:
             proxy.terminate()
 
 
-async def _over_http(urls: Sequence[str], token: str) -> list[float]:
+async def _over_http(urls: Sequence[str], token: str, calls: int) -> list[float]:
     headers = {"Authorization": f"Bearer {token}"}
     async with httpx2.AsyncClient(headers=headers, trust_env=False, timeout=60) as http:
-        return await _medians([Client(streamable_http_client(u, http_client=http)) for u in urls])
+        clients = [Client(streamable_http_client(url, http_client=http)) for url in urls]
+        return await _medians(clients, calls)
 
 
-async def _medians(clients: Sequence[Client]) -> list[float]:
+async def _medians(clients: Sequence[Client], calls: int) -> list[float]:
     """In milliseconds. They take turns, so that both meet the same load."""
     times: list[list[float]] = [[] for _ in clients]
     async with AsyncExitStack() as stack:
         for client in clients:
             await (await stack.enter_async_context(client)).list_tools()
-        for _ in range(ROUNDS):
+        for _ in range(calls // CALLS_A_ROUND):
             for client, own in zip(clients, times, strict=True):
                 for number in range(CALLS_A_ROUND):
                     started = time.perf_counter()
@@ -69,12 +77,6 @@ async def _medians(clients: Sequence[Client]) -> list[float]:
     return [statistics.median(own) for own in times]
 
 
-def _figure(transport: str, gated: float, bare: float) -> Figure:
-    return Figure(
-        f"A changing call through the MCP gate, over {transport}",
-        f"{gated:.1f} ms",
-        f"{bare:.1f} ms, a bare proxy",
-        gated / bare,
-        f"{MOST_ADDED_MS} ms more",
-        gated - bare <= MOST_ADDED_MS,
-    )
+def _figure(work: str, gated: float, bare: float) -> Figure:
+    target, is_met = f"{MOST_ADDED_MS} ms more", gated - bare <= MOST_ADDED_MS
+    return Figure(work, "a bare proxy", MILLISECONDS, gated, bare, target, is_met)

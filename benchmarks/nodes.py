@@ -1,4 +1,4 @@
-"""Jobs a second on one, two and four nodes, and the processor time that each part spends on a job.
+"""Jobs a second on one, two and four nodes, and what each part spends on a job.
 
 It starts its own PostgreSQL and Temporal development server. Linux only.
 """
@@ -7,31 +7,41 @@ import json
 import os
 import time
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
 
-from benchmarks.measuring import Figure
+import psycopg
+
+from benchmarks.measuring import (
+    Figure,
+    Size,
+    write_files,
+)
 from greenroom.app.context import Context
 from greenroom.app.opening import open_context
 from greenroom.app.runs.starting import RunRequest, start_run
 from greenroom.store import runs
 from greenroom.store.job_reader import shape_of
+from greenroom.store.postgres.locks import WRITER
 from tests.cluster.nodes import RunningNode
 from tests.provider import Provider, Reply, Request, calls
 from tests.services import Postgres, Temporal
 
 MODEL_SECONDS = 0.2
 MODEL_CALLS = 2
-AT_ONCE = 2  # so few that one machine has the cores for four nodes
-JOBS_A_SLOT = 25
-JOBS_FLAT_OUT = 200
+AT_ONCE = 1  # so few that one machine has the cores for four nodes; ten times that uses them up
 _FILES = {
     "shop.py": "def note(n: int):\n    return n\n",
     "tools.yaml": "sources: {shop: {python: shop.py}}\nfunctions: {shop.note: {class: write}}\n",
     "agents/short.yaml": json.dumps({"model": "openai-chat:gpt-4o", "tools": ["shop.note"]}),
 }
+_IS_WRITING = (
+    "SELECT count(*) FROM pg_locks"
+    f" WHERE locktype = 'advisory' AND granted AND objsubid = 2 AND objid = {WRITER}"
+)
 
 
 class _Round(NamedTuple):
@@ -68,52 +78,53 @@ def _round(context: Context, jobs: int, parts: Mapping[str, list[int]]) -> _Roun
             is_busy = runs.has_any(connection)
     seconds = time.perf_counter() - started
     time.sleep(1)  # for the last workflows to end
-    used = {part: after - before[part] for part, after in spent().items()} | {"starter": starting}
+    used = {part: after - before[part] for part, after in spent().items()}
+    used["what starts it"] = starting
     with context.store().reading() as connection:
         if any(shape_of(connection, job).job.status != "completed" for job in ids):
             raise SystemExit("a job did not complete")
     return _Round(jobs / seconds, {part: one / jobs * 1000 for part, one in used.items()})
 
 
-def _on_nodes(
-    folder: Path, nodes: int, at_once: int, jobs: int, servers: Mapping[str, list[int]]
-) -> _Round:
-    with ExitStack() as stack:
-        context = stack.enter_context(open_context(folder, environment=os.environ))
-        running = [stack.enter_context(RunningNode("--jobs", str(at_once))) for _ in range(nodes)]
-        _round(context, 10 * nodes, {})  # each node loads its model's library
-        return _round(context, jobs, {"nodes": [one.process.pid for one in running], **servers})
+def _writer_milliseconds(context: Context, jobs: int, url: str) -> float:
+    """How long each job holds its tenant's writer, by sampling PostgreSQL's locks."""
+    seen = []
+    with psycopg.connect(url, autocommit=True) as server, ThreadPoolExecutor() as threads:
+        started, running = time.perf_counter(), threads.submit(_round, context, jobs, {})
+        while not running.done():
+            seen.append(server.execute(_IS_WRITING).fetchone()[0])
+            time.sleep(0.003)
+        running.result()
+        return sum(seen) / len(seen) * (time.perf_counter() - started) / jobs * 1000
 
 
-def scaling(folder: Path) -> Iterator[Figure]:
-    for name, text in _FILES.items():
-        (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_text(text)
+def scaling(folder: Path, size: Size) -> Iterator[Figure]:
+    write_files(folder, _FILES)
+    at_once, jobs_a_node = AT_ONCE * size.times, 20 + 10 * size.times
     with ExitStack() as stack:
         postgres = stack.enter_context(closing(Postgres())).start()
         temporal = stack.enter_context(closing(Temporal())).start()
         provider = stack.enter_context(Provider(_scripted))
-        settings = {**provider.environment, "GREENROOM_DB": postgres.url}
-        stack.enter_context(patch.dict(os.environ, settings))
-        with open_context(folder, environment=os.environ) as context:
-            _round(context, 10, {})
-            embedded = _round(context, JOBS_FLAT_OUT, {})
-        os.environ["GREENROOM_TEMPORAL"] = temporal.address
-        servers = {"PostgreSQL": [postgres.process.pid], "Temporal": [temporal.process.pid]}
+        settings = {"GREENROOM_DB": postgres.url, "GREENROOM_TEMPORAL": temporal.address}
+        stack.enter_context(patch.dict(os.environ, {**provider.environment, **settings}))
+        context = stack.enter_context(open_context(folder, environment=os.environ))
+        pids: list[int] = []
+        parts = {
+            "its node": pids,
+            "PostgreSQL": [postgres.process.pid],
+            "Temporal": [temporal.process.pid],
+        }
         for nodes in (1, 2, 4):
-            slots = nodes * AT_ONCE
-            ours = _on_nodes(folder, nodes, AT_ONCE, slots * JOBS_A_SLOT, servers).a_second
-            most = slots / (MODEL_CALLS * MODEL_SECONDS)
-            work = f"Jobs of two 200 ms model calls: {nodes} × `node --jobs {AT_ONCE}`"
-            floor = f"{most:.0f} a second, the scripted model's time alone"
-            yield Figure(
-                work, f"{ours:.1f} a second", floor, most / ours, "1.5×", most / ours < 1.5
-            )
-        for nodes in (1, 2, 4):
-            ours, used = _on_nodes(folder, nodes, 64, JOBS_FLAT_OUT, servers)
-            work = f"The same, flat out on this one machine: {nodes} × `node`"
-            parts = ", ".join(f"{part} {one:.1f}" for part, one in used.items())
-            measured = f"{ours:.1f} a second; processor ms a job: {parts}"
-            floor = f"{embedded.a_second:.1f} a second, in one process with no Temporal"
-            ratio = embedded.a_second / ours
-            yield Figure(work, measured, floor, ratio, "3×", ratio <= 3)
+            while len(pids) < nodes:
+                pids.append(stack.enter_context(RunningNode("--jobs", str(at_once))).process.pid)
+            _round(context, 10 * nodes, {})  # each node loads its model's library
+            ours, spent = _round(context, jobs_a_node * nodes, parts)
+            most = nodes * at_once / (MODEL_CALLS * MODEL_SECONDS)
+            work = f"Jobs of two 200 ms model calls: {nodes} × `node --jobs {at_once}`"
+            yield Figure(work, "the model alone", "{:.1f}/s", ours, most)
+            if nodes == 1:
+                costs = {f"… a job's processor time in {part}": one for part, one in spent.items()}
+                held = _writer_milliseconds(context, jobs_a_node, postgres.url)
+                costs["… a job's hold on its tenant's writer"] = held
+                for work, cost in costs.items():
+                    yield Figure(work, "the model", "{:.0f} ms", cost, 1000 * at_once / most)

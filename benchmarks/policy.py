@@ -10,8 +10,19 @@ from pathlib import Path
 import cedarpy
 
 from benchmarks import inputs
-from benchmarks.first_answer import PARSE, REPEATS
-from benchmarks.measuring import GREENROOM, Figure, python, run
+from benchmarks.first_answer import PARSE
+from benchmarks.measuring import (
+    A_SECOND,
+    GREENROOM,
+    MEGABYTES,
+    SECONDS,
+    Figure,
+    Size,
+    best,
+    python,
+    run,
+    write_files,
+)
 from greenroom.app.sample import sample_files
 from greenroom.core.decision import Action
 from greenroom.policy.call import ToolCall
@@ -21,25 +32,24 @@ from greenroom.policy.state import JobState
 from greenroom.spec.catalog import Catalog
 from greenroom.spec.plugin import Plugin
 
-FUNCTIONS = [f"service{number // 10}.act{number}" for number in range(100)]
 LIMITS = (100, 200, 300, 400, 500)
-CALLS = 1_000_000
 
 
 def _rate(decide_all: Callable[[], list[bool]]) -> tuple[float, list[bool]]:
-    best = 0.0
-    for _ in range(REPEATS):
+    rate = 0.0
+    for _ in range(3):
         started = time.perf_counter()
         allowed = decide_all()
-        best = max(best, len(allowed) / (time.perf_counter() - started))
-    return best, allowed
+        rate = max(rate, len(allowed) / (time.perf_counter() - started))
+    return rate, allowed
 
 
-def deciding(_folder: Path) -> Iterator[Figure]:
+def deciding(_folder: Path, size: Size) -> Iterator[Figure]:
     """Five rules for each function, each with one numeric condition."""
     chance = random.Random(3)
-    calls = [(chance.choice(FUNCTIONS), chance.randrange(600)) for _ in range(200_000)]
-    pairs = [(name, limit) for name in FUNCTIONS for limit in LIMITS]
+    names = [f"service{number // 10}.act{number}" for number in range(100 * size.times)]
+    calls = [(chance.choice(names), chance.randrange(600)) for _ in range(200_000)]
+    pairs = [(name, limit) for name in names for limit in LIMITS]
     rules = (
         Rule(id=f"r{n}", match=name, action=Action.ALLOW, when=f"args.amount < {limit}")
         for n, (name, limit) in enumerate(pairs)
@@ -60,7 +70,7 @@ def deciding(_folder: Path) -> Iterator[Figure]:
     whom = {"principal": 'Agent::"a"', "resource": 'Tool::"t"'}
     requests = [
         {**whom, "action": f'Action::"{name}"', "context": {"amount": amount}}
-        for name, amount in calls[:3000]
+        for name, amount in calls[: 3000 // size.times]
     ]
     rate, allowed = _rate(ours)
     peers, theirs = _rate(
@@ -68,8 +78,8 @@ def deciding(_folder: Path) -> Iterator[Figure]:
     )
     if theirs != allowed[: len(theirs)]:
         raise SystemExit("cedarpy decides otherwise")
-    work, peer = "Decisions at 500 rules", f"{peers:,.0f}/s, cedarpy"
-    yield Figure(work, f"{rate:,.0f}/s", peer, rate / peers, "100×", rate >= 100 * peers)
+    work = f"Decisions at {len(pairs):,} rules"
+    yield Figure(work, "cedarpy", A_SECOND, rate, peers, "100×", rate >= 100 * peers)
 
 
 def _with_calls(count: int, calls_file: Path) -> Iterator[dict]:
@@ -89,33 +99,30 @@ def _with_calls(count: int, calls_file: Path) -> Iterator[dict]:
                 return
 
 
-def backtesting(folder: Path) -> Iterator[Figure]:
-    for name, text in sample_files().items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
+def backtesting(folder: Path, size: Size) -> Iterator[Figure]:
+    count = 100_000 * size.times
+    write_files(folder, sample_files())
     calls = folder / "calls.jsonl"
-    traces = inputs.write_lines(folder / "traces.jsonl", _with_calls(CALLS, calls))
+    traces = inputs.write_lines(folder / "traces.jsonl", _with_calls(count, calls))
     run(*GREENROOM, "import", traces, "--plugin", folder)
     traces.unlink()
-    floor = min(python(PARSE, calls) for _ in range(REPEATS)).seconds
+    floor = best(size.repeats, *python(PARSE, calls))
     tried = ("--policy", folder / "draft-policy.yaml", "--plugin", folder, "--json")
     command = (*GREENROOM, "policy", "backtest", "--against", "ungated", *tried)
-    seconds, megabytes = min(run(*command) for _ in range(REPEATS))
+    seconds, megabytes = best(size.repeats, *command)
+    work, beside = f"Backtest of {count:,} calls †", "`json` of the calls"
+    yield Figure(work, beside, SECONDS, seconds, floor.seconds, "12 s", seconds <= 12)
     yield Figure(
-        "Backtest of 1,000,000 calls",
-        f"{seconds:.1f} s, {megabytes:.0f} MB",
-        f"{floor:.1f} s, `json` of the calls alone",
-        seconds / floor,
-        "12 s, 300 MB",
-        seconds <= 12 and megabytes <= 300,
+        "… its memory", beside, MEGABYTES, megabytes, floor.megabytes, "300 MB", megabytes <= 300
     )
 
 
-def linting(folder: Path) -> Iterator[Figure]:
+def linting(folder: Path, size: Size) -> Iterator[Figure]:
     chance = random.Random(4)
     fields = {"amount": {"type": "number"}, "note": {"type": "string"}}
     schema = {"type": "object", "properties": fields}
-    names = [f"{verb}_thing{n}" for n in range(250) for verb in ("get", "update", "delete", "send")]
+    verbs = ("get", "update", "delete", "send")
+    names = [f"{verb}_thing{n}" for n in range(250 * size.times) for verb in verbs]
     listing = {"tools": [{"name": name, "inputSchema": schema} for name in names]}
     conditions = (
         None,
@@ -125,21 +132,19 @@ def linting(folder: Path) -> Iterator[Figure]:
     )
     rules = [
         {
-            "match": f"big.*_thing{chance.randrange(25)}*"
+            "match": f"big.*_thing{chance.randrange(25 * size.times)}*"
             if n % 5 == 0
             else f"big.{chance.choice(names)}",
             "action": chance.choice(("allow", "ask", "deny")),
         }
         | ({"when": when} if (when := chance.choices(conditions, (3, 8, 8, 1))[0]) else {})
-        for n in range(500)
+        for n in range(500 * size.times)
     ]
     (folder / "big.json").write_text(json.dumps(listing))
     (folder / "tools.yaml").write_text("sources: {big: {listing: big.json}}")
     (folder / "policy.json").write_text(json.dumps({"rules": rules}))
     command = (*GREENROOM, "policy", "lint", "--plugin", folder, "--json")
-    ours = min(run(*command, "--policy", folder / "policy.json") for _ in range(5)).seconds
-    floor = min(run(*command) for _ in range(5)).seconds
-    work = "Lint of 500 rules against 1,000 functions"
-    yield Figure(
-        work, f"{ours:.2f} s", f"{floor:.2f} s, with no rules", ours / floor, "1 s", ours <= 1
-    )
+    ours = best(size.repeats + 2, *command, "--policy", folder / "policy.json").seconds
+    floor = best(size.repeats + 2, *command).seconds
+    work = f"Lint of {len(rules):,} rules against {len(names):,} functions"
+    yield Figure(work, "no rules", SECONDS, ours, floor, "1 s", ours <= size.times)

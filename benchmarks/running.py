@@ -8,7 +8,12 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.edge import serving
-from benchmarks.measuring import Figure
+from benchmarks.measuring import (
+    MEGABYTES,
+    Figure,
+    Size,
+    write_files,
+)
 from greenroom.app.context import Context
 from greenroom.app.opening import open_context
 from greenroom.app.runs.answering import ApprovalQuery, list_approvals
@@ -16,7 +21,6 @@ from greenroom.app.runs.following import ProgressQuery, job_progress
 from greenroom.app.runs.starting import RunRequest, start_run
 
 STEPS = 1000
-WAITING = 10_000
 _FILES = {
     "shop.py": "def note(n: int):\n    return n\n\ndef refund(n: int):\n    return n\n",
     "tools.yaml": (
@@ -52,12 +56,6 @@ _FILES = {
 }
 
 
-def _write_plugin(folder: Path) -> None:
-    for name, text in _FILES.items():
-        (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_text(text)
-
-
 def _commit_seconds(folder: Path) -> float:
     with closing(sqlite3.connect(folder / "floor.db", isolation_level=None)) as floor:
         floor.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; CREATE TABLE t (x)")
@@ -80,51 +78,42 @@ def _seconds_a_step(context: Context, request: RunRequest, jobs: int) -> float:
     return (time.perf_counter() - started) / steps
 
 
-def stepping(folder: Path) -> Iterator[Figure]:
-    _write_plugin(folder)
+def stepping(folder: Path, size: Size) -> Iterator[Figure]:
+    write_files(folder, _FILES)
+    calls, jobs = STEPS * size.times, 100 * size.times
+    flow = RunRequest(name="long", input={"items": [*range(calls)]})
+    agent = RunRequest(name="short", input="Go")
     works = {
-        f"A step of a flow of {STEPS:,} calls": (
-            RunRequest(name="long", input={"items": [*range(STEPS)]}),
-            1,
-        ),
-        "A step of a five-step agent job, with its start and end": (
-            RunRequest(name="short", input="Go"),
-            100,
-        ),
+        f"A step of a flow of {calls:,} calls": (flow, 1),
+        f"A step of {jobs:,} five-step agent jobs, with their starts and ends": (agent, jobs),
     }
-    floor = _commit_seconds(folder)
+    floor = _commit_seconds(folder) * 1000
     with open_context(folder) as context:
-        for work, (request, jobs) in works.items():
-            ours = min(_seconds_a_step(context, request, jobs) for _ in range(3))
-            said = f"{floor * 1000:.2f} ms, one bare commit"
-            yield Figure(work, f"{ours * 1000:.2f} ms", said, ours / floor, "3 ms", ours <= 0.003)
+        for work, asked in works.items():
+            ours = min(_seconds_a_step(context, *asked) for _ in range(size.repeats)) * 1000
+            yield Figure(work, "one bare commit", "{:.2f} ms", ours, floor, "3 ms", ours <= 3)
 
 
-def _idle_edge(folder: Path) -> tuple[float, int, float]:
-    """Its memory, its threads and its share of a core, over ten seconds. Linux only."""
+def _idle_edge(folder: Path, waiting: int) -> tuple[float, int]:
+    """Its memory and its threads, with so many jobs waiting. Linux only."""
+    with open_context(folder) as context:
+
+        def pending() -> int:
+            return list_approvals(context, ApprovalQuery(limit=1)).total
+
+        for _ in range(waiting - pending()):
+            start_run(context, RunRequest(name="waits"))
+        while pending() < waiting:
+            time.sleep(0.5)
     with serving(folder) as edge:
         time.sleep(5)
-        before = edge.processor_seconds()
-        time.sleep(10)
-        return edge.megabytes(), edge.threads(), (edge.processor_seconds() - before) / 10
+        return edge.megabytes(), edge.threads()
 
 
-def waiting(folder: Path) -> Iterator[Figure]:
-    _write_plugin(folder)
-    found = []
-    for total in (1, WAITING):
-        with open_context(folder) as context:
-
-            def pending() -> int:
-                return list_approvals(context, ApprovalQuery(limit=1)).total
-
-            for _ in range(total - pending()):
-                start_run(context, RunRequest(name="waits"))
-            while pending() < total:
-                time.sleep(0.5)
-        found.append(_idle_edge(folder))
-    one, many = (
-        f"{mb:.0f} MB, {threads} threads, {share:.1%} of a core" for mb, threads, share in found
-    )
-    work, is_met = f"An edge with {WAITING:,} waiting jobs", found[1][1] <= found[0][1]
-    yield Figure(work, many, f"{one}, with one", found[1][0] / found[0][0], "no worker", is_met)
+def waiting(folder: Path, size: Size) -> Iterator[Figure]:
+    write_files(folder, _FILES)
+    jobs = 1000 * size.times
+    (light, few), (heavy, threads) = _idle_edge(folder, 1), _idle_edge(folder, jobs)
+    work = f"An edge with {jobs:,} waiting jobs †"
+    yield Figure(work, "with one", "{} threads", threads, few, "no worker", threads <= few)
+    yield Figure("… its memory", "with one", MEGABYTES, heavy, light, "120 MB", heavy < 120)

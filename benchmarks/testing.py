@@ -1,13 +1,20 @@
-"""500 cases of a two-tool agent with no model latency, as a whole process."""
+"""Cases of a two-tool agent with no model latency, as a whole process."""
 
 import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measuring import GREENROOM, Figure, run
+from benchmarks.measuring import (
+    GREENROOM,
+    SECONDS,
+    Figure,
+    Size,
+    best,
+    run,
+    write_files,
+)
 
-CASES = 500
 _TOOLS = '''
 def lookup(order: str) -> dict:
     """Finds an order."""
@@ -43,6 +50,7 @@ _CASE = """- id: refund-{0}
 """
 # The same agent, cases and checks.
 _PEER = f"""
+import sys
 from dataclasses import dataclass
 from pydantic_ai import Agent
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
@@ -75,25 +83,24 @@ class Refunds(Evaluator):
         is_refunded = names == ["lookup", "refund"] and calls[1][1]["amount"] == 42.5
         return is_refunded and "refunded" in answer
 
-cases = [Case(inputs=f"My order A-{{n}} arrived broken") for n in range({CASES})]
+cases = [Case(inputs=f"My order A-{{n}} arrived broken") for n in range(int(sys.argv[1]))]
 dataset = Dataset(name="refunds", cases=cases, evaluators=[Refunds()])
 assert dataset.evaluate_sync(task, progress=False).averages().assertions == 1
 """
 
 
-def replaying(folder: Path) -> Iterator[Figure]:
+def replaying(folder: Path, size: Size) -> Iterator[Figure]:
+    cases = 500 * size.times
     files = {
         "shop.py": _TOOLS,
         "peer.py": _PEER,
         "tools.yaml": "sources: {shop: {python: shop.py}}",
         "agents/support.yaml": json.dumps(_AGENT),
-        "evals/cases/refunds.yaml": "".join(map(_CASE.format, range(CASES))),
+        "evals/cases/refunds.yaml": "".join(map(_CASE.format, range(cases))),
     }
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
-    run(*GREENROOM, "test", "--record", "--plugin", folder, quiet=True)
-    ours = min(run(*GREENROOM, "test", "--plugin", folder) for _ in range(5)).seconds
-    peer = min(run(sys.executable, folder / "peer.py") for _ in range(3)).seconds
-    work, said = f"Replay {CASES} cases of a two-tool agent", f"{peer:.2f} s, pydantic-evals"
-    yield Figure(work, f"{ours:.2f} s", said, ours / peer, "1.5 s", ours <= 1.5)
+    write_files(folder, files)
+    run(*GREENROOM, "test", "--record", "--plugin", folder)
+    ours = best(size.repeats + 2, *GREENROOM, "test", "--plugin", folder).seconds
+    peer = run(sys.executable, folder / "peer.py", cases).seconds
+    work = f"Replay {cases:,} cases of a two-tool agent"
+    yield Figure(work, "pydantic-evals", SECONDS, ours, peer, "1.5 s", ours <= 1.5 * size.times)
