@@ -138,6 +138,7 @@ def _receive(folder: Path, bodies: list[bytes], traces: int, url: str = "") -> t
     shutil.rmtree(folder / ".greenroom", ignore_errors=True)
     with patch.dict(os.environ, GREENROOM_DB=url), serving(folder) as edge:
         edge.send("/studio")
+        time.sleep(5)  # it compiles its templates in the background when it starts
         idle, started = edge.megabytes(), time.perf_counter()
         for body in bodies:
             edge.send("/v1/traces", body, "application/x-protobuf")
