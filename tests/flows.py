@@ -5,7 +5,7 @@ from pathlib import Path
 
 from greenroom.core.limits import Limits
 from greenroom.spec.flow import read_flow
-from greenroom.spec.read import read_document
+from greenroom.spec.yaml.read import read_document
 
 _PAGE = Path(__file__).parents[1] / "docs/flows.md"
 DOCUMENTED = dict(re.findall(r"```yaml\n# (\S+)\n(.*?)```", _PAGE.read_text(), re.DOTALL))

@@ -10,7 +10,7 @@ from alembic import command
 from alembic.config import Config
 from sqlalchemy import create_engine
 
-from greenroom.app import moving
+from greenroom.app.custody import moving
 from greenroom.store import copying, migrate
 from greenroom.store.schema import metadata
 from tests.command import EXECUTABLE

@@ -27,9 +27,9 @@ from greenroom.evals.recorded import Change, change_checks
 from greenroom.evals.results import CheckResult, Outcome
 from greenroom.runtime.ports import SourceError, ToolResult
 from greenroom.spec.case import Case
-from greenroom.spec.case_edit import cases_in
 from greenroom.spec.catalog import Catalog
 from greenroom.spec.checks import CHECK_KINDS, keys_of
+from greenroom.spec.edits.case_edit import cases_in
 from greenroom.spec.job_expression import CALL, JOB
 from greenroom.spec.load import PluginLoader
 from greenroom.spec.write import dump_cases

@@ -11,8 +11,8 @@ from greenroom.policy.reading import read_policy
 from greenroom.spec.agent import Agent
 from greenroom.spec.flow import read_flow
 from greenroom.spec.load import PluginLoader
-from greenroom.spec.read import read_document
 from greenroom.spec.validate import validate
+from greenroom.spec.yaml.read import read_document
 from tests.manual.pages import WRITTEN, blocks_of
 
 OF_OTHER_PROGRAMS = re.compile(r"(?m)^(?:on|scrape_configs):")

@@ -10,8 +10,8 @@ from greenroom.core.message import RUNTIME, Message
 from greenroom.runtime.ports import ModelError, ModelRequest
 from greenroom.runtime.scripted import scripted_reply
 from greenroom.spec.agent import Agent
-from greenroom.spec.read import read_document
 from greenroom.spec.validate import validate
+from greenroom.spec.yaml.read import read_document
 
 REFUNDS = r"""
     - match: ['(?P<order_id>A-\d+)', broken]

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from greenroom.core.errors import GreenroomError
-from greenroom.spec import emit
 from greenroom.spec.case import Case
-from greenroom.spec.case_edit import add_case, as_written, cases_in, change_case, remove_case
+from greenroom.spec.edits.case_edit import add_case, as_written, cases_in, change_case, remove_case
+from greenroom.spec.yaml import emit
 
 LIST = """\
 # The file's own words

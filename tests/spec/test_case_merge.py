@@ -1,5 +1,5 @@
 from greenroom.spec.case import Case
-from greenroom.spec.case_merge import merge_case
+from greenroom.spec.edits.case_merge import merge_case
 
 
 def case(names, **fields):

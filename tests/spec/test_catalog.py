@@ -5,7 +5,7 @@ import pytest
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
 from greenroom.spec.catalog import Catalog
-from greenroom.store.plugin_folder import PluginFolder
+from greenroom.store.files.plugin_folder import PluginFolder
 
 SCHEMA = {"type": "object"}
 MCP_TOOL = {"name": "pay", "description": "Pays.", "inputSchema": SCHEMA}

@@ -3,7 +3,7 @@ import pytest
 from greenroom.core.errors import GreenroomError
 from greenroom.core.function import FunctionClass
 from greenroom.core.limits import Limits
-from greenroom.spec.confirm import confirm_classes
+from greenroom.spec.edits.confirm_classes import confirm_classes
 
 BOTH = "functions:\n  a: {class: read}\n  b: {class: write}\n"
 EDITS = [

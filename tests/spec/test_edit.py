@@ -3,7 +3,7 @@ import json
 import pytest
 
 from greenroom.core.errors import GreenroomError
-from greenroom.spec.edit import set_capability
+from greenroom.spec.edits.map_edit import set_capability
 from greenroom.spec.map import CapabilitySpec, MoneyField
 from greenroom.spec.starter import map_starter
 

@@ -11,7 +11,7 @@ from greenroom.spec.arguments import argument_rows
 from greenroom.spec.json_schema import misfits
 from greenroom.spec.listed import Supplied
 from greenroom.spec.sources import FileSource, functions_of
-from greenroom.store.plugin_folder import PluginFolder
+from greenroom.store.files.plugin_folder import PluginFolder
 
 TEXT = {"type": "string"}
 

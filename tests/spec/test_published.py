@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 from greenroom.core.limits import Limits
 from greenroom.spec.descriptions import DESCRIPTIONS
 from greenroom.spec.published import schemas
-from greenroom.spec.read import read_documents
+from greenroom.spec.yaml.read import read_documents
 
 ROOT = Path(__file__).parents[2]
 SAMPLE = ROOT / "src/greenroom/app/sample/plugin"

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from greenroom.core.diagnostic import Place
 from greenroom.core.limits import Limits
-from greenroom.spec import read
+from greenroom.spec.yaml import read
 
 
 @pytest.fixture(autouse=True, params=["libyaml", "python"], scope="module")

@@ -13,9 +13,9 @@ from greenroom.spec.base import Authored
 from greenroom.spec.case import Case
 from greenroom.spec.flow import read_flow
 from greenroom.spec.policy import PolicyFile
-from greenroom.spec.read import read_document
 from greenroom.spec.tools import ToolsFile
 from greenroom.spec.validate import validate
+from greenroom.spec.yaml.read import read_document
 from tests.flows import DOCUMENTED
 
 

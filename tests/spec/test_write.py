@@ -7,7 +7,7 @@ from greenroom.core.function import Function, FunctionClass
 from greenroom.core.limits import Limits
 from greenroom.evals.foreign import own
 from greenroom.spec.case import Case
-from greenroom.spec.case_edit import cases_in
+from greenroom.spec.edits.case_edit import cases_in
 from greenroom.spec.load import PluginLoader
 from greenroom.spec.map import CapabilitySpec, Failures, MapFile, MoneyField, is_money_path
 from greenroom.spec.starter import map_starter, tools_starter

@@ -7,7 +7,7 @@ from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
 from greenroom.spec.case import Case
 from greenroom.spec.plugin import Plugin
-from greenroom.store.plugin_folder import PluginFolder
+from greenroom.store.files.plugin_folder import PluginFolder
 
 
 def folder_with(root, files, **limits):

@@ -21,8 +21,8 @@ from greenroom.core.limits import Limits
 from greenroom.policy.reading import read_policy
 from greenroom.spec.load import PluginLoader
 from greenroom.spec.program import ProgramLoader
-from greenroom.spec.read import read_document
-from greenroom.store.held_folder import HeldFolder
+from greenroom.spec.yaml.read import read_document
+from greenroom.store.files.held_folder import HeldFolder
 from tests.traces import test_tables
 from tests.traces.test_bad_input import imported, with_odd_bytes, with_odd_value
 

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from greenroom.app.cases.check_kinds import KINDS
-from greenroom.spec.case_edit import as_written, cases_in
+from greenroom.spec.edits.case_edit import as_written, cases_in
 from tests.support import chat
 
 FILE = "evals/cases/refunds.yaml"

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from greenroom.spec.read import with_line_feeds
-from greenroom.store.edited_files import with_endings_of
+from greenroom.spec.yaml.read import with_line_feeds
+from greenroom.store.files.edited_files import with_endings_of
 from tests.studio.workshop import text_of
 from tests.support import chat
 

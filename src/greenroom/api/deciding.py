@@ -16,8 +16,8 @@ from greenroom.core.diagnostic import Place
 from greenroom.core.errors import GreenroomError
 from greenroom.policy.situation import Situation
 from greenroom.policy.spelling import arguments_from
+from greenroom.store.files.plugin_folder import PluginFolder
 from greenroom.store.location import DEFAULT_TENANT
-from greenroom.store.plugin_folder import PluginFolder
 
 Decision: TypeAlias = Checked  # has the keys of `greenroom policy check --json`
 

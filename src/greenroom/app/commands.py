@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from greenroom.app.context import Context
 from greenroom.app.selection import Selection
+from greenroom.store.files.trace_files import can_be_read_again
 from greenroom.store.location import DEFAULT_TENANT
-from greenroom.store.trace_files import can_be_read_again
 
 
 class Commands:

@@ -20,7 +20,7 @@ from greenroom.store.database import Store
 
 if TYPE_CHECKING:
     from greenroom.app.ingest.batches import Skipped
-    from greenroom.store.plugin_folder import PluginFolder
+    from greenroom.store.files.plugin_folder import PluginFolder
 
 _MOST_IDS_AUDITED = 1000
 

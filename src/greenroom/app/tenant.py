@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits, setting
 from greenroom.store.database import Store
-from greenroom.store.folder_lock import locked
+from greenroom.store.files.folder_lock import locked
 from greenroom.store.interned import KnownSignatures
 from greenroom.store.listings import stored_listings
 from greenroom.store.location import Location
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from greenroom.app.plugins.versions import Opened
     from greenroom.app.policy.counting import Load
     from greenroom.app.runs.runner import Runner
-    from greenroom.store.plugin_folder import PluginFolder
+    from greenroom.store.files.plugin_folder import PluginFolder
     from greenroom.store.programs import Programs
 
 _DEEPEST_NESTING = 400  # Python's own stack allows little more
@@ -91,7 +91,7 @@ class Tenant:
     # An import needs neither of these, nor the libraries that they are slow to load.
     @cached_property
     def folder(self) -> "PluginFolder":
-        from greenroom.store.plugin_folder import PluginFolder
+        from greenroom.store.files.plugin_folder import PluginFolder
 
         return PluginFolder(self.root, self.limits, self.listings)
 

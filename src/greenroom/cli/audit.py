@@ -16,7 +16,7 @@ from greenroom.cli.session import DOES_NOT_HOLD, Session, session
 from greenroom.core.audit import AuditEntry, head_in, verify
 from greenroom.core.figures import count
 from greenroom.reports.wording import shortened
-from greenroom.store.trace_files import head_of
+from greenroom.store.files.trace_files import head_of
 
 app = new_app("List, export and verify the audit trail.")
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from greenroom.app.custody import back_up
+from greenroom.app.custody.backups import back_up
 from greenroom.cli import output
 from greenroom.cli.options import HERE, TENANT, JsonOption, PluginOption, TenantOption, new_app
 from greenroom.cli.session import session

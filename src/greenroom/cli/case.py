@@ -15,8 +15,8 @@ from greenroom.app.cases.files import (
     export_cases,
     import_cases,
 )
+from greenroom.app.cases.finding import CaseId
 from greenroom.app.cases.reading import (
-    CaseId,
     CaseLine,
     CaseQuery,
     CaseView,
@@ -30,7 +30,7 @@ from greenroom.cli.session import COULD_NOT_RUN, DOES_NOT_HOLD, session
 from greenroom.core.figures import count
 from greenroom.evals.foreign.cases import NotCarried
 from greenroom.evals.foreign.spreadsheet import ROLES
-from greenroom.spec import emit
+from greenroom.spec.yaml import emit
 
 app = new_app("List and show cases, import other tools' tests, and export.")
 _SKIPS_SHOWN = 50

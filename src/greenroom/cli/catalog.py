@@ -4,14 +4,13 @@ from typing import Annotated
 
 import typer
 
-from greenroom.app.catalog import (
+from greenroom.app.catalog.confirming import Confirmation, confirm_functions
+from greenroom.app.catalog.known import CatalogRow
+from greenroom.app.catalog.reading import (
     CatalogList,
     CatalogQuery,
-    CatalogRow,
-    Confirmation,
     FunctionQuery,
     FunctionView,
-    confirm_functions,
     list_functions,
     show_function,
 )

@@ -11,9 +11,10 @@ import typer
 
 from greenroom.app.commands import Commands
 from greenroom.app.coverage.reporting import CoverageRequest, report_coverage
-from greenroom.app.demo import make_folder, set_up_demo
+from greenroom.app.sample.demo import make_folder, set_up_demo
 from greenroom.app.selection import Selection
-from greenroom.cli import coverage_text, output
+from greenroom.cli import output
+from greenroom.cli.coverage import text as coverage_text
 from greenroom.cli.options import TENANT, JsonOption, new_app
 from greenroom.cli.session import explaining_errors, session
 

@@ -49,7 +49,10 @@ def explain(
     as_json: JsonOption = False,
 ) -> None:
     """Say what the plugin may do, for an auditor. It runs none of the plugin's code."""
-    from greenroom.app.explaining import ExplainQuery, explain_plugin  # `plugin` loads this module
+    from greenroom.app.plugins.explaining import (  # `plugin` loads this module
+        ExplainQuery,
+        explain_plugin,
+    )
 
     with session(plugin, tenant) as run:
         query = ExplainQuery(revision=revision, flow=flow, files=out is not None)

@@ -7,8 +7,8 @@ from pathlib import Path
 from greenroom.core.diagnostic import Place
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
-from greenroom.store.plugin_folder import PluginFolder
-from greenroom.store.trace_files import head_of
+from greenroom.store.files.plugin_folder import PluginFolder
+from greenroom.store.files.trace_files import head_of
 
 STANDARD_OUTPUT = "-"
 

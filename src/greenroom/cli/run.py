@@ -21,7 +21,7 @@ from greenroom.core.encoding import decode
 from greenroom.core.errors import GreenroomError
 from greenroom.evals.cassettes.format import CASSETTES, STEPS, read_cassette
 from greenroom.reports.wording import shortened
-from greenroom.store.plugin_folder import PluginFolder
+from greenroom.store.files.plugin_folder import PluginFolder
 
 app = new_app()
 

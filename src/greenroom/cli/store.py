@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from greenroom.app.moving import CopiedTenant, copy_stores
+from greenroom.app.custody.moving import CopiedTenant, copy_stores
 from greenroom.app.opening import require_folder
 from greenroom.cli import output
 from greenroom.cli.options import HERE, JsonOption, PluginOption, new_app

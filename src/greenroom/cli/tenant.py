@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from greenroom.app.custody import add_tenant, list_tenants
+from greenroom.app.custody.tenants import add_tenant, list_tenants
 from greenroom.cli import output
 from greenroom.cli.options import HERE, TENANT, JsonOption, PluginOption, new_app
 from greenroom.cli.session import session

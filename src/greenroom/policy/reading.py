@@ -20,10 +20,10 @@ from greenroom.policy.rules import (
     Rule,
 )
 from greenroom.policy.validation import flaws_of
-from greenroom.spec.document import Document
 from greenroom.spec.policy import PolicyFile, RuleSpec
-from greenroom.spec.read import read_document
 from greenroom.spec.validate import validate
+from greenroom.spec.yaml.document import Document
+from greenroom.spec.yaml.read import read_document
 from greenroom.traces.times import time_of
 
 _LATEST = 2**63 - 1

@@ -11,7 +11,7 @@ from greenroom.core.function import FunctionClass, SourceKind
 from greenroom.core.limits import Limits
 from greenroom.core.message import Json
 from greenroom.policy.rules import Earlier, ValueOrigin
-from greenroom.spec.read import read_document
+from greenroom.spec.yaml.read import read_document
 
 T = TypeVar("T", bound=str)
 _ACTIONS = {"refuse": Action.DENY, "approve": Action.ASK} | {one.value: one for one in Action}

@@ -11,11 +11,11 @@ from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
 from greenroom.policy.reading import read_policy
 from greenroom.policy.rules import Policy, Rule
-from greenroom.spec import emit
-from greenroom.spec.layout import Edit
-from greenroom.spec.patch import Patch, Traced
-from greenroom.spec.read import read_document
-from greenroom.spec.rewriting import Rewriter
+from greenroom.spec.yaml import emit
+from greenroom.spec.yaml.layout import Edit
+from greenroom.spec.yaml.patch import Patch, Traced
+from greenroom.spec.yaml.read import read_document
+from greenroom.spec.yaml.rewriting import Rewriter
 
 HEADING = "# Greenroom tool policy"
 _ALWAYS_SHOWN = ("levels", "defaults", "taint_default", "origin_default")

@@ -16,12 +16,12 @@ from greenroom.app.testing.suite import Suite, run_suite
 from greenroom.app.testing.testing import Way
 from greenroom.cli.options import TENANT
 from greenroom.cli.session import session
-from greenroom.cli.test import TOOLS_BY_MODE, tenants_policy
+from greenroom.cli.test.command import TOOLS_BY_MODE, tenants_policy
 from greenroom.core.errors import GreenroomError
 from greenroom.evals.results import CaseResult, Mode, Outcome
 from greenroom.evals.suite_report import holds, is_unwritten
-from greenroom.reports.test_wording import as_text, visible
-from greenroom.store.plugin_folder import PluginFolder
+from greenroom.reports.testing.wording import as_text, visible
+from greenroom.store.files.plugin_folder import PluginFolder
 
 
 class Batch:

@@ -7,7 +7,7 @@ from types import UnionType
 from typing import Annotated, Any, Self, Union, get_args, get_origin
 
 from greenroom.spec.base import Authored, KeyPath
-from greenroom.spec.document import Document
+from greenroom.spec.yaml.document import Document
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from greenroom.spec.case import Case
 from greenroom.spec.listed import Listed, Supplied
 from greenroom.spec.map import MapFile
 from greenroom.spec.plugin import Plugin, PluginFile
-from greenroom.spec.read import read_document, read_documents
 from greenroom.spec.sources import FILE_KINDS, FileSource
 from greenroom.spec.tools import ToolsFile
 from greenroom.spec.validate import validate
+from greenroom.spec.yaml.read import read_document, read_documents
 
 
 class PluginLoader:

@@ -16,8 +16,8 @@ from greenroom.spec.agent import Agent
 from greenroom.spec.catalog import Catalog
 from greenroom.spec.flow import Flow, read_flow, references
 from greenroom.spec.plugin import Lines, Plugin
-from greenroom.spec.read import read_document
 from greenroom.spec.validate import validate
+from greenroom.spec.yaml.read import read_document
 
 _NAME = re.compile(r"[^\W_][\w.-]{0,99}")
 

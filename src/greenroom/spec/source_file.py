@@ -7,8 +7,8 @@ from typing import Any
 from greenroom.core.diagnostic import Diagnostic, Place
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
-from greenroom.spec.document import Document
-from greenroom.spec.read import read_document
+from greenroom.spec.yaml.document import Document
+from greenroom.spec.yaml.read import read_document
 
 _SURROGATE_ESCAPES = ("\\ud", "\\uD")
 

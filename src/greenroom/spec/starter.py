@@ -5,8 +5,8 @@ from textwrap import indent
 
 from greenroom.core.failure import HEURISTICS, FailureType
 from greenroom.core.function import Function
-from greenroom.spec.emit import Inline, block, inline
 from greenroom.spec.map import CapabilitySpec, MoneyField
+from greenroom.spec.yaml.emit import Inline, block, inline
 
 _TOOLS_HEADER = """\
 # What each function does. Its class is one of:

@@ -10,8 +10,8 @@ from pydantic_core import ErrorDetails
 
 from greenroom.core.diagnostic import Diagnostic, did_you_mean
 from greenroom.spec.base import Authored, KeyPath, MistakeError, MistakesError
-from greenroom.spec.document import Document
 from greenroom.spec.keys import Keys, keys_at
+from greenroom.spec.yaml.document import Document
 
 Model = TypeVar("Model", bound=Authored)
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from greenroom.spec import emit
 from greenroom.spec.base import Authored
 from greenroom.spec.case import Case
+from greenroom.spec.yaml import emit
 
 _KEY_ORDER = ("id", "description", "agent", "flow", "from", "history", "input", "turns")
 STAGED = ("tools", "approvals", "answers")

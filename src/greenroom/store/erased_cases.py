@@ -11,7 +11,7 @@ from greenroom.core.limits import Limits
 from greenroom.evals.cassettes.format import file_of
 from greenroom.spec.load import PluginLoader
 from greenroom.store.database import in_chunks
-from greenroom.store.plugin_folder import CASES
+from greenroom.store.files.plugin_folder import CASES
 from greenroom.store.revisions import ERASED
 from greenroom.store.schema import blobs, revisions
 

@@ -16,11 +16,12 @@ from greenroom.spec.load import PluginLoader
 from greenroom.spec.plugin import Lines, Plugin
 from greenroom.spec.program import Program, ProgramLoader
 from greenroom.spec.python_files import missing_function, with_imports
-from greenroom.store.harness_files import files_under
-from greenroom.store.held_folder import HeldFolder
-from greenroom.store.plugin_folder import SUFFIXES, PluginFolder, noting
+from greenroom.store.files.harness_files import files_under
+from greenroom.store.files.held_folder import HeldFolder
+from greenroom.store.files.plugin_folder import SUFFIXES, PluginFolder
+from greenroom.store.files.problems import noting
+from greenroom.store.files.snapshots import Snapshot
 from greenroom.store.revisions import has_revision, store_revision, stored_snapshot
-from greenroom.store.snapshots import Snapshot
 
 _MOST_KEPT = 16
 

@@ -9,9 +9,9 @@ from msgspec import Struct
 from sqlalchemy import Connection, and_, delete, func, insert, select
 
 from greenroom.store.database import in_chunks, insert_rows
-from greenroom.store.git_source import GitSource
+from greenroom.store.files.git_source import GitSource
+from greenroom.store.files.snapshots import Snapshot
 from greenroom.store.schema import blobs, revisions, saves
-from greenroom.store.snapshots import Snapshot
 
 Reading = Callable[[], AbstractContextManager[Connection]]
 ERASED = "# This file was erased, with the job that a case of it was kept from.\n"

@@ -5,10 +5,10 @@ import pytest
 
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
-from greenroom.store.git_commits import snapshot_of_commit
-from greenroom.store.git_source import GitSource, web_address
-from greenroom.store.plugin_folder import PluginFolder
-from greenroom.store.snapshots import snapshot_of
+from greenroom.store.files.git_commits import snapshot_of_commit
+from greenroom.store.files.git_source import GitSource, web_address
+from greenroom.store.files.plugin_folder import PluginFolder
+from greenroom.store.files.snapshots import snapshot_of
 from tests.app.revisions.release import commit, git
 
 LISTING = json.dumps({"tools": [{"name": "find", "inputSchema": {"type": "object"}}]})

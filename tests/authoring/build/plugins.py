@@ -6,7 +6,7 @@ from textwrap import dedent
 
 from greenroom.app.building.folders import build_from_folder
 from greenroom.core.limits import Limits
-from greenroom.store.held_folder import HeldFolder
+from greenroom.store.files.held_folder import HeldFolder
 
 API = """
 openapi: 3.0.3

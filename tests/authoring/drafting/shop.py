@@ -2,7 +2,7 @@
 
 import json
 
-from greenroom.spec import emit
+from greenroom.spec.yaml import emit
 
 MODEL = "openai-chat:gpt-4o"
 BRIEF = 'Get order A-17, then post "It has shipped" to #sales.'

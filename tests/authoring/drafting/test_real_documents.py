@@ -10,7 +10,7 @@ from greenroom.authoring.drafting.palette import Palette
 from greenroom.authoring.drafting.readiness import readiness
 from greenroom.authoring.drafting.skeleton import from_brief
 from greenroom.core.limits import Limits
-from greenroom.store.plugin_folder import PluginFolder
+from greenroom.store.files.plugin_folder import PluginFolder
 
 TOOLS = """sources:
   slack: {openapi: slack-web.swagger2.json, credentials: {token: SLACK_TOKEN}}

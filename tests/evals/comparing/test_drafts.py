@@ -9,7 +9,7 @@ from greenroom.app.comparing.gating import compare_for_gate
 from greenroom.app.opening import open_context
 from greenroom.app.plugins.versions import opened, opened_folder
 from greenroom.core.durations import DAY
-from greenroom.reports.compare_gate import why_it_stops
+from greenroom.reports.comparing.gate import why_it_stops
 from greenroom.store.comparisons import read_entry, write_entry
 from tests.connectors import mcp_server
 from tests.edge import RunningEdge

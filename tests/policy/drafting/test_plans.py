@@ -10,7 +10,7 @@ from greenroom.core.decision import Action
 from greenroom.core.errors import ConflictError
 from greenroom.policy.drafting.placing import check_plan
 from greenroom.policy.rules import Policy, Rule
-from greenroom.reports.rule_sentence import rule_sentence
+from greenroom.reports.policy.rule_sentence import rule_sentence
 from tests.policy.drafting.office import SENTENCE, WHEN, answer
 
 RULE = {"match": "mail.send", "action": "deny", "when": WHEN}

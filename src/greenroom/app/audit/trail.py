@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 from greenroom.app.context import Context
 from greenroom.app.operation import Count, Request, operation
-from greenroom.app.window import moment_of
+from greenroom.app.times import moment_of
 from greenroom.core import audit
 from greenroom.core.access import VIEW_GOVERNANCE
 from greenroom.core.audit import AuditEntry, Verdict

@@ -11,9 +11,9 @@ from greenroom.authoring.drafting.palette import Palette
 from greenroom.core.limits import Limits
 from greenroom.runtime.ports import Models
 from greenroom.spec.plugin import Plugin
-from greenroom.store.plugin_folder import PluginFolder
+from greenroom.store.files.plugin_folder import PluginFolder
+from greenroom.store.files.unsaved_folder import UnsavedFolder
 from greenroom.store.programs import program_to_build
-from greenroom.store.unsaved_folder import UnsavedFolder
 
 _ANY_FLOW = "steps: [{id: nothing, value: null}]"  # stands in for one that is to be replaced
 

@@ -45,7 +45,7 @@ from greenroom.core.names import matches
 from greenroom.core.sealed import LOCAL_EPHEMERAL, Provenance
 from greenroom.reports.wording import shortened
 from greenroom.runtime.ports import Models
-from greenroom.store.plugin_folder import PluginFolder
+from greenroom.store.files.plugin_folder import PluginFolder
 
 ANSWERS, REPORT = "answers.json", "authoring-eval.json"
 

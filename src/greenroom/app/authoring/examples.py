@@ -8,7 +8,7 @@ from greenroom.authoring.drafting.examples import BRIEF, REFERENCE
 from greenroom.core.diagnostic import Place
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
-from greenroom.store.plugin_folder import PluginFolder
+from greenroom.store.files.plugin_folder import PluginFolder
 from greenroom.store.programs import program_to_build
 
 

@@ -9,8 +9,8 @@ from greenroom.authoring.drafting.asking import Exchange
 from greenroom.core.diagnostic import Place
 from greenroom.core.errors import GreenroomError
 from greenroom.core.redaction import Redactor, is_secret
+from greenroom.store.files.plugin_folder import PluginFolder
 from greenroom.store.location import make_room_for
-from greenroom.store.plugin_folder import PluginFolder
 
 _DRAFTS = ".greenroom/authoring"
 

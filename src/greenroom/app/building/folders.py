@@ -12,7 +12,7 @@ from greenroom.authoring.build.literals import masked
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
 from greenroom.reports.build.package import package_of
-from greenroom.store.plugin_folder import PluginFolder
+from greenroom.store.files.plugin_folder import PluginFolder
 from greenroom.store.programs import program_to_build
 
 

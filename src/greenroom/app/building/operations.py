@@ -11,7 +11,7 @@ from greenroom.authoring.build.literals import masked
 from greenroom.core.access import VIEW
 from greenroom.core.diagnostic import Diagnostic
 from greenroom.core.errors import PluginError
-from greenroom.store.plugin_folder import SUFFIXES, PluginFolder
+from greenroom.store.files.plugin_folder import SUFFIXES, PluginFolder
 from greenroom.store.programs import program_to_build
 
 

@@ -10,8 +10,8 @@ from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
 from greenroom.reports.build.package import DRAWING, QUALITY, SOURCE
 from greenroom.spec.source_file import inside_plugin
-from greenroom.store.plugin_folder import PluginFolder
-from greenroom.store.trace_files import head_of
+from greenroom.store.files.plugin_folder import PluginFolder
+from greenroom.store.files.trace_files import head_of
 
 _MARK = f'{{"schema":"{SCHEMA}"'
 

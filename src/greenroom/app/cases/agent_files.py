@@ -17,10 +17,10 @@ from greenroom.core.figures import count
 from greenroom.core.function import ToolSchema
 from greenroom.core.job import Record
 from greenroom.evals.traced_agent import TracedAgent, traced_agent
-from greenroom.spec import emit
-from greenroom.spec.add_source import add_source
 from greenroom.spec.agent import LoopRules, agent_name_for
 from greenroom.spec.catalog import Catalog
+from greenroom.spec.edits.add_source import add_source
+from greenroom.spec.yaml import emit
 from greenroom.store.job_reader import latest_with
 
 DEFAULT_MODEL = "openai-chat:gpt-4o"

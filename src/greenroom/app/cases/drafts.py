@@ -28,9 +28,9 @@ from greenroom.evals.cassettes.format import Cassette, cassette_text, file_of
 from greenroom.evals.keep import Expectation, KeepPlan, plan_keep
 from greenroom.spec.case import Case
 from greenroom.spec.plugin import Plugin
-from greenroom.spec.read import read_documents
 from greenroom.spec.write import dump_cases
-from greenroom.store.plugin_folder import CASES, PluginFolder
+from greenroom.spec.yaml.read import read_documents
+from greenroom.store.files.plugin_folder import CASES, PluginFolder
 
 
 class Conversation(Struct):

@@ -5,34 +5,25 @@ from contextlib import suppress
 from typing import Annotated, Any
 
 from msgspec import UNSET, Meta, Struct, UnsetType
-from msgspec.structs import replace
 
-from greenroom.app.cases.check_kinds import KINDS, CheckData, kind_of, quoting_keys
-from greenroom.app.cases.check_mistakes import ChecksError, FieldMistake, each_check
-from greenroom.app.cases.reading import (
-    CaseId,
-    case_named,
-    file_of,
-    is_withheld,
-    look_at,
-    measured_now,
-)
+from greenroom.app.cases.check_kinds import CheckData, quoting_keys
+from greenroom.app.cases.check_mistakes import each_check
+from greenroom.app.cases.finding import CaseId, case_named, file_of, measured_now
+from greenroom.app.cases.submitted import read_case, read_check
 from greenroom.app.cases.versions import difference, recall, serve, version_of
+from greenroom.app.cases.withholding import is_withheld, look_at
 from greenroom.app.context import Context
 from greenroom.app.operation import Count, Name, operation
 from greenroom.core.access import ADMINISTER
 from greenroom.core.diagnostic import Diagnostic, Place
 from greenroom.core.errors import ConflictError, ForbiddenError, GreenroomError
 from greenroom.evals.foreign.cases import slug
-from greenroom.spec import case_edit, emit
 from greenroom.spec.case import Case
-from greenroom.spec.case_edit import as_written, cases_in
-from greenroom.spec.case_merge import EDITABLE, merge_case
 from greenroom.spec.checks import Check
-from greenroom.spec.compose import too_deep
-from greenroom.spec.patch import fingerprint
-from greenroom.spec.read import read_document
-from greenroom.store.plugin_folder import CASES
+from greenroom.spec.edits import case_edit
+from greenroom.spec.edits.case_edit import as_written, cases_in
+from greenroom.spec.edits.case_merge import EDITABLE, merge_case
+from greenroom.store.files.plugin_folder import CASES
 
 # The codes of the diagnostics that follow a conflict's first: a unified diff, and a version.
 DIFFERENCE, VERSION = "difference", "version"
@@ -81,9 +72,9 @@ def add_case(context: Context, request: NewCase) -> Saved:
     if request.id != request.id.strip() or not (request.id.isprintable() and request.id.strip(".")):
         fix = "use a short name, such as refund-damaged"
         raise GreenroomError.of("bad-id", f"{request.id!r} cannot be an id", fix)
-    checks = each_check(request.checks, lambda number, data: _check(context, number, data))
+    checks = each_check(request.checks, lambda number, data: read_check(context, number, data))
     fields = {key: getattr(request, key) for key in EDITABLE}
-    case = _validated(context, {"id": request.id, **fields}).model_copy(update={"checks": checks})
+    case = read_case(context, {"id": request.id, **fields}).model_copy(update={"checks": checks})
     with context.tenant.editing:
         if place := context.folder.load().case_places.get(case.id):
             message = f"there is already a case {case.id!r}"
@@ -193,7 +184,7 @@ def _wanted(
         message = "changing the input of a kept case needs the `content` permission"
         raise ForbiddenError.of("forbidden", message, "ask an admin who has it")
     around = {"id": start.id, "flow": start.flow, "turns": [None] * bool(start.turns)}
-    given = _validated(context, around | fields)
+    given = read_case(context, around | fields)
     case = start.model_copy(update={key: getattr(given, key) for key in fields})
     if request.checks is UNSET:
         return case, [*range(len(case.checks))]
@@ -209,64 +200,6 @@ def _wanted(
     def read(number: int, one: EditedCheck) -> Check:
         was = origins[number - 1]
         old = None if was is None else start.checks[was]
-        return _check(context, number, one.check, old, withheld)
+        return read_check(context, number, one.check, old, withheld)
 
     return case.model_copy(update={"checks": each_check(request.checks, read)}), origins
-
-
-def _check(
-    context: Context, number: int, data: CheckData, old: Check | None = None, withheld: bool = False
-) -> Check:
-    if old is not None:
-        written = as_written(old)
-        if withheld:
-            hidden = {key: written[key] for key in quoting_keys(written)}
-            if hidden and (kind_of(data) not in (None, kind_of(written)) or hidden.keys() & data):
-                message = f"check {number}: changing what is withheld needs `content`"
-                raise ForbiddenError.of("forbidden", message, "remove the check, and add another")
-            data = data | hidden
-        if fingerprint(data) == fingerprint(written):
-            return old
-    kind = kind_of(data) or ""
-    if kind and _is_empty(kind, data[kind]):
-        message, fix = f"{KINDS[kind].label!r} is empty", "fill it in, or remove it"
-        raise ChecksError.at(
-            [FieldMistake(number, kind, Diagnostic("bad-check", message, fix=fix))]
-        )
-    text = _as_file(context, {"id": "-", "checks": [data]})
-    try:
-        return cases_in(text, "the case", context.limits)[0].checks[0]
-    except GreenroomError as error:
-        check = read_document(text, "", context.limits, []).part("checks").part(0)
-        starts = {key: check.place(key).line or 0 for key in data}
-
-        def key_at(place: Place | None) -> str:
-            line = (place and place.line) or 0
-            return next((key for key in reversed(starts) if starts[key] <= line), kind)
-
-        raise ChecksError.at(
-            FieldMistake(number, key_at(one.place), replace(one, place=None))
-            for one in error.diagnostics
-        ) from None
-
-
-def _is_empty(kind: str, value: Any) -> bool:
-    if isinstance(value, str):
-        return not value.strip()
-    return value in (None, []) and kind not in ("equals", "only_calls")
-
-
-def _validated(context: Context, data: dict[str, Any]) -> Case:
-    """By the rules of a file, and with their messages."""
-    text = _as_file(context, data)
-    try:
-        return cases_in(text, "the case", context.limits)[0]
-    except GreenroomError as error:
-        raise GreenroomError(*(replace(one, place=None) for one in error.diagnostics)) from None
-
-
-def _as_file(context: Context, data: dict[str, Any]) -> str:
-    try:
-        return emit.block(data)
-    except RecursionError:
-        raise too_deep(Place("the case"), context.limits) from None

@@ -22,8 +22,8 @@ from greenroom.evals.foreign.spreadsheet import ROLES
 from greenroom.evals.foreign.stamp import stamp_of, stamped
 from greenroom.spec.case import Case
 from greenroom.spec.load import PluginLoader
-from greenroom.store.foreign_files import Found, Reading, find_tests
-from greenroom.store.plugin_folder import CASES, PluginFolder
+from greenroom.store.files.foreign_files import Found, Reading, find_tests
+from greenroom.store.files.plugin_folder import CASES, PluginFolder
 
 ExportFormat: TypeAlias = Literal["csv", "jsonl"]
 # `edited`: the source is as it was, and someone's changes to its case file were kept.

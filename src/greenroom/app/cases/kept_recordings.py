@@ -17,7 +17,7 @@ from greenroom.policy.decide import Decider
 from greenroom.runtime.ports import SetupError
 from greenroom.spec.case import Case
 from greenroom.spec.catalog import Catalog
-from greenroom.store.plugin_folder import PluginFolder
+from greenroom.store.files.plugin_folder import PluginFolder
 
 
 class Recording(Struct):

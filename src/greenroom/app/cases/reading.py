@@ -1,8 +1,4 @@
-"""The operations that read cases.
-
-A kept case quotes production, so its conversation, what it scripts and the values in its checks
-are content.
-"""
+"""The operations that read cases."""
 
 from collections.abc import Iterable
 from typing import Annotated, Literal, TypeAlias
@@ -10,26 +6,29 @@ from typing import Annotated, Literal, TypeAlias
 from msgspec import Meta, Struct
 
 from greenroom.app.cases.check_kinds import CheckData, kind_of, quoting_keys
+from greenroom.app.cases.finding import CaseId, case_named, file_of, measured_now
 from greenroom.app.cases.versions import serve
+from greenroom.app.cases.withholding import (
+    is_withheld,
+    kept_job,
+    look_at,
+    masked,
+)
 from greenroom.app.context import Context
 from greenroom.app.coverage.measuring import Measured
-from greenroom.app.operation import Count, Name, Nothing, Request, operation
-from greenroom.app.selection import Selection
+from greenroom.app.operation import Count, Nothing, Request, operation
 from greenroom.core.access import VIEW
-from greenroom.core.diagnostic import did_you_mean
-from greenroom.core.errors import ConflictError, NotFoundError
+from greenroom.core.errors import ConflictError
 from greenroom.core.message import Json
 from greenroom.coverage.report import FunctionRow, WeakCase
 from greenroom.evals.foreign import own
 from greenroom.spec.case import Case
-from greenroom.spec.case_edit import as_written
-from greenroom.spec.checks import Check, NeverCalls, keys_of
-from greenroom.spec.plugin import Plugin
-from greenroom.spec.write import STAGED, staged_in
+from greenroom.spec.checks import NeverCalls
+from greenroom.spec.edits.case_edit import as_written
+from greenroom.spec.write import staged_in
 
 Standing: TypeAlias = Literal["ok", "weak", "no_checks"]
 
-_WITHHELD = "[withheld]"
 _MOST_PATHS = 8
 _MOST_SUGGESTED = 12
 
@@ -40,10 +39,6 @@ class CaseQuery(Request):
     standing: Standing | None = None
     limit: Count = 50  # 0: all
     offset: Count = 0
-
-
-class CaseId(Request):
-    id: Name
 
 
 class CaseLine(Struct):
@@ -117,36 +112,6 @@ class CaseExport(Struct):
     withheld: int
 
 
-def kept_job(case: Case) -> str | None:
-    return (case.kept_from and case.kept_from.job) or None
-
-
-def is_withheld(context: Context, case: Case) -> bool:
-    return kept_job(case) is not None and not context.person.content
-
-
-def look_at(context: Context, route: str, cases: Iterable[Case]) -> None:
-    """Call this before the cases are shown; a person without `content` is shown none of it."""
-    jobs = set(filter(None, map(kept_job, cases)))
-    if jobs and context.person.content:
-        context.look(route, jobs)
-
-
-def measured_now(context: Context) -> Measured:
-    return context.tenant.measurements.of(Selection(), may_lag=True)[0]
-
-
-def file_of(plugin: Plugin, case_id: str) -> str:
-    if case_id not in plugin.case_places:
-        fix = did_you_mean(case_id, plugin.case_places) or "see `greenroom case list`"
-        raise NotFoundError.of("no-case", f"there is no case {case_id!r}", fix)
-    return plugin.case_places[case_id].file
-
-
-def case_named(cases: Iterable[Case], case_id: str) -> Case | None:
-    return next((case for case in cases if case.id == case_id), None)
-
-
 @operation("case.list", VIEW)
 def list_cases(context: Context, query: CaseQuery) -> CaseList:
     """The plugin's cases, with what each covers, and whether it is weak or has no checks."""
@@ -217,7 +182,7 @@ def export_csv(context: Context, _request: Nothing) -> CaseExport:
     """All cases as CSV. Without `content`, what kept cases quote reads `[withheld]`."""
     cases = context.folder.load().cases
     look_at(context, "case.export", cases)
-    shown = [_masked(case) if is_withheld(context, case) else case for case in cases]
+    shown = [masked(case) if is_withheld(context, case) else case for case in cases]
     withheld = sum(is_withheld(context, case) for case in cases)
     return CaseExport(own.csv_of(shown), len(cases), withheld)
 
@@ -283,21 +248,6 @@ def _check_view(check: CheckData, *, withheld: bool) -> CheckView:
     hidden = quoting_keys(check) if withheld else []
     shown = {key: value for key, value in check.items() if key not in hidden}
     return CheckView(kind_of(check) or "", shown, hidden)
-
-
-def _masked(case: Case) -> Case:
-    checks = [_masked_check(check) for check in case.checks]
-    masks = {"history": [], "turns": [], "input": _WITHHELD, "checks": checks}
-    return case.model_copy(update=masks | {key: {} for key in STAGED})
-
-
-def _masked_check(check: Check) -> Check:
-    written, attributes = as_written(check), keys_of(type(check))
-    masks = {
-        attributes[key]: {_WITHHELD: _WITHHELD} if isinstance(written[key], dict) else _WITHHELD
-        for key in quoting_keys(written)
-    }
-    return check.model_copy(update=masks)
 
 
 def _suggested(case: Case, measured: Measured) -> list[CheckData]:

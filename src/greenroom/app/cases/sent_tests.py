@@ -13,7 +13,7 @@ from greenroom.app.operation import Name, Request, operation
 from greenroom.core.access import ADMINISTER
 from greenroom.core.errors import BadRecordError, GreenroomError
 from greenroom.core.limits import Limits, size
-from greenroom.store.foreign_files import Found
+from greenroom.store.files.foreign_files import Found
 
 
 class SentTests(Request):

@@ -8,8 +8,8 @@ from itertools import islice
 from weakref import WeakKeyDictionary
 
 from greenroom.app.tenant import Tenant
-from greenroom.spec.layout import shared_start
-from greenroom.spec.read import with_line_feeds
+from greenroom.spec.yaml.layout import shared_start
+from greenroom.spec.yaml.read import with_line_feeds
 
 _REMEMBERED_CHARACTERS = 32 << 20
 _REMEMBERED_TEXTS = 200

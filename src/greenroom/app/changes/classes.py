@@ -13,7 +13,7 @@ from greenroom.core.function import FunctionClass
 from greenroom.core.message import Json
 from greenroom.policy.change_request import ChangeRequest
 from greenroom.policy.rules import Policy
-from greenroom.spec.confirm import confirm_classes
+from greenroom.spec.edits.confirm_classes import confirm_classes
 from greenroom.store.approved_catalog import catalog_number
 
 _MOST_NAMED = 5

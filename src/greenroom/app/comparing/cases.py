@@ -17,7 +17,7 @@ from greenroom.core.figures import count
 from greenroom.core.names import matches
 from greenroom.evals.cassettes.format import Cassette, file_of, read_cassette
 from greenroom.evals.checks import Rubric
-from greenroom.reports.compare_wording import names
+from greenroom.reports.comparing.wording import names
 from greenroom.runtime.ports import SetupError
 from greenroom.spec.agent import HARNESS, SCRIPTED
 from greenroom.spec.case import Case

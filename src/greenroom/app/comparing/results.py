@@ -21,9 +21,14 @@ from greenroom.core.tables.columns import parse_mapping
 from greenroom.evals.comparing.report import Comparison
 from greenroom.evals.comparing.score_files import ROLES, holds_traces, read_scores
 from greenroom.evals.comparing.scored import Given, Reading, Scored, compare_scored, scored_job
+from greenroom.store.files.trace_files import (
+    STANDARD_INPUT,
+    TraceFile,
+    can_be_read_again,
+    find_files,
+)
+from greenroom.store.files.trace_streams import parts_of
 from greenroom.store.raw_traces import decode_fragment
-from greenroom.store.trace_files import STANDARD_INPUT, TraceFile, can_be_read_again, find_files
-from greenroom.store.trace_streams import parts_of
 from greenroom.traces.assembly import assemble_with_doubt
 from greenroom.traces.span import merged
 from greenroom.traces.tables import layout

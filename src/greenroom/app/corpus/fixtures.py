@@ -10,7 +10,7 @@ from greenroom.authoring.drafting.examples import BRIEF
 from greenroom.core.diagnostic import Diagnostic, Place, warning
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
-from greenroom.store.plugin_folder import PluginFolder
+from greenroom.store.files.plugin_folder import PluginFolder
 
 _FIXTURE_MARKS = {BRIEF, "reference"}
 _PLUGIN_MARKS = {"plugin.yaml", "tools.yaml", "flows", "openapi"}

@@ -22,9 +22,9 @@ from greenroom.authoring.drafting.skeleton import from_brief
 from greenroom.core.diagnostic import Diagnostic
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
-from greenroom.store.plugin_folder import PluginFolder
+from greenroom.store.files.plugin_folder import PluginFolder
+from greenroom.store.files.unsaved_folder import UnsavedFolder
 from greenroom.store.programs import program_to_build
-from greenroom.store.unsaved_folder import UnsavedFolder
 
 # It raises a GreenroomError when it can make no draft.
 Drafter: TypeAlias = Callable[[Task, Palette, Limits], Draft]

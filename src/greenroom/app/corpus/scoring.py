@@ -9,7 +9,7 @@ from greenroom.authoring.corpus.matrix import Matrix, matrix_of
 from greenroom.authoring.corpus.rows import Row, row_of
 from greenroom.core.diagnostic import Diagnostic
 from greenroom.core.limits import Limits
-from greenroom.store.plugin_folder import PluginFolder
+from greenroom.store.files.plugin_folder import PluginFolder
 
 
 def run_matrix(corpus: Corpus, *, include_variants: bool = False) -> Matrix:

@@ -12,10 +12,10 @@ from greenroom.core.errors import ForbiddenError, GreenroomError, NotFoundError
 from greenroom.coverage import advice
 from greenroom.coverage.money import money_rank
 from greenroom.coverage.report import MoneySource, MoneySuggestion
-from greenroom.spec.edit import set_capability
+from greenroom.spec.edits.map_edit import set_capability
 from greenroom.spec.map import CapabilitySpec, MoneyField, Risk, is_money_path
 from greenroom.spec.starter import map_starter, tools_starter
-from greenroom.store.plugin_folder import PluginFolder
+from greenroom.store.files.plugin_folder import PluginFolder
 
 
 class Starter(Struct):

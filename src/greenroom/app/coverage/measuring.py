@@ -15,7 +15,7 @@ from greenroom.app.jobs.text_matching import match_new_patterns
 from greenroom.app.progress import Progress, Silent
 from greenroom.app.selection import Selection
 from greenroom.app.tenant import Tenant
-from greenroom.app.window import moment_of
+from greenroom.app.times import moment_of
 from greenroom.core.errors import GreenroomError
 from greenroom.coverage.agent_map import AgentMap
 from greenroom.coverage.measure import measure, verified

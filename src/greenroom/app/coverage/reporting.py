@@ -21,8 +21,8 @@ from greenroom.coverage.measure import measure
 from greenroom.coverage.profile import Profile, read_profile, traffic_of, write_profile
 from greenroom.coverage.report import Example, FailureMode, Report, UntestedPath
 from greenroom.coverage.traffic import Unit
+from greenroom.store.files.plugin_folder import PluginFolder
 from greenroom.store.job_reader import outlines
-from greenroom.store.plugin_folder import PluginFolder
 from greenroom.store.traffic_reader import agents_in
 
 _REQUEST_LENGTH = 240

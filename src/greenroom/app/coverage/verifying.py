@@ -4,7 +4,7 @@ from greenroom.app.tenant import Tenant
 from greenroom.core.errors import GreenroomError
 from greenroom.evals.results import Outcome
 from greenroom.spec.plugin import Plugin
-from greenroom.store.last_tests import LastTest, last_tests
+from greenroom.store.files.last_tests import LastTest, last_tests
 
 
 class Verifier:

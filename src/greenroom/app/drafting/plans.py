@@ -25,7 +25,7 @@ from greenroom.policy.drafting.vetting import arguments_read, mistakes_in, unche
 from greenroom.policy.lint import Facts
 from greenroom.policy.rules import Policy, Rule
 from greenroom.policy.validation import MOST_REASON
-from greenroom.reports.rule_sentence import rule_sentence
+from greenroom.reports.policy.rule_sentence import rule_sentence
 from greenroom.store import policies
 
 BACKTEST_DAYS = 7

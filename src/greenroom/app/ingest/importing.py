@@ -11,9 +11,9 @@ from greenroom.core.errors import BadRecordError
 from greenroom.core.figures import count
 from greenroom.core.limits import MB, Limits
 from greenroom.core.tables.columns import parse_mapping
+from greenroom.store.files.trace_files import TraceFile, find_files
+from greenroom.store.files.trace_streams import parts_of
 from greenroom.store.raw_traces import Spool, gathered
-from greenroom.store.trace_files import TraceFile, find_files
-from greenroom.store.trace_streams import parts_of
 from greenroom.traces.items import Item, Skip, WholeJob
 from greenroom.traces.json_stream import too_deep, too_long
 from greenroom.traces.read import WHOLE_FILE, read_traces

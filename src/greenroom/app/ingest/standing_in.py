@@ -6,7 +6,7 @@ from greenroom.app.ingest.sending import LocalSink
 from greenroom.core.diagnostic import Diagnostic, Place, warning
 from greenroom.core.errors import GreenroomError
 from greenroom.core.figures import count
-from greenroom.store.trace_files import can_be_read_again
+from greenroom.store.files.trace_files import can_be_read_again
 
 _SKIPS_SHOWN = 5
 

@@ -8,7 +8,7 @@ from greenroom.app.context import Context
 from greenroom.app.jobs.text_matching import match_new_patterns
 from greenroom.app.operation import Count, Request, operation
 from greenroom.app.selection import Selection
-from greenroom.app.window import moment_of
+from greenroom.app.times import moment_of
 from greenroom.core.access import VIEW, VIEW_CONTENT
 from greenroom.core.diagnostic import did_you_mean
 from greenroom.core.errors import GreenroomError

@@ -16,7 +16,7 @@ from greenroom.core.message import Json
 from greenroom.spec.agent import agent_name_for
 from greenroom.spec.flow.walking import walk
 from greenroom.spec.program import Program
-from greenroom.store.git_source import GitSource
+from greenroom.store.files.git_source import GitSource
 from greenroom.store.job_reader import shape_of, stored_jobs
 from greenroom.store.revisions import has_revision, saves_of
 

@@ -26,9 +26,9 @@ from greenroom.core.errors import UnavailableError
 from greenroom.runtime.ports import SetupError
 from greenroom.spec.plugin import Plugin
 from greenroom.store import loans, policies
-from greenroom.store.held_folder import HeldFolder
+from greenroom.store.files.held_folder import HeldFolder
+from greenroom.store.files.snapshots import Snapshot
 from greenroom.store.programs import Programs
-from greenroom.store.snapshots import Snapshot
 
 T = TypeVar("T")
 _LOOK_SECONDS = 0.5

@@ -19,7 +19,7 @@ from greenroom.core.pools import checked_pool
 from greenroom.policy.rules import Policy
 from greenroom.spec.plugin import Plugin
 from greenroom.store import loans
-from greenroom.store.snapshots import Snapshot
+from greenroom.store.files.snapshots import Snapshot
 
 LIFE = MINUTE  # from its last renewal
 

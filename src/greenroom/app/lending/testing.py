@@ -13,7 +13,7 @@ from greenroom.app.testing.suite import Suite
 from greenroom.app.testing.testing import Once, Tester
 from greenroom.evals.cassettes.format import Cassette
 from greenroom.spec.case import Case
-from greenroom.store.snapshots import snapshot_of
+from greenroom.store.files.snapshots import snapshot_of
 
 
 class Nodes(NamedTuple):

@@ -9,7 +9,7 @@ from greenroom.app.operation import Name, Nothing, Request, operation
 from greenroom.app.people.identity import BEARER_KINDS, new_link
 from greenroom.app.people.issuing import counted_as
 from greenroom.app.people.users import existing_user, require_no_more_than_own
-from greenroom.app.window import length_of
+from greenroom.app.times import length_of
 from greenroom.core.access import ADMINISTER, OWNER, VIEW
 from greenroom.core.errors import ForbiddenError, GreenroomError, NotFoundError
 from greenroom.core.figures import timestamp

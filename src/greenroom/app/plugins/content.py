@@ -7,7 +7,7 @@ from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
 from greenroom.evals.cassettes.format import CASSETTES, STEPS
 from greenroom.spec.load import PluginLoader
-from greenroom.store.plugin_folder import CASES
+from greenroom.store.files.plugin_folder import CASES
 
 
 def is_content(path: str, text: str, limits: Limits) -> bool:

@@ -9,7 +9,7 @@ from greenroom.app.plugins.report import CheckOutcome, GateCheck
 from greenroom.app.plugins.versions import Opened
 from greenroom.core.errors import GreenroomError
 from greenroom.evals.comparing.report import Comparison
-from greenroom.reports.compare_gate import outcome_at_gate, why_it_stops
+from greenroom.reports.comparing.gate import outcome_at_gate, why_it_stops
 from greenroom.spec.agent import agent_name_for
 from greenroom.spec.install_gate import GateComparison
 from greenroom.store.comparisons import latest_entries, read_report

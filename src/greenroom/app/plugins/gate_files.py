@@ -20,7 +20,8 @@ from greenroom.spec.catalog import Catalog
 from greenroom.spec.listed import Listed
 from greenroom.spec.listing import stored_listing
 from greenroom.spec.program import Program
-from greenroom.store.plugin_folder import CASES, noting
+from greenroom.store.files.plugin_folder import CASES
+from greenroom.store.files.problems import noting
 from greenroom.store.revisions import ERASED
 
 

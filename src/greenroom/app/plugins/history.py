@@ -12,7 +12,7 @@ from greenroom.core.access import VIEW
 from greenroom.core.durations import SECOND
 from greenroom.core.errors import GreenroomError
 from greenroom.core.figures import timestamp
-from greenroom.store.git_source import GitSource
+from greenroom.store.files.git_source import GitSource
 from greenroom.store.installs import last_install
 from greenroom.store.revisions import head_revision, saves_of
 

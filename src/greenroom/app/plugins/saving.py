@@ -10,10 +10,10 @@ from greenroom.app.plugins.versions import DRAFT, opened, own_tenant
 from greenroom.core.access import ADMINISTER
 from greenroom.core.diagnostic import Diagnostic
 from greenroom.core.errors import GreenroomError
-from greenroom.store.git_commits import snapshot_of_commit
-from greenroom.store.git_source import GitSource
+from greenroom.store.files.git_commits import snapshot_of_commit
+from greenroom.store.files.git_source import GitSource
+from greenroom.store.files.snapshots import Snapshot
 from greenroom.store.revisions import Save, add_save, saves_of, store_revision
-from greenroom.store.snapshots import Snapshot
 
 Note = Annotated[str, Meta(max_length=1000)]
 

@@ -13,13 +13,13 @@ from greenroom.core.diagnostic import Place
 from greenroom.core.errors import GreenroomError, NotFoundError
 from greenroom.spec.program import Program
 from greenroom.store.database import Store
-from greenroom.store.git_commits import snapshot_of_commit
-from greenroom.store.held_folder import HeldFolder
+from greenroom.store.files.git_commits import snapshot_of_commit
+from greenroom.store.files.held_folder import HeldFolder
+from greenroom.store.files.plugin_folder import PluginFolder
+from greenroom.store.files.snapshots import Snapshot, snapshot_of
 from greenroom.store.installs import installed_listings, last_install
-from greenroom.store.plugin_folder import PluginFolder
 from greenroom.store.programs import Programs
 from greenroom.store.revisions import head_revision, revisions_starting, stored_snapshot
-from greenroom.store.snapshots import Snapshot, snapshot_of
 
 if TYPE_CHECKING:
     from greenroom.app.runs.runner import Runner

@@ -14,7 +14,7 @@ from greenroom.app.operation import Count, Name, Request, operation
 from greenroom.app.plugins.standing import GatePlugin, gate_plugin
 from greenroom.app.policy.drafts import Draft, read_draft, saved_version
 from greenroom.app.policy.window import Window
-from greenroom.app.window import moment_of
+from greenroom.app.times import moment_of
 from greenroom.core.access import ADMINISTER, BACKTEST, VIEW_GOVERNANCE
 from greenroom.core.durations import SECOND
 from greenroom.core.errors import NotFoundError

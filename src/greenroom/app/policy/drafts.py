@@ -11,7 +11,7 @@ from greenroom.core.errors import GreenroomError, NotFoundError
 from greenroom.policy.reading import read_policy
 from greenroom.policy.rules import Policy
 from greenroom.policy.stamping import stamped
-from greenroom.spec.read import read_document
+from greenroom.spec.yaml.read import read_document
 from greenroom.store import policies
 from greenroom.store.policies import Version
 

@@ -16,7 +16,7 @@ from greenroom.reports.release.thresholds import Thresholds
 from greenroom.spec.install_gate import share_of
 from greenroom.spec.plugin import Plugin
 from greenroom.spec.release import ReleaseSettings
-from greenroom.store.plugin_folder import PluginFolder
+from greenroom.store.files.plugin_folder import PluginFolder
 
 Word = Annotated[str, Meta(max_length=4096)]
 

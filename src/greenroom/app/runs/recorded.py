@@ -27,8 +27,8 @@ from greenroom.evals.cassettes.format import (
 from greenroom.evals.cassettes.recording import cassette_of
 from greenroom.evals.cassettes.redacting import redacted
 from greenroom.spec.case import Case
-from greenroom.spec.compose import too_large
 from greenroom.spec.program import Program
+from greenroom.spec.yaml.compose import too_large
 from greenroom.store.job_reader import stored_jobs
 
 _PASTED = "the pasted recording"

@@ -6,7 +6,7 @@ from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
 from greenroom.core.message import Json
 from greenroom.spec.json_schema import misfits
-from greenroom.spec.read import read_document
+from greenroom.spec.yaml.read import read_document
 
 
 def value_from(given: Json, schema: Json, limits: Limits, name: str) -> Json:

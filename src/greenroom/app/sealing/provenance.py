@@ -14,7 +14,7 @@ from greenroom.core.figures import timestamp
 from greenroom.core.redaction import is_secret
 from greenroom.core.sealed import Provenance
 from greenroom.reports.sealed.renderer import renderer
-from greenroom.store.git_commits import checked_out
+from greenroom.store.files.git_commits import checked_out
 
 _ADDRESS = re.compile(r"[a-zA-Z][\w+.-]*://")
 _OPTION = re.compile(r"(--?[\w-]+=)(.*)", re.DOTALL)

@@ -8,7 +8,7 @@ from greenroom.core.errors import GreenroomError, NotFoundError
 from greenroom.core.limits import Limits, setting, size
 from greenroom.reports.sealed.kinds import KINDS
 from greenroom.reports.sealed.verifying import names_beside, report_named_by
-from greenroom.store.plugin_folder import explaining
+from greenroom.store.files.problems import explaining
 
 
 def files_of_report(path: Path, limits: Limits) -> tuple[str, dict[str, bytes]]:

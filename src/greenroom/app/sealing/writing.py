@@ -8,8 +8,8 @@ from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
 from greenroom.core.sealed import Sealed
 from greenroom.reports.sealed.sealing import sealed_files
-from greenroom.store.plugin_folder import PluginFolder
-from greenroom.store.trace_files import head_of
+from greenroom.store.files.plugin_folder import PluginFolder
+from greenroom.store.files.trace_files import head_of
 
 
 def write_sealed(report: Sealed, folder: Path) -> list[Path]:

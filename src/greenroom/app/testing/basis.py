@@ -13,8 +13,8 @@ from greenroom.spec.checks import Python
 from greenroom.spec.harness_files import files_of_harness
 from greenroom.spec.program import Program
 from greenroom.spec.python_files import with_imports
-from greenroom.store.last_tests import Basis
-from greenroom.store.plugin_folder import PluginFolder
+from greenroom.store.files.last_tests import Basis
+from greenroom.store.files.plugin_folder import PluginFolder
 
 _LENGTH = 32
 

@@ -13,7 +13,7 @@ from greenroom.evals.results import CaseResult
 from greenroom.evals.running import Ran
 from greenroom.spec.plugin import Lines
 from greenroom.spec.program import Program
-from greenroom.spec.read import read_document
+from greenroom.spec.yaml.read import read_document
 
 
 class BranchTester(Tester):

@@ -30,7 +30,7 @@ from greenroom.runtime.record import total
 from greenroom.spec.case import Case
 from greenroom.spec.plugin import Plugin
 from greenroom.spec.program import Program
-from greenroom.store.last_tests import LastTest, merge_tests
+from greenroom.store.files.last_tests import LastTest, merge_tests
 
 if TYPE_CHECKING:
     from greenroom.app.lending.testing import Nodes

@@ -21,9 +21,10 @@ from greenroom.core.errors import GreenroomError
 from greenroom.policy.reading import read_policy
 from greenroom.spec.catalog import Catalog
 from greenroom.spec.program import Program
-from greenroom.store.plugin_folder import CASES, PluginFolder, noting
+from greenroom.store.files.plugin_folder import CASES, PluginFolder
+from greenroom.store.files.problems import noting
+from greenroom.store.files.unsaved_folder import UnsavedFolder
 from greenroom.store.programs import Programs
-from greenroom.store.unsaved_folder import UnsavedFolder
 
 
 class CheckQuery(VersionQuery):

@@ -14,9 +14,9 @@ from greenroom.app.workspace.reading import NO_FILE
 from greenroom.core.access import ADMINISTER, VIEW_CONTENT
 from greenroom.core.diagnostic import Place
 from greenroom.core.errors import ConflictError, NotFoundError
-from greenroom.spec.compose import too_large
-from greenroom.spec.read import with_line_feeds
-from greenroom.store import edited_files
+from greenroom.spec.yaml.compose import too_large
+from greenroom.spec.yaml.read import with_line_feeds
+from greenroom.store.files import edited_files
 
 
 class SeenFile(Request):

@@ -10,9 +10,9 @@ from greenroom.app.context import Context
 from greenroom.app.plugins.versions import Opened
 from greenroom.core.diagnostic import Place
 from greenroom.core.errors import GreenroomError
-from greenroom.store.plugin_folder import LEFTOVER_PREFIXES
-from greenroom.store.snapshots import snapshot_of
-from greenroom.store.unsaved_folder import UnsavedFolder
+from greenroom.store.files.plugin_folder import LEFTOVER_PREFIXES
+from greenroom.store.files.snapshots import snapshot_of
+from greenroom.store.files.unsaved_folder import UnsavedFolder
 
 FileName = Annotated[str, Meta(min_length=1, max_length=500)]
 _PLACES = (

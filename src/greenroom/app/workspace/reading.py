@@ -14,7 +14,7 @@ from greenroom.app.workspace.reach import FileName, require_editable
 from greenroom.core.access import ADMINISTER, VIEW
 from greenroom.core.diagnostic import Diagnostic, did_you_mean
 from greenroom.core.errors import GreenroomError, NotFoundError
-from greenroom.spec.read import with_line_feeds
+from greenroom.spec.yaml.read import with_line_feeds
 
 NO_FILE = ""  # the version of a file that does not exist
 

@@ -12,9 +12,9 @@ from greenroom.authoring.drafting.examples import BRIEF, REFERENCE, from_example
 from greenroom.core.diagnostic import Diagnostic, Place
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
-from greenroom.spec.document import Document
-from greenroom.spec.read import read_document
 from greenroom.spec.validate import validate
+from greenroom.spec.yaml.document import Document
+from greenroom.spec.yaml.read import read_document
 
 WHOLE_FILE = "(file)"  # stands for the variants of a file that cannot be read
 _HOLDS = {

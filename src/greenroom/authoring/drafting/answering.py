@@ -23,8 +23,8 @@ from greenroom.policy.drafting.shapes import Shape
 from greenroom.spec.base import MistakeError, MistakesError
 from greenroom.spec.flow.fields import Condition
 from greenroom.spec.json_schema import misfits
-from greenroom.spec.read import read_document
 from greenroom.spec.templates import Template
+from greenroom.spec.yaml.read import read_document
 
 _A_PATH = re.compile(r"(?:input|steps)\.[A-Za-z_][\w.\[\]]*|item\.[\w.\[\]]+|item|input")
 _COMPUTED = ("for_each", "next", "result")  # where a bare answer is an expression

@@ -11,9 +11,9 @@ from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
 from greenroom.core.message import Json
 from greenroom.core.names import words_of
-from greenroom.spec import emit
 from greenroom.spec.base import KeyPath
-from greenroom.spec.read import read_document, with_line_feeds
+from greenroom.spec.yaml import emit
+from greenroom.spec.yaml.read import read_document, with_line_feeds
 
 OPEN = "<ask>"  # stands where a value is still to be given
 UNPLACED = "unplaced"  # a key that only a draft's steps have: values that fit no argument

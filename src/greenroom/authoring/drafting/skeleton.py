@@ -8,7 +8,7 @@ from greenroom.authoring.drafting.draft import OPEN, Draft, Fields
 from greenroom.authoring.drafting.palette import Palette
 from greenroom.authoring.drafting.words import FILLERS, VERBS, stems
 from greenroom.core.names import words_of
-from greenroom.spec import emit
+from greenroom.spec.yaml import emit
 
 LEFT_OUT = "No step does this: "
 

@@ -37,7 +37,7 @@ from greenroom.cli.session import session
 from greenroom.core.errors import GreenroomError
 from greenroom.core.figures import amount, count
 from greenroom.policy.report import Report, Total
-from greenroom.reports import policy_wording as wording
+from greenroom.reports.policy import wording
 from greenroom.reports.wording import moment, shortened
 
 app = new_app()

@@ -37,7 +37,7 @@ from greenroom.core.figures import count
 from greenroom.core.limits import Limits
 from greenroom.policy import spelling
 from greenroom.policy.situation import Situation
-from greenroom.reports import policy_wording as wording
+from greenroom.reports.policy import wording
 
 app = new_app()
 Text = str | None

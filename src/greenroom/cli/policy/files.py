@@ -12,7 +12,7 @@ from greenroom.core.diagnostic import Place
 from greenroom.core.encoding import decode
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
-from greenroom.spec.compose import too_large
+from greenroom.spec.yaml.compose import too_large
 
 STANDARD_INPUT = "-"
 DraftOption = Annotated[

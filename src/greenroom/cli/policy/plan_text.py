@@ -5,7 +5,7 @@ from greenroom.cli import output
 from greenroom.cli.output import Line
 from greenroom.cli.policy.text import action_word, rule_line
 from greenroom.policy.drafting.examples import Example
-from greenroom.reports.policy_wording import situation
+from greenroom.reports.policy.wording import situation
 
 
 def print_plan(plan: Plan) -> None:

@@ -20,7 +20,7 @@ from greenroom.cli.policy.text import (
     rule_line,
 )
 from greenroom.cli.session import Session
-from greenroom.store.plugin_folder import PluginFolder
+from greenroom.store.files.plugin_folder import PluginFolder
 
 C = TypeVar("C", bound=Change)
 InFileOption = Annotated[

@@ -16,7 +16,7 @@ from greenroom.cli.policy.text import action_word, print_notes
 from greenroom.cli.policy.window import DaysOption, SinceDaysOption, days_from
 from greenroom.cli.session import session
 from greenroom.core.figures import count, percent
-from greenroom.reports import shadow_wording as wording
+from greenroom.reports.policy import shadow_wording as wording
 
 app = new_app()
 

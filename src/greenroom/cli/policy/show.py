@@ -23,9 +23,9 @@ from greenroom.core.approval_settings import DEFAULT_DEADLINE, DEFAULT_LADDER
 from greenroom.core.figures import count
 from greenroom.policy.rules import Policy, Rule
 from greenroom.policy.writing import HEADING
-from greenroom.reports.policy_wording import stamps
+from greenroom.reports.policy.wording import stamps
 from greenroom.reports.wording import moment, shortened
-from greenroom.spec.read import is_json
+from greenroom.spec.yaml.read import is_json
 
 app = new_app()
 VersionOption = Annotated[

@@ -9,7 +9,7 @@ from greenroom.policy.change_request import Weakening
 from greenroom.policy.diff import Difference
 from greenroom.policy.lint import LintWarning
 from greenroom.policy.rules import Rule
-from greenroom.reports import policy_wording as wording
+from greenroom.reports.policy import wording
 
 _STYLES = {Action.ALLOW: "green", Action.ASK: "yellow", Action.DENY: "red"}
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from greenroom.app.window import moment_of
+from greenroom.app.times import moment_of
 from greenroom.core.durations import DAY
 from greenroom.core.errors import GreenroomError
 

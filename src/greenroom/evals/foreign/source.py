@@ -16,10 +16,10 @@ from greenroom.core.message import Json
 from greenroom.core.tables.delimited import read_delimited
 from greenroom.core.tables.table import Row, Table
 from greenroom.core.tables.workbook import may_be_workbook, read_workbook
-from greenroom.spec import syntax
-from greenroom.spec.compose import too_deep
-from greenroom.spec.document import Outline
-from greenroom.spec.read import read_documents, with_line_feeds
+from greenroom.spec.yaml import syntax
+from greenroom.spec.yaml.compose import too_deep
+from greenroom.spec.yaml.document import Outline
+from greenroom.spec.yaml.read import read_documents, with_line_feeds
 
 _NOT_SPACE = re.compile(r"\S")
 _NEXT_RECORD = re.compile(r"^\{", re.MULTILINE)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from greenroom.core.codec import digest
 from greenroom.spec.case import Case
-from greenroom.spec.read import with_line_feeds
 from greenroom.spec.write import dump_cases
+from greenroom.spec.yaml.read import with_line_feeds
 
 _STAMP = re.compile(r'# Imported from ("(?:[^"\\\n]|\\["\\bfnrt]|\\u[0-9a-f]{4})*") \((\w+)\)\.\n')
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from greenroom.authoring.build.report import SCHEMA, QualityReport
 from greenroom.reports.build import wording
-from greenroom.reports.test_summary import code_block
-from greenroom.reports.test_wording import visible
+from greenroom.reports.testing.summary import code_block
+from greenroom.reports.testing.wording import visible
 
 
 def render(report: QualityReport, drawing: str | None, withheld: Sequence[str]) -> str:

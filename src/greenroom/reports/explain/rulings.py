@@ -20,7 +20,7 @@ from greenroom.reports.explain.facts import (
     Ruling,
     Terms,
 )
-from greenroom.reports.policy_wording import qualifiers
+from greenroom.reports.policy.wording import qualifiers
 
 _PRESETS = {
     TAINT_DEFAULT: "the job has read an untrusted result",

@@ -20,8 +20,8 @@ from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
 from greenroom.evals.checks.values import NOT_JSON, parsed
 from greenroom.reports.templating import environment
-from greenroom.spec import emit
-from greenroom.spec.read import read_document, with_line_feeds
+from greenroom.spec.yaml import emit
+from greenroom.spec.yaml.read import read_document, with_line_feeds
 
 Form = ImmutableMultiDict[str, str]
 

@@ -10,7 +10,7 @@ from greenroom.core.function import FunctionClass
 from greenroom.policy import spelling
 from greenroom.policy.autonomy import AUTONOMY
 from greenroom.policy.rules import Defaults, Policy, Rule
-from greenroom.reports.policy_wording import earlier
+from greenroom.reports.policy.wording import earlier
 from greenroom.server.studio.rendering import environment
 
 Texts = dict[str, str]

@@ -10,7 +10,7 @@ from greenroom.app.policy.showing import HistoryQuery, SavedVersion, policy_hist
 from greenroom.core.approval_settings import DEFAULT_DEADLINE, DEFAULT_LADDER
 from greenroom.core.errors import GreenroomError, PluginError
 from greenroom.policy.diff import Difference
-from greenroom.reports import policy_wording
+from greenroom.reports.policy import wording as policy_wording
 from greenroom.server.studio.rendering import url
 from greenroom.server.studio.visit import Visit
 

@@ -18,7 +18,7 @@ from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
 from greenroom.core.message import Json
 from greenroom.runtime.record import as_text
-from greenroom.spec.read import read_document
+from greenroom.spec.yaml.read import read_document
 
 Mode: TypeAlias = Literal["form", "json", "text"]
 Typed: TypeAlias = ImmutableMultiDict[str, str]

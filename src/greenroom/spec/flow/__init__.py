@@ -1,11 +1,11 @@
 """flows/*.yaml: steps in a fixed order, joined by expressions."""
 
 from greenroom.core.diagnostic import Diagnostic
-from greenroom.spec.document import Document
 from greenroom.spec.flow.checks import FlowChecker
 from greenroom.spec.flow.steps import Flow
 from greenroom.spec.flow.walking import Reference, references
 from greenroom.spec.validate import diagnostic_of, validate
+from greenroom.spec.yaml.document import Document
 
 __all__ = ["Flow", "Reference", "read_flow", "references"]
 

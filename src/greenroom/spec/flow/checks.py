@@ -6,12 +6,12 @@ from greenroom import cel
 from greenroom.cel.tree import Has, Macro, Name, Node
 from greenroom.core.diagnostic import did_you_mean
 from greenroom.spec.base import KeyPath, MistakeError
-from greenroom.spec.document import Document
 from greenroom.spec.flow.fields import Condition
 from greenroom.spec.flow.scopes import Scope, scoped_templates
 from greenroom.spec.flow.steps import Flow, ForEachStep, ParallelStep, ReturnStep, Step
 from greenroom.spec.flow.walking import blocks_of, walk
 from greenroom.spec.templates import Expression
+from greenroom.spec.yaml.document import Document
 
 
 class FlowChecker:

@@ -16,7 +16,7 @@ from greenroom.core.figures import count
 from greenroom.core.function import ToolSchema
 from greenroom.evals.traced_agent import tools_seen
 from greenroom.evals.traffic.moments import moments_of
-from greenroom.reports.compare_wording import names
+from greenroom.reports.comparing.wording import names
 from greenroom.spec.agent import SCRIPTED, agent_name_for
 
 if TYPE_CHECKING:

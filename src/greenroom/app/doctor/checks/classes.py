@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from greenroom.app.catalog import CatalogQuery, list_functions
+from greenroom.app.catalog.reading import CatalogQuery, list_functions
 from greenroom.app.doctor.examination import Examination, Finding
 from greenroom.core.figures import count
 

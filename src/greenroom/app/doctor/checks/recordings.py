@@ -16,8 +16,8 @@ from greenroom.runtime.ports import SetupError
 from greenroom.spec.agent import SCRIPTED
 from greenroom.spec.case import Case
 from greenroom.spec.program import Program
-from greenroom.store.last_tests import last_tests
-from greenroom.store.plugin_folder import PluginFolder
+from greenroom.store.files.last_tests import last_tests
+from greenroom.store.files.plugin_folder import PluginFolder
 
 
 def check(examination: Examination) -> Iterator[Finding]:

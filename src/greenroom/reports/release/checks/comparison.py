@@ -9,7 +9,7 @@ from greenroom.core.figures import count
 from greenroom.evals.comparing.pairing import Runs, compare
 from greenroom.evals.comparing.report import Comparison, Run
 from greenroom.evals.results import Outcome as RunOutcome
-from greenroom.reports.compare_gate import outcome_at_gate
+from greenroom.reports.comparing.gate import outcome_at_gate
 from greenroom.reports.release.checks.base import (
     Check,
     Figures,

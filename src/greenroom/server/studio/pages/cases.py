@@ -15,8 +15,8 @@ from greenroom.app.cases.editing import (
     edit_case,
     remove_case,
 )
+from greenroom.app.cases.finding import CaseId
 from greenroom.app.cases.reading import (
-    CaseId,
     CaseQuery,
     CaseView,
     case_choices,

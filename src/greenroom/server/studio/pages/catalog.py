@@ -5,14 +5,8 @@ from collections.abc import Iterable
 import msgspec
 from starlette.responses import Response
 
-from greenroom.app.catalog import (
-    CatalogQuery,
-    Confirmation,
-    FunctionQuery,
-    confirm_functions,
-    list_functions,
-    show_function,
-)
+from greenroom.app.catalog.confirming import Confirmation, confirm_functions
+from greenroom.app.catalog.reading import CatalogQuery, FunctionQuery, list_functions, show_function
 from greenroom.core.access import ADMINISTER
 from greenroom.core.errors import GreenroomError
 from greenroom.core.figures import count

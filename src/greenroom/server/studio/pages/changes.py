@@ -6,7 +6,7 @@ from greenroom.app.changes.deciding import Rejection, Verdict, approve_change, r
 from greenroom.app.changes.showing import ChangeQuery, ChangesQuery, list_changes, show_change
 from greenroom.core.access import ADMINISTER, BACKTEST, VIEW_GOVERNANCE
 from greenroom.core.errors import GreenroomError
-from greenroom.reports import policy_wording
+from greenroom.reports.policy import wording as policy_wording
 from greenroom.server.studio.paging import Paging
 from greenroom.server.studio.policy_views import CHANGES
 from greenroom.server.studio.rendering import url

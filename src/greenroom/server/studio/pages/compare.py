@@ -21,7 +21,7 @@ from greenroom.app.operation import Count, Nothing
 from greenroom.core.access import ADMINISTER, OPERATE
 from greenroom.core.errors import GreenroomError, NotFoundError
 from greenroom.core.figures import timestamp
-from greenroom.reports import compare_wording
+from greenroom.reports.comparing import wording
 from greenroom.server.studio import compare_views
 from greenroom.server.studio.rendering import url
 from greenroom.server.studio.visit import Pages, Visit
@@ -29,7 +29,7 @@ from greenroom.server.studio.visit import Pages, Visit
 pages = Pages()
 _HOME = "/studio/compare"
 _ROWS = 100
-_HELPERS = {"wording": compare_wording, "views": compare_views, "timestamp": timestamp}
+_HELPERS = {"wording": wording, "views": compare_views, "timestamp": timestamp}
 
 
 class Looking(Struct):

@@ -17,8 +17,8 @@ from greenroom.app.plugins.versions import DRAFT
 from greenroom.core.access import KEEP
 from greenroom.core.errors import GreenroomError
 from greenroom.coverage.report import FunctionRow
-from greenroom.reports import traffic_wording
 from greenroom.reports.chips import Chains
+from greenroom.reports.comparing import traffic_wording
 from greenroom.server.studio.rendering import url
 from greenroom.server.studio.visit import Pages, Visit
 
@@ -32,9 +32,9 @@ def home(visit: Visit) -> Response:
 
 
 def _home(visit: Visit, problem: GreenroomError | None = None) -> Response:
-    agents = visit.call(list_agents, Nothing()).agents
+    traffic = visit.call(list_agents, Nothing())
     pools = visit.call(list_nodes, NodeQuery()).for_drafts
-    return visit.page("studio/compare_traffic/home.html", problem, agents=agents, pools=pools)
+    return visit.page("studio/compare_traffic/home.html", problem, traffic=traffic, pools=pools)
 
 
 @pages.post(_HOME, KEEP)

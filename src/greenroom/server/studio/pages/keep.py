@@ -26,7 +26,7 @@ from greenroom.core.figures import count, percent, points
 from greenroom.evals.keep import Expectation
 from greenroom.server.studio.measured import Links, measure
 from greenroom.server.studio.visit import Pages, Visit
-from greenroom.spec import emit
+from greenroom.spec.yaml import emit
 
 _HISTORY = re.compile(r"^(  history:\n(?:(?:    .*)?\n)+)", re.MULTILINE)
 

@@ -16,7 +16,8 @@ from greenroom.core.access import ADMINISTER, VIEW_GOVERNANCE
 from greenroom.core.errors import GreenroomError, PluginError
 from greenroom.policy.editing import find_rule
 from greenroom.policy.lint import LintWarning
-from greenroom.reports import policy_wording, shadow_wording
+from greenroom.reports.policy import shadow_wording
+from greenroom.reports.policy import wording as policy_wording
 from greenroom.server.studio.policy_forms import setting_texts
 from greenroom.server.studio.policy_views import (
     RECENT_SECONDS,

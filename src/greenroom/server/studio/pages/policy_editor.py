@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 from starlette.responses import Response
 
-from greenroom.app.catalog import CatalogQuery, CatalogRow, list_functions
+from greenroom.app.catalog.known import CatalogRow
+from greenroom.app.catalog.reading import CatalogQuery, list_functions
 from greenroom.app.operation import Count, Name
 from greenroom.app.policy.backtesting import Start, start_backtest
 from greenroom.app.policy.changing import Addition, Edit, RuleFields, add_rule, edit_rule
@@ -23,7 +24,7 @@ from greenroom.policy.editing import find_rule
 from greenroom.policy.lint import LintWarning
 from greenroom.policy.report import Report
 from greenroom.policy.rules import Rule
-from greenroom.reports.policy_wording import in_short
+from greenroom.reports.policy.wording import in_short
 from greenroom.reports.wording import shortened
 from greenroom.server.studio.policy_forms import (
     RULE_READERS,

@@ -21,7 +21,7 @@ from greenroom.app.workspace.reading import VersionQuery, list_files
 from greenroom.core.access import ADMINISTER, VIEW_GOVERNANCE
 from greenroom.core.errors import GreenroomError
 from greenroom.policy.rules import Rule
-from greenroom.reports import policy_wording
+from greenroom.reports.policy import wording
 from greenroom.server.studio.diff_rows import rows_of
 from greenroom.server.studio.rendering import url
 from greenroom.server.studio.visit import Pages, Visit
@@ -37,7 +37,7 @@ def _addition(rule: Rule) -> str:
     return msgspec.json.encode({"id": rule.id, "rule": fields}).decode()
 
 
-_OFFERS = {"addition": _addition, "policy_wording": policy_wording}
+_OFFERS = {"addition": _addition, "policy_wording": wording}
 
 
 @pages.get(DIFF)

@@ -5,7 +5,7 @@ from starlette.responses import Response
 from greenroom.app.operation import Nothing
 from greenroom.app.people.tokens import NewToken, TokenId, add_token, list_tokens, revoke
 from greenroom.app.people.users import list_users
-from greenroom.app.window import length_of
+from greenroom.app.times import length_of
 from greenroom.core.access import ADMINISTER, OWNER
 from greenroom.core.errors import GreenroomError
 from greenroom.server.studio.paging import Paging

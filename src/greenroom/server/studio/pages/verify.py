@@ -5,7 +5,7 @@ from starlette.responses import Response
 from greenroom.app.sealing.verifying import SentFiles, verified
 from greenroom.core.access import VIEW
 from greenroom.core.errors import GreenroomError
-from greenroom.reports import corpus_wording
+from greenroom.reports.corpus import wording as corpus_wording
 from greenroom.reports.release import wording
 from greenroom.reports.sealed import wording as verifying
 from greenroom.server.studio.visit import Pages, Visit

@@ -7,9 +7,9 @@ from msgspec import Meta, Struct
 from starlette.responses import Response
 
 from greenroom.app.building.operations import BuildQuery, build_flows
-from greenroom.app.explaining import ExplainQuery, explain_plugin
 from greenroom.app.operation import Count, Name
 from greenroom.app.plugins.diffing import changed_lines
+from greenroom.app.plugins.explaining import ExplainQuery, explain_plugin
 from greenroom.app.plugins.versions import DRAFT
 from greenroom.app.workspace import editing
 from greenroom.app.workspace.checking import CheckQuery, check_files
@@ -27,10 +27,10 @@ from greenroom.app.workspace.reading import (
 )
 from greenroom.core.access import ADMINISTER
 from greenroom.core.errors import ConflictError, GreenroomError, NotFoundError
-from greenroom.reports import test_wording
 from greenroom.reports.build import wording as build_wording
 from greenroom.reports.explain import wording
 from greenroom.reports.explain.files import DRAWING
+from greenroom.reports.testing import wording as test_wording
 from greenroom.server.studio.diff_rows import DiffRow, rows_of
 from greenroom.server.studio.rendering import url
 from greenroom.server.studio.visit import Pages, Visit

@@ -1,0 +1,1 @@
+"""The catalog of functions: reading it, and confirming classes."""

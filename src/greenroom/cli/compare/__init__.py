@@ -1,0 +1,1 @@
+"""`greenroom compare`: on cases, on traffic, or on results from elsewhere."""

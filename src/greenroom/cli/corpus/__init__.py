@@ -1,0 +1,1 @@
+"""`greenroom corpus`: its matrix, its scorecard, and the evaluation of authoring."""

@@ -1,0 +1,1 @@
+"""`greenroom coverage`: the report, its history, and the jobs to keep."""

@@ -1,9 +1,0 @@
-"""`greenroom flow`."""
-
-from greenroom.cli.flow_author import author
-from greenroom.cli.flow_build import build
-from greenroom.cli.options import new_app
-
-app = new_app("Build flows against their schemas and the plugin's limits; author one from a brief.")
-app.command()(build)
-app.command()(author)

@@ -1,0 +1,1 @@
+"""`greenroom flow`: building flows, and authoring one."""

@@ -1,0 +1,1 @@
+"""`greenroom job`: finished jobs, and those that still run."""

@@ -1,0 +1,1 @@
+"""`greenroom keep`, and what it shows."""

@@ -1,0 +1,1 @@
+"""`greenroom mcp`: the gate on an edge, or in this process."""

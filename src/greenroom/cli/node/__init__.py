@@ -1,0 +1,1 @@
+"""`greenroom node`: running one, and listing them."""

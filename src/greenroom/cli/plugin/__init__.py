@@ -1,0 +1,1 @@
+"""`greenroom plugin`: its files, and its revisions."""

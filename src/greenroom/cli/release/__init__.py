@@ -1,0 +1,1 @@
+"""`greenroom release`: running a check, and showing its report."""

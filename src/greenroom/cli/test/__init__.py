@@ -1,0 +1,1 @@
+"""`greenroom test`, and what it shows."""

@@ -1,0 +1,1 @@
+"""A comparison, on cases or on traffic, as people read it."""

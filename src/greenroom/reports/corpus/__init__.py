@@ -1,0 +1,1 @@
+"""A corpus's results: their words, and their kinds of sealed report."""

@@ -1,0 +1,1 @@
+"""Rules, and what they would do, in words."""

@@ -1,0 +1,1 @@
+"""A test run as people and CI read it."""

@@ -1,0 +1,1 @@
+"""YAML and JSON text: read with its lines, written, and changed in place."""
