@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from greenroom.core.redaction import dates
 from greenroom.core.redaction.kinds import Kind, Span, digits_of, identity_of
-from greenroom.core.redaction.words import WORD, fold
+from greenroom.core.redaction.words import fold, words_in
 
 # These bound the work done at each word of a text, and keep short values from matching by chance.
 _MOST_WORDS = 32
@@ -51,7 +51,7 @@ class Known:
         return next(filter(None, map(self._birth_dates.get, readings)), None)
 
     def _add(self, value: str, kind: Kind, identity: str) -> None:
-        words = list(WORD.finditer(value))
+        words = words_in(value)
         if not 0 < len(words) <= _MOST_WORDS:
             return
         node = self._root

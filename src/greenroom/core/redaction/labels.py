@@ -8,17 +8,17 @@ from typing import NamedTuple
 from greenroom.core.redaction import dates
 from greenroom.core.redaction.kinds import Kind
 from greenroom.core.redaction.names import Part
-from greenroom.core.redaction.words import FILLERS, key_words
+from greenroom.core.redaction.words import FILLERS, compiled, key_words
 
 
 class Label(NamedTuple):
     kind: Kind
-    whole: re.Pattern[str]  # what a value must look like, where its ends are marked
-    in_prose: re.Pattern[str]  # the value, where nothing marks its end
+    whole: str  # what a value must look like, where its ends are marked
+    in_prose: str  # the value, where nothing marks its end
     part: Part = "full"
 
     def fits(self, value: str) -> bool:
-        return value.lower() not in FILLERS and self.whole.fullmatch(value) is not None
+        return value.lower() not in FILLERS and bool(compiled(self.whole).fullmatch(value))
 
 
 class Found(NamedTuple):
@@ -29,7 +29,7 @@ class Found(NamedTuple):
 
 
 def _label(kind: Kind, whole: str, in_prose: str | None = None, part: Part = "full") -> Label:
-    return Label(kind, re.compile(whole, re.DOTALL), re.compile(rf"(?:{in_prose or whole})"), part)
+    return Label(kind, f"(?s){whole}", in_prose or whole, part)
 
 
 _END = r"(?!\w)"
@@ -171,7 +171,7 @@ def labelled(text: str) -> Iterator[Found]:
             if label.fits(text[start:stop]):
                 done = stop
                 yield Found(start, stop, label.kind, label.part)
-        elif match := label.in_prose.match(text, link.end()):
+        elif match := compiled(label.in_prose).match(text, link.end()):
             done = match.end()
             if found := _unquoted(label, link, match):
                 yield found

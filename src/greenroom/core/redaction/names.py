@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Literal, TypeAlias
 
 from greenroom.core.redaction.kinds import Kind, Span
-from greenroom.core.redaction.words import FILLERS, ORDINARY, WORD, fold, key_words
+from greenroom.core.redaction.words import FILLERS, ORDINARY, fold, key_words, words_in
 
 # A guessed name may be a company's or a product's, so less of the text is replaced for it.
 Part: TypeAlias = Literal["first", "last", "full", "guess"]
@@ -42,7 +42,7 @@ class Names:
 
     def learn(self, name: str, part: Part) -> list[str]:
         """Returns the name's words, folded."""
-        words = [word for word in WORD.findall(name) if not word.isdigit()]
+        words = [word[0] for word in words_in(name) if not word[0].isdigit()]
         if words and all(len(word) == 1 and not word.isascii() for word in words):
             words = ["".join(words)]  # a script without spaces
         words = [word for word in words if len(word) > 1 and fold(word) not in FILLERS]

@@ -15,7 +15,7 @@ from greenroom.core.redaction.labels import Found, Label, label_of, labelled
 from greenroom.core.redaction.names import Names, is_month
 from greenroom.core.redaction.shapes import DETAILS, SECRETS, shaped, versions
 from greenroom.core.redaction.walk import Leaf, rewrite
-from greenroom.core.redaction.words import WORD
+from greenroom.core.redaction.words import words_in
 
 _Placed = TypeVar("_Placed", Found, Span)
 _SHORTEST_INSIDE_A_WORD = 4
@@ -117,7 +117,7 @@ class Redactor:
         return redacted if isinstance(leaf.value, str) else _as_number(redacted)
 
     def _spans(self, text: str, alone: Literal["all", "likely", "none"]) -> list[Span]:
-        words = list(WORD.finditer(text))
+        words = words_in(text)
         candidates = [
             *self._found.get(text, ()),
             *self._extra_spans(text),

@@ -10,17 +10,13 @@ from typing import NamedTuple
 
 from greenroom.core.redaction.kinds import Kind, digits_of, iban_remainder, luhn_sum
 from greenroom.core.redaction.labels import CAPITALISED_NAME, Found
-from greenroom.core.redaction.words import FILLERS
+from greenroom.core.redaction.words import FILLERS, compiled
 
 
 class _Shape(NamedTuple):
     kind: Kind
-    pattern: re.Pattern[str]  # the value is its group, or without one the whole match
-    is_valid: Callable[[str], bool]
-
-
-def _shape(kind: Kind, pattern: str, is_valid: Callable[[str], bool] = bool) -> _Shape:
-    return _Shape(kind, re.compile(pattern), is_valid)
+    pattern: str  # the value is its group, or without one the whole match
+    is_valid: Callable[[str], bool] = bool
 
 
 def _is_random(text: str) -> bool:
@@ -85,68 +81,68 @@ _BEFORE_A_PASSWORD = (
 _SECRET_OPTION = r"--(?:[a-z]{1,12}-)?(?:password|passphrase|secret|api-key|(?<!page-)token) "
 
 SECRETS = (
-    _shape(
+    _Shape(
         Kind.SECRET,
         r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
         r"(?:[^\"'-]|-(?!----))*+(?:-----END [A-Z ]{0,40}-----)?",
     ),
-    _shape(Kind.SECRET, _START + f"(?:{'|'.join(_API_KEYS)})", _is_random),
-    _shape(Kind.SECRET, r"\b[Bb]earer ([A-Za-z0-9._~+/-]{7,}[A-Za-z0-9_]=*+)", _is_random),
-    _shape(Kind.SECRET, r"\bBasic ((?:[A-Za-z0-9+/]{4}){2,}+[A-Za-z0-9+/=]*+)", _is_random),
-    _shape(Kind.SECRET, r"://[^\s/:@\"']{0,128}+:([^\s/\"']{1,256})@"),
-    _shape(Kind.SECRET, r"hooks\.slack\.com/services/([A-Za-z0-9/]{20,}+)"),
-    _shape(Kind.SECRET, f"(?:{'|'.join(_BEFORE_A_PASSWORD)}){_SHELL_WORD}"),
-    _shape(Kind.SECRET, _SECRET_OPTION + _SHELL_WORD, _is_random),
+    _Shape(Kind.SECRET, _START + f"(?:{'|'.join(_API_KEYS)})", _is_random),
+    _Shape(Kind.SECRET, r"\b[Bb]earer ([A-Za-z0-9._~+/-]{7,}[A-Za-z0-9_]=*+)", _is_random),
+    _Shape(Kind.SECRET, r"\bBasic ((?:[A-Za-z0-9+/]{4}){2,}+[A-Za-z0-9+/=]*+)", _is_random),
+    _Shape(Kind.SECRET, r"://[^\s/:@\"']{0,128}+:([^\s/\"']{1,256})@"),
+    _Shape(Kind.SECRET, r"hooks\.slack\.com/services/([A-Za-z0-9/]{20,}+)"),
+    _Shape(Kind.SECRET, f"(?:{'|'.join(_BEFORE_A_PASSWORD)}){_SHELL_WORD}"),
+    _Shape(Kind.SECRET, _SECRET_OPTION + _SHELL_WORD, _is_random),
 )
 DETAILS = (
-    _shape(
+    _Shape(
         Kind.EMAIL,
         rf"(?:(?<![\\{_MAILBOX}])|{_AFTER_ESCAPE})(?:[{_MAILBOX}]|(?<=\b[A-Za-z])'){{1,64}}"
         r"(?:@|%40)(?:[A-Za-z0-9À-ɏ-]{1,63}+\.){1,8}[A-Za-z]{2,24}+",
     ),
-    _shape(
+    _Shape(
         Kind.IBAN,
         _START + r"[A-Z]{2}[0-9]{2}"
         r"(?:[A-Z0-9]{11,30}|(?: [A-Z0-9]{4}){2,7}(?: [A-Z0-9]{1,3})?)(?![A-Za-z0-9])",
         _is_iban,
     ),
-    _shape(
+    _Shape(
         Kind.CARD,
         _NUMBER_START + r"[2-6][0-9]{3}"
         r"(?:[0-9]{9,15}|(?:[ -][0-9]{4}){3}|[ -][0-9]{6}[ -][0-9]{4,5})" + _NUMBER_END,
         _is_card,
     ),
-    _shape(Kind.SSN, _NUMBER_START + r"(?!000|666)[0-8][0-9]{2}-[0-9]{2}-[0-9]{4}" + _NUMBER_END),
-    _shape(
+    _Shape(Kind.SSN, _NUMBER_START + r"(?!000|666)[0-8][0-9]{2}-[0-9]{2}-[0-9]{4}" + _NUMBER_END),
+    _Shape(
         Kind.IP_ADDRESS,
         _NUMBER_START + r"[0-9]{1,3}(?:\.[0-9]{1,3}){3}(?!\w|\.[0-9])",
         _is_remote_address,
     ),
-    _shape(
+    _Shape(
         Kind.IP_ADDRESS,
         r"(?<![\w:])[0-9A-Fa-f]{1,4}(?::[0-9A-Fa-f]{0,4}){2,7}(?![\w:])",
         _is_remote_address,
     ),
-    _shape(
+    _Shape(
         Kind.PHONE,
         _NUMBER_START + r"(?:\+(?![0-9]+\.[0-9]{1,2}\b(?!\.))[1-9](?:[ ().-]{0,2}[0-9]){7,14}?"
         r"(?![ .-][0-9]{2,4}(?![\w:/]|-[0-9]{2}-))"
         r"|(?:1[ .-])?(?:\([2-9][0-9]{2}\) ?|[2-9][0-9]{2}[ .-])[0-9]{3}[ .-][0-9]{4}"
         r"|0[1-9][0-9]{1,3} [0-9]{3,4} ?[0-9]{3,4}|0[1-9](?:[ .][0-9]{2}){4})" + _NUMBER_END,
     ),
-    _shape(
+    _Shape(
         Kind.ADDRESS,
         _NUMBER_START
         + rf"[0-9]{{1,5}}(?: (?:[A-Z][a-z]{{1,20}}|[NSEW]\.?|[0-9]{{1,3}}[a-z]{{2}})){{1,3}}"
         rf"(?<!Hard)(?<!Flash)(?<!Wheel) (?:{_STREET})\b",
     ),
-    _shape(
+    _Shape(
         Kind.NAME,
         rf"\b(?i:my (?:full |first |last )?name(?: is|[’']s)) ({CAPITALISED_NAME}"
         r"|[a-z]{2,20}(?: [a-z]{2,20}(?=[,.!\n]| and\b|\Z))?\b)",
         _is_name,
     ),
-    _shape(
+    _Shape(
         Kind.NAME,
         r"(?:\b(?i:hi|hello|hey)(?: there)?[,.!]? (?i:I[’']m|I am|this is)|\b(?:Mrs?|Ms|Dr)\.?)"
         rf" ({CAPITALISED_NAME})",
@@ -174,7 +170,8 @@ def versions(key: str, text: str) -> Iterator[str]:
 
 def shaped(text: str, shapes: tuple[_Shape, ...]) -> Iterator[Found]:
     """In the order of the shapes; two may overlap."""
-    for kind, pattern, is_valid in shapes:
+    for kind, source, is_valid in shapes:
+        pattern = compiled(source)
         for match in pattern.finditer(text):
             if is_valid(match[pattern.groups]):
                 yield Found(*match.span(pattern.groups), kind, "guess")

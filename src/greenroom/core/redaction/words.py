@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+from functools import cache, lru_cache
 
 # Scripts written without spaces: each character counts as a word.
 _UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -10,7 +10,7 @@ _ACCENT = r"[\u0300-\u036f]|\\u00[c-f][0-9a-f]|\\u01[0-9a-f]{2}"
 _LETTER = rf"(?:[^\W\d_{_UNSPACED}]|{_ACCENT})"
 
 # `li3818` is two words, but an id such as `x7Li9q` is one. An escaped line break is none.
-WORD = re.compile(
+_WORD = (
     rf"(?!(?<=\\)[nrt])(?:[{_UNSPACED}]"
     rf"|{_LETTER}++(?=\d{{1,6}}(?![^\W_]))"
     rf"|(?:{_LETTER}|\d)++)"
@@ -18,6 +18,16 @@ WORD = re.compile(
 _KEY_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _ESCAPE = re.compile(r"\\u([0-9a-f]{4})")
 _COMBINING = re.compile(r"[\u0300-\u036f]")
+
+
+@cache
+def compiled(pattern: str) -> re.Pattern[str]:
+    """At its first use: compiling all of this package's takes 40 ms, and a replay needs none."""
+    return re.compile(pattern)
+
+
+def words_in(text: str) -> list[re.Match[str]]:
+    return list(compiled(_WORD).finditer(text))
 
 
 @lru_cache(maxsize=4096)
