@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlalchemy import Connection
-
 from greenroom.app.progress import Progress, Silent
 from greenroom.app.tenant import Tenant
 from greenroom.core.access import OWNER, VIEW_CONTENT, Access, Person
@@ -15,11 +13,13 @@ from greenroom.core.diagnostic import Diagnostic
 from greenroom.core.errors import ForbiddenError
 from greenroom.core.limits import Limits
 from greenroom.core.message import Json
-from greenroom.store.audit import append_entry
-from greenroom.store.database import Store
+from greenroom.store import sql
 
 if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
     from greenroom.app.ingest.batches import Skipped
+    from greenroom.store.database import Store
     from greenroom.store.files.plugin_folder import PluginFolder
 
 _MOST_IDS_AUDITED = 1000
@@ -48,7 +48,7 @@ class Context:
     def folder(self) -> "PluginFolder":
         return self.tenant.folder
 
-    def store(self, *, create: bool = False) -> Store:
+    def store(self, *, create: bool = False) -> "Store":
         return self.tenant.store(create=create)
 
     def now(self) -> int:
@@ -63,10 +63,10 @@ class Context:
             raise ForbiddenError.of("forbidden", message, "ask an admin, or use another token")
 
     def audit(
-        self, connection: Connection, action: str, target: str | None = None, **details: Json
+        self, connection: "Connection", action: str, target: str | None = None, **details: Json
     ) -> None:
         """Records a change in its own transaction. Names and ids only: never content."""
-        append_entry(connection, self.now(), self.person.name, action, target, details)
+        sql.audit.append_entry(connection, self.now(), self.person.name, action, target, details)
 
     def record(self, action: str, target: str | None = None, **details: Json) -> None:
         """Records what changes no table, if there is a store to record it in."""

@@ -13,7 +13,7 @@ from greenroom.app.runs.expiring import remove_old_replays
 from greenroom.app.tenant import Tenant, limits_from
 from greenroom.core.diagnostic import Place, warning
 from greenroom.core.errors import GreenroomError, UnauthenticatedError
-from greenroom.store import inbox
+from greenroom.store import sql
 from greenroom.store.location import DEFAULT_TENANT, locate
 
 
@@ -82,7 +82,7 @@ def tenant_to_use(named: str, token: str | None) -> str:
 def _finish_receiving(tenant: Tenant) -> None:
     """Most commands find no spans waiting, and are spared importing the readers of traces."""
     with tenant.store().reading() as connection:
-        if inbox.newest_waiting(connection) is None:
+        if sql.inbox.newest_waiting(connection) is None:
             return
     from greenroom.app.ingest.receiving import catch_up
 

@@ -10,12 +10,9 @@ from typing import TYPE_CHECKING
 
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits, setting
-from greenroom.store.database import Store
+from greenroom.store import sql
 from greenroom.store.files.folder_lock import locked
-from greenroom.store.interned import KnownSignatures
-from greenroom.store.listings import stored_listings
 from greenroom.store.location import Location
-from greenroom.store.settings import read_setting
 
 if TYPE_CHECKING:
     from greenroom.app.coverage.measuring import Measurements
@@ -23,7 +20,9 @@ if TYPE_CHECKING:
     from greenroom.app.plugins.versions import Opened
     from greenroom.app.policy.counting import Load
     from greenroom.app.runs.runner import Runner
+    from greenroom.store.database import Store
     from greenroom.store.files.plugin_folder import PluginFolder
+    from greenroom.store.interned import KnownSignatures
     from greenroom.store.programs import Programs
 
 _DEEPEST_NESTING = 400  # Python's own stack allows little more
@@ -39,7 +38,6 @@ class Tenant:
         self.named_root = root  # what --plugin named, which also finds the store
         self.location = location
         self.limits = limits
-        self.signatures = KnownSignatures()
         self.loads: dict[object, Load] = {}  # the latest counts of prompts, by what was counted
         self.revisions: dict[str, Opened] = {}  # the latest that were opened
         self.on_close: set[Callable[[], None]] = set()  # each ends some work in the background
@@ -66,15 +64,24 @@ class Tenant:
     def has_store(self) -> bool:
         return self.location is not None and (self._store is not None or self.location.exists())
 
-    def store(self, *, create: bool = False) -> Store:
+    @property
+    def is_new(self) -> bool:
+        """It has no store yet, and no files stand in for one: there is nothing to read."""
+        return self.location is not None and not self.has_store
+
+    def store(self, *, create: bool = False) -> "Store":
         """State is made on the first write: until then, a reader sees an empty store."""
         if self.location is None or not (create or self.has_store):
-            self._empty = self._empty or Store.scratch()
+            self._empty = self._empty or sql.database.Store.scratch()
             return self._empty
         if self._store is None:
             self._store = self.location.open()
             self._store.after_queueing = self.send_notifications
         return self._store
+
+    @cached_property
+    def signatures(self) -> "KnownSignatures":
+        return sql.interned.KnownSignatures()
 
     @property
     @contextmanager
@@ -86,7 +93,7 @@ class Tenant:
     def use_given_folder(self, otherwise: Path) -> None:
         """Before `folder` is first used: the plugin that `tenant add --folder` gave it wins."""
         with self.store().reading() as connection:
-            self.root = Path(read_setting(connection, "folder") or otherwise)
+            self.root = Path(sql.settings.read_setting(connection, "folder") or otherwise)
 
     # An import needs neither of these, nor the libraries that they are slow to load.
     @cached_property
@@ -99,7 +106,7 @@ class Tenant:
         if not self.has_store:
             return {}
         with self.store().reading() as connection:
-            return stored_listings(connection)
+            return sql.listings.stored_listings(connection)
 
     @cached_property
     def programs(self) -> "Programs":

@@ -48,17 +48,14 @@ TENANT = "default"
 PORT = 4318  # where OTLP exporters send unless they are told otherwise
 
 
-class _FirstIsDefault(TyperGroup):
+class FirstIsDefault(TyperGroup):
     """A group whose first command runs when no other is named."""
 
     def parse_args(self, ctx: _click.Context, args: list[str]) -> list[str]:
         default = next(iter(self.commands))
-        parameters = [one for command in self.commands.values() for one in command.params]
-        options = [one for one in parameters if isinstance(one, TyperOption) and not one.is_flag]
-        takes_a_value = {name for option in options for name in option.opts}
         at = 0
         while at < len(args) and args[at].startswith("-") and args[at] not in ("-", "--"):
-            at += 2 if args[at] in takes_a_value else 1
+            at += 2 if self._takes_a_value(args[at]) else 1
         if at < len(args) and args[at] in self.commands:
             args = [args[at], *args[:at], *args[at + 1 :]]
         elif not args or args[0] not in ctx.help_option_names:
@@ -68,6 +65,13 @@ class _FirstIsDefault(TyperGroup):
             else:  # a mistyped command, for which the group offers the nearest
                 args = args[at:]
         return super().parse_args(ctx, args)
+
+    def _takes_a_value(self, name: str) -> bool:
+        parameters = (one for command in self.commands.values() for one in command.params)
+        return any(
+            isinstance(one, TyperOption) and not one.is_flag and name in one.opts
+            for one in parameters
+        )
 
     def format_options(self, ctx: _click.Context, formatter: _click.HelpFormatter) -> None:
         next(iter(self.commands.values())).format_options(ctx, formatter)
@@ -80,7 +84,7 @@ class _FirstIsDefault(TyperGroup):
 def new_app(about: str | None = None, *, first_is_default: bool = False) -> typer.Typer:
     """With one command in it, the app is that command."""
     return typer.Typer(
-        cls=_FirstIsDefault if first_is_default else None,
+        cls=FirstIsDefault if first_is_default else None,
         help=about,
         add_completion=False,
         no_args_is_help=about is not None and not first_is_default,

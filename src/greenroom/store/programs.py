@@ -4,8 +4,7 @@ import posixpath
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
-
-from sqlalchemy import Connection
+from typing import TYPE_CHECKING
 
 from greenroom.core.diagnostic import Diagnostic, Place
 from greenroom.core.errors import GreenroomError, PluginError
@@ -16,12 +15,15 @@ from greenroom.spec.load import PluginLoader
 from greenroom.spec.plugin import Lines, Plugin
 from greenroom.spec.program import Program, ProgramLoader
 from greenroom.spec.python_files import missing_function, with_imports
+from greenroom.store import sql
 from greenroom.store.files.harness_files import files_under
 from greenroom.store.files.held_folder import HeldFolder
 from greenroom.store.files.plugin_folder import SUFFIXES, PluginFolder
 from greenroom.store.files.problems import noting
 from greenroom.store.files.snapshots import Snapshot
-from greenroom.store.revisions import has_revision, store_revision, stored_snapshot
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
 
 _MOST_KEPT = 16
 
@@ -49,12 +51,12 @@ class Programs:
         self.draft()
         return self._draft is not None and self._draft[0].would_read(other)
 
-    def pinned(self, connection: Connection, revision: str) -> Program:
+    def pinned(self, connection: "Connection", revision: str) -> Program:
         program = self._pinned.get(revision)
         if program is None and self._draft and self._draft[1].revision == revision:
             program = self._draft[1]
         if program is None:
-            files = stored_snapshot(lambda: nullcontext(connection), revision)
+            files = sql.revisions.stored_snapshot(lambda: nullcontext(connection), revision)
             reader = _Reader(HeldFolder(self._root, self._limits, files), self._limits)
             program = replace(reader.program(), part_of=revision)
         self._pinned = dict([*self._pinned.items(), (revision, program)][-_MOST_KEPT:])
@@ -67,9 +69,9 @@ def program_to_build(folder: PluginFolder, limits: Limits) -> Program:
     return replace(program, plugin=folder.with_listings(program.plugin))
 
 
-def pin(connection: Connection, program: Program, now: int) -> None:
-    if not has_revision(connection, program.revision):
-        store_revision(connection, Snapshot.of(program.files), now)
+def pin(connection: "Connection", program: Program, now: int) -> None:
+    if not sql.revisions.has_revision(connection, program.revision):
+        sql.revisions.store_revision(connection, Snapshot.of(program.files), now)
 
 
 def _loaded_names(source: PluginFolder, folder: str) -> list[str]:

@@ -9,7 +9,7 @@ from greenroom.app.plugins.versions import Opened, own_tenant, running_version
 from greenroom.core.errors import PluginError
 from greenroom.spec.catalog import Catalog
 from greenroom.spec.plugin import Plugin
-from greenroom.store.revisions import head_revision
+from greenroom.store import sql
 
 
 class Behind(NamedTuple):
@@ -27,7 +27,7 @@ def behind(context: Context, running: Opened) -> Behind:
     if running.is_draft:
         return Behind(None, False)
     with context.store().reading() as connection:
-        head = head_revision(connection)
+        head = sql.revisions.head_revision(connection)
     is_same = running.programs.runs_the_same(own_tenant(context).folder)
     return Behind(None if head == running.revision else head, not is_same)
 

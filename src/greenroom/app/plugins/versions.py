@@ -12,17 +12,17 @@ from greenroom.app.tenant import Tenant
 from greenroom.core.diagnostic import Place
 from greenroom.core.errors import GreenroomError, NotFoundError
 from greenroom.spec.program import Program
-from greenroom.store.database import Store
+from greenroom.store import sql
 from greenroom.store.files.git_commits import snapshot_of_commit
 from greenroom.store.files.held_folder import HeldFolder
 from greenroom.store.files.plugin_folder import PluginFolder
 from greenroom.store.files.snapshots import Snapshot, snapshot_of
-from greenroom.store.installs import installed_listings, last_install
 from greenroom.store.programs import Programs
-from greenroom.store.revisions import head_revision, revisions_starting, stored_snapshot
 
 if TYPE_CHECKING:
     from greenroom.app.runs.runner import Runner
+    from greenroom.store.database import Store
+    from greenroom.store.interned import KnownSignatures
 
 DRAFT, HEAD, INSTALLED = "draft", "head", "installed"
 _DIGEST = re.compile(r"[0-9a-f]{4,16}")
@@ -69,7 +69,7 @@ def installed_revision(context: Context) -> str | None:
     if not context.tenant.has_store:
         return None
     with context.store().reading() as connection:
-        last = last_install(connection)
+        last = sql.installs.last_install(connection)
     return last[1] if last else None
 
 
@@ -98,12 +98,14 @@ def revision_named(context: Context, version: str) -> str:
         raise NotFoundError.of("no-revision", "no revision is installed", fix)
     with context.store().reading() as connection:
         if version == HEAD:
-            if revision := head_revision(connection):
+            if revision := sql.revisions.head_revision(connection):
                 return revision
             fix = "`greenroom plugin save` saves the draft"
             raise NotFoundError.of("no-revision", "no revision is saved", fix)
         start = version.lower()
-        found = revisions_starting(connection, start) if _DIGEST.fullmatch(start) else []
+        found = (
+            sql.revisions.revisions_starting(connection, start) if _DIGEST.fullmatch(start) else []
+        )
     if len(found) > 1:
         message = f"{version!r} is the start of {' and '.join(found)}"
         raise GreenroomError.of("ambiguous", message, "give more of the digest")
@@ -157,10 +159,10 @@ def own_tenant(context: Context) -> Tenant:
 def _from_store(tenant: Tenant, revision: str) -> Opened:
     def listings() -> dict[str, bytes]:
         with tenant.store().reading() as connection:
-            stored = installed_listings(connection, revision)
+            stored = sql.installs.installed_listings(connection, revision)
         return tenant.listings() if stored is None else stored
 
-    snapshot = stored_snapshot(tenant.store().reading, revision)
+    snapshot = sql.revisions.stored_snapshot(tenant.store().reading, revision)
     folder = HeldFolder(tenant.root, tenant.limits, snapshot, listings)
     programs = Programs(tenant.root, tenant.limits, folder, revision)
     return Opened(f"revision {revision[:12]}", folder, programs, lambda: snapshot, tenant.root)
@@ -171,10 +173,14 @@ class _AtVersion(Tenant):
         super().__init__(own.name, version.root, own.location, own.limits)
         self.own, self.named_root = own, own.named_root
         self.folder, self.programs = version.folder, version.programs
-        self.signatures, self.loads = own.signatures, own.loads
+        self.loads = own.loads
 
-    def store(self, *, create: bool = False) -> Store:
+    def store(self, *, create: bool = False) -> "Store":
         return self.own.store(create=create)
+
+    @cached_property
+    def signatures(self) -> "KnownSignatures":
+        return self.own.signatures
 
     @property
     def runner(self) -> "Runner":

@@ -1,6 +1,6 @@
 """Which policy an operation is about: the present one, an earlier version, or a draft."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
 
@@ -12,8 +12,10 @@ from greenroom.policy.reading import read_policy
 from greenroom.policy.rules import Policy
 from greenroom.policy.stamping import stamped
 from greenroom.spec.yaml.read import read_document
-from greenroom.store import policies
-from greenroom.store.policies import Version
+from greenroom.store import sql
+
+if TYPE_CHECKING:
+    from greenroom.store.policies import Version
 
 
 class Draft(Request):
@@ -23,11 +25,11 @@ class Draft(Request):
     file: Annotated[str, Meta(min_length=1, max_length=4096)] = "draft"  # only for messages
 
 
-def saved_version(context: Context, number: int | None = None) -> Version:
+def saved_version(context: Context, number: int | None = None) -> "Version":
     with context.store().reading() as connection:
         if number is None:
-            return policies.present(connection)
-        found = policies.version_of(connection, number)
+            return sql.policies.present(connection)
+        found = sql.policies.version_of(connection, number)
     if found is None:
         fix = "`greenroom policy history` lists them"
         raise NotFoundError.of("no-version", f"the policy has no version {number}", fix)
@@ -48,5 +50,5 @@ def read_draft(context: Context, draft: Draft, now: int | None = None) -> Policy
 
 def draft_or_present(context: Context, draft: Draft | None) -> Policy:
     """A draft's rules that are saved already keep their age."""
-    present = saved_version(context).policy
+    present = Policy() if context.tenant.is_new else saved_version(context).policy
     return present if draft is None else stamped(read_draft(context, draft), present, None)

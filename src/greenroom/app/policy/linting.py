@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
-
-from sqlalchemy import Connection
+from typing import TYPE_CHECKING
 
 from greenroom.app.commands import Commands
 from greenroom.app.context import Context
@@ -15,7 +14,8 @@ from greenroom.app.plugins.standing import gate_plugin
 from greenroom.app.policy.drafts import Draft, draft_or_present
 from greenroom.app.policy.shadow_report import first_watched
 from greenroom.app.selection import Selection
-from greenroom.core.access import VIEW_GOVERNANCE
+from greenroom.core.access import OWNER, VIEW_GOVERNANCE
+from greenroom.core.function import ToolSchema
 from greenroom.core.job import StepKind
 from greenroom.core.message import Json
 from greenroom.policy.lint import Facts, Linted, lint
@@ -23,8 +23,10 @@ from greenroom.policy.lint.facts import ArgumentPath, Seen, is_name
 from greenroom.policy.rules import Policy
 from greenroom.spec.catalog import Catalog
 from greenroom.spec.plugin import Plugin
-from greenroom.store import call_totals, past_jobs, people
-from greenroom.store.settings import read_setting
+from greenroom.store import sql
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
 
 JOBS_SAMPLED = 5000
 MOST_NAMES = 200  # with more, a function's arguments are a map, and its keys are content
@@ -65,47 +67,68 @@ def lint_facts(
         is_of_rules = words[0] == "policy" and words[1] in ("edit", "remove", "lint")
         return commands.here(*words, *(("--policy", draft.file) if draft and is_of_rules else ()))
 
+    listed = catalog.listed
+    of_files = Facts(
+        catalog=catalog,
+        plugin=context.folder.name_of(plugin),
+        functions=catalog.names_of(catalog.declared),
+        unlisted_sources=set(catalog.sources) - {one.source for one in plugin.listed},
+        schema_of=cache(lambda name: listed[name].inputs().schema if name in listed else None),
+        description_of=lambda name: (listed[name].description or "") if name in listed else "",
+        seen_in_calls=lambda _wanted: {},
+        called_since=lambda _since: (),
+        first_watched=lambda _rule: None,
+        history_days=None,
+        audiences=lambda: {f"user:{OWNER.name}"},
+        command=command,
+        now=context.now(),
+        is_draft=draft is not None,
+    )
+    if context.tenant.is_new:
+        yield of_files
+        return
     with context.store().reading() as connection:
-        recorded = _Recorded(context, connection, catalog)
-        retention = read_setting(connection, "retention_days")
-        yield Facts(
-            catalog=catalog,
-            plugin=context.folder.name_of(plugin),
+        recorded = _Recorded(context, connection, of_files)
+        retention = sql.settings.read_setting(connection, "retention_days")
+        yield replace(
+            of_files,
             functions=catalog.names_of({*catalog.declared, *recorded.offered, *recorded.called}),
-            unlisted_sources=set(catalog.sources) - {one.source for one in plugin.listed},
-            schema_of=cache(recorded.schema_of),
+            schema_of=recorded.schema_of,
+            description_of=recorded.description_of,
             seen_in_calls=recorded.seen_in_calls,
             called_since=recorded.called_since,
-            history_days=int(retention) if retention else None,
-            command=command,
-            now=context.now(),
             first_watched=partial(first_watched, connection),
-            is_draft=draft is not None,
-            audiences=partial(people.audiences, connection),
-            description_of=recorded.description_of,
+            history_days=int(retention) if retention else None,
+            audiences=partial(sql.people.audiences, connection),
         )
 
 
 class _Recorded:
     """What the traces say of functions. Only names and types leave it, never a value."""
 
-    def __init__(self, context: Context, connection: Connection, catalog: Catalog) -> None:
-        self._tenant, self._connection, self._catalog = context.tenant, connection, catalog
-        self.offered = {catalog.name_of(one.name): one for one in call_totals.offered(connection)}
-        self.called = list(call_totals.totals(connection))
+    def __init__(self, context: Context, connection: "Connection", of_files: Facts) -> None:
+        self._tenant, self._connection, self._of_files = context.tenant, connection, of_files
+        self._catalog = catalog = of_files.catalog
+        self.offered = {
+            catalog.name_of(one.name): one for one in sql.call_totals.offered(connection)
+        }
+        self.called = list(sql.call_totals.totals(connection))
 
     def schema_of(self, name: str) -> Json:
-        if listed := self._catalog.listed.get(name):
-            return listed.inputs().schema
-        return self.offered[name].parameters if name in self.offered else None
+        taught = self._taught(name)
+        return taught.parameters if taught else self._of_files.schema_of(name)
 
     def description_of(self, name: str) -> str:
-        described = self._catalog.listed.get(name) or self.offered.get(name)
-        return (described.description or "") if described else ""
+        taught = self._taught(name)
+        return (taught.description or "") if taught else self._of_files.description_of(name)
+
+    def _taught(self, name: str) -> ToolSchema | None:
+        """A trace's definition, where no source has one."""
+        return None if name in self._catalog.listed else self.offered.get(name)
 
     def called_since(self, since: int) -> Collection[str]:
         signatures = self._tenant.signatures.all(self._connection)
-        counted = past_jobs.count_jobs(self._connection, since)
+        counted = sql.past_jobs.count_jobs(self._connection, since)
         return self._catalog.names_of(name for one in counted for name in signatures[one].functions)
 
     def seen_in_calls(self, wanted: Mapping[str, Collection[ArgumentPath]]) -> dict[str, Seen]:
@@ -117,7 +140,7 @@ class _Recorded:
         calling = [n for n, one in signatures.items() if not spelled.isdisjoint(one.functions)]
         keys: dict[str, set[str]] = defaultdict(set)
         as_text: dict[str, set[ArgumentPath]] = defaultdict(set)
-        for past in past_jobs.latest_with_arguments(self._connection, calling, JOBS_SAMPLED):
+        for past in sql.past_jobs.latest_with_arguments(self._connection, calling, JOBS_SAMPLED):
             assert past.content is not None
             for index, step in enumerate(past.job.steps):
                 if step.kind is StepKind.TOOL and step.name in spelled:

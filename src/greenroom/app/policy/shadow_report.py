@@ -1,9 +1,8 @@
 """The operation that sets what shadow rules would have said against what happened."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta, Struct
-from sqlalchemy import Connection
 
 from greenroom.app.context import Context
 from greenroom.app.operation import Name, Request, operation
@@ -14,8 +13,12 @@ from greenroom.core.durations import DAY
 from greenroom.core.figures import count
 from greenroom.policy.rules import Rule
 from greenroom.policy.shadow import Happened, form_of
-from greenroom.store import policies
-from greenroom.store.shadow_calls import Tally, first_call, tallies_of
+from greenroom.store import sql
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+    from greenroom.store.shadow_calls import Tally
 
 DEFAULT_DAYS = 30
 
@@ -60,8 +63,8 @@ def shadow_report(context: Context, query: ShadowQuery) -> ShadowReport:
     now = context.now()
     report, agents = ShadowReport(query.days, [], [], []), set[str]()
     with context.store().reading() as connection:
-        for rule in policies.present(connection).policy.rules:
-            tallies = tallies_of(connection, rule.id, now - query.days * DAY)
+        for rule in sql.policies.present(connection).policy.rules:
+            tallies = sql.shadow_calls.tallies_of(connection, rule.id, now - query.days * DAY)
             agents.update(one.agent for one in tallies)
             _add(report, rule, [one for one in tallies if query.agent in (None, one.agent)], now)
     if query.agent and agents and query.agent not in agents:
@@ -70,25 +73,25 @@ def shadow_report(context: Context, query: ShadowQuery) -> ShadowReport:
     return report
 
 
-def first_watched(connection: Connection, rule: Rule) -> int | None:
+def first_watched(connection: "Connection", rule: Rule) -> int | None:
     """The first call that a shadow rule recorded, since it last was enforced, absent or other."""
     form = form_of(rule)
-    first = first_call(connection, rule.id, form)
+    first = sql.shadow_calls.first_call(connection, rule.id, form)
     if first is None:
         return None
     since = None  # when the versions that have it in shadow began
-    for number in range(policies.present_number(connection), 0, -1):
-        (version,) = policies.versions(connection, 1, number)
+    for number in range(sql.policies.present_number(connection), 0, -1):
+        (version,) = sql.policies.versions(connection, 1, number)
         same = (one for one in version.policy.rules if one.id == rule.id and one.is_shadow)
         if form not in map(form_of, same):
             break
         since = version.saved_at or 0
         if since <= first:
             break
-    return None if since is None else first_call(connection, rule.id, form, since)
+    return None if since is None else sql.shadow_calls.first_call(connection, rule.id, form, since)
 
 
-def _add(report: ShadowReport, rule: Rule, tallies: list[Tally], now: int) -> None:
+def _add(report: ShadowReport, rule: Rule, tallies: "list[Tally]", now: int) -> None:
     form = form_of(rule)
     own = sorted((one for one in tallies if one.form == form), key=lambda t: (-t.calls, t))
     if not (rule.is_shadow or own):

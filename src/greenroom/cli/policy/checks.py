@@ -1,4 +1,4 @@
-"""`greenroom policy check`, `lint`, `load` and `diff`."""
+"""`greenroom policy check`, `load` and `diff`."""
 
 import re
 from pathlib import Path
@@ -15,7 +15,6 @@ from greenroom.app.policy.checking import (
     diff_policies,
 )
 from greenroom.app.policy.counting import Load, LoadQuery, count_prompts
-from greenroom.app.policy.linting import LintQuery, lint_operation
 from greenroom.cli import output
 from greenroom.cli.options import (
     HERE,
@@ -29,7 +28,7 @@ from greenroom.cli.options import (
 )
 from greenroom.cli.output import Line
 from greenroom.cli.policy.files import DraftOption, draft_in, need_a_draft, read_policy_file
-from greenroom.cli.policy.text import action_word, print_effect, print_notes, print_warnings
+from greenroom.cli.policy.text import action_word, print_effect, print_notes
 from greenroom.cli.policy.window import DaysOption, SinceDaysOption, days_from
 from greenroom.cli.session import DOES_NOT_HOLD, session
 from greenroom.core.errors import GreenroomError
@@ -114,38 +113,6 @@ def _decision_lines(checked: Checked) -> list[Line]:
             [f"  {shadow.rule}, in shadow, would have said ", action_word(shadow.decision)]
         )
     return lines
-
-
-@app.command()
-def lint(
-    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on a warning.")] = False,
-    thorough: Annotated[
-        bool, typer.Option("--thorough", help="Judge every idle rule, however long that takes.")
-    ] = False,
-    file: DraftOption = None,
-    files: FromOption = None,
-    columns: ColumnOption = None,
-    plugin: PluginOption = HERE,
-    tenant: TenantOption = TENANT,
-    as_json: JsonOption = False,
-) -> None:
-    """Warn about rules that do nothing, or not what they seem."""
-    with session(plugin, tenant, files, columns) as run:
-        need_a_draft(file, files)
-        query = LintQuery(draft=draft_in(file, run.context.limits), thorough=thorough)
-        linted = run.call(lint_operation, query)
-    if as_json:
-        output.print_json(linted)
-    else:
-        checked = (
-            f"{count(linted.rules, 'rule')} checked against {count(linted.functions, 'function')}"
-        )
-        found = count(len(linted.warnings), "warning") if linted.warnings else "no warnings"
-        output.say((f"{checked}: {found}.", "bold"))
-        print_warnings(linted.warnings)
-        print_notes(linted.notes)
-    if strict and linted.warnings:
-        raise typer.Exit(DOES_NOT_HOLD)
 
 
 @app.command()
