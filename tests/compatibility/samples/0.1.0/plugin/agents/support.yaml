@@ -1,0 +1,3 @@
+model: openai-chat:gpt-4o
+instructions: Help with orders, briefly.
+tools: [shop.*]

@@ -1,0 +1,2 @@
+name: shop
+release: {quality_coverage: 10}
