@@ -3,6 +3,9 @@
 
 def main() -> None:
     try:
+        import gc
+
+        gc.disable()  # until the command is loaded: see `cli.main`
         from greenroom.cli.main import main as run
 
         run()

@@ -86,7 +86,16 @@ class _Commands(TyperGroup):
     ) -> tuple[str | None, _click.Command | None, list[str]]:
         name, _, rest = super().resolve_command(ctx, args)
         keep_out_of_logs()
-        return name, load_command(name) if name else None, rest
+        command = load_command(name) if name else None
+        _start_collecting()
+        return name, command, rest
+
+
+def _start_collecting() -> None:
+    """What is imported stays for good, so no collection walks over it, not even the last."""
+    if not gc.isenabled():
+        gc.freeze()
+        gc.enable()
 
 
 @cache
