@@ -6,6 +6,7 @@ import secrets
 import sys
 import time
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -15,6 +16,7 @@ from greenroom.connectors.temporal.settings import settings_from
 from greenroom.node.job_workflow import LOOKS_IN_A_RUN
 from greenroom.store import approvals
 from tests.cluster.nodes import OfTenant, RunningNode, Shop, takers
+from tests.connectors import mcp_server
 from tests.databases import new_database
 from tests.edge import RunningEdge, eventually
 from tests.provider import Provider, Status
@@ -291,6 +293,22 @@ def test_hooks_openapi_and_child_jobs_need_no_folder(shop):
     assert "hook" in {step["kind"] for step in steps}
     assert "Over HTTP." in json.dumps(steps[-1]["output"])
     assert shop.show(steps[1]["child"])["answer"] == "Noted."
+
+
+def test_a_command_and_an_mcp_server_run_on_the_node(shop):
+    server = {"mcp": {"command": [sys.executable, mcp_server.__file__]}}
+    classes = {"command.pwd": {"class": "host.read"}, "far.lookup": {"class": "read"}}
+    shop.greenroom.write(
+        "tools.yaml", json.dumps({"sources": {"far": server}, "functions": classes})
+    )
+    (shop.greenroom.folder / "flows/first.yaml").unlink()
+    (shop.greenroom.folder / "agents/support.yaml").unlink()
+
+    done = shop.run_flow({"command": ["pwd"]}, {"tool": "far.lookup", "with": {"order": "A-7"}})
+
+    where, found = (step["output"] for step in shop.job(done)["steps"] if step["kind"] == "tool")
+    assert (done["status"], found["order"]) == ("completed", "A-7")
+    assert Path(where["stdout"].strip()).name == shop.tenant
 
 
 def test_a_harness_needs_no_folder_and_its_conversation_goes_on(shop):

@@ -83,6 +83,7 @@ def test_each_tenant_has_a_schema_and_asking_makes_none(on_postgres, postgres_ur
         ("127.0.0.1:hunter2/db", "cannot be read"),
         ("u:hunter2@{closed}/db?pool_size=none", "from 2 to 1,000"),
         ("u:hunter2@{closed}/db?sslmode=perhaps", "check the options"),
+        ("u:hunter2@{open}/db?sslmode=require", "turn on `ssl` in the server"),
     ],
 )
 def test_a_bad_url_gets_its_fix_and_never_its_password(

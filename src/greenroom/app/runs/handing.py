@@ -43,30 +43,36 @@ def queue_of(tenant: Tenant, pool: str) -> str:
 def hand_over(tenant: Tenant, jobs: Sequence[Pooled]) -> None:
     """After the commit, which stands whatever happens here: a failure is noted on the jobs."""
     for first in range(0, len(jobs), _AT_ONCE):
-        some, problem = jobs[first : first + _AT_ONCE], None
+        some, told, problem = jobs[first : first + _AT_ONCE], set[str](), None
         try:
-            if not _tell(tenant, some):
+            if not _tell(tenant, some, told):
                 return
         except GreenroomError as error:
-            _log.debug("Temporal was not told of %d jobs: %s", len(some), error)
+            _log.debug("Temporal was not told of %d jobs: %s", len(some) - len(told), error)
             problem = str(error)
         with suppress(UnavailableError), tenant.store().writing(flush=False) as connection:
             for one in some:
-                pooled_runs.note_telling(connection, one, problem)
+                pooled_runs.note_telling(connection, one, None if one.job in told else problem)
 
 
-def _tell(tenant: Tenant, jobs: Sequence[Pooled]) -> bool:
-    """False in a process that does not know where Temporal is."""
+def _tell(tenant: Tenant, jobs: Sequence[Pooled], told: set[str]) -> bool:
+    """False in a process that does not know where Temporal is. `told` gains each job that it
+    takes: at a limit it takes only some."""
     settings = settings_from(os.environ)
     if settings is None:
         return False
     from greenroom.connectors.temporal.client import PATIENCE, link_to, look_again
 
     queues = {pool: queue_of(tenant, pool) for pool in {one.pool for one in jobs}}
-    turns = [(queues[one.pool], Turn(one.job, settings.node_timeout)) for one in jobs]
+
+    async def tell_of(client: "Client", one: Pooled) -> None:
+        await look_again(client, queues[one.pool], Turn(one.job, settings.node_timeout))
+        told.add(one.job)
 
     async def tell(client: "Client") -> None:
-        await asyncio.gather(*(look_again(client, *turn) for turn in turns))
+        telling = (tell_of(client, one) for one in jobs)
+        for failure in filter(None, await asyncio.gather(*telling, return_exceptions=True)):
+            raise failure
 
     link_to(settings).call(tell, PATIENCE.total_seconds())
     return True

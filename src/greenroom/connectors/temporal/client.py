@@ -12,7 +12,7 @@ from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
 from temporalio.client import Client
 from temporalio.converter import DataConverter
 from temporalio.runtime import Runtime, TelemetryConfig
-from temporalio.service import RPCError, RPCStatusCode, TLSConfig
+from temporalio.service import RetryConfig, RPCError, RPCStatusCode, TLSConfig
 
 from greenroom.connectors.temporal.failures import Wordless
 from greenroom.connectors.temporal.names import JOB_WORKFLOW, LOOK_AGAIN, Turn, workflow_id
@@ -22,7 +22,19 @@ from greenroom.core.errors import UnavailableError
 T = TypeVar("T")
 PATIENCE = timedelta(seconds=5)
 _REST_SECONDS = 3  # after a failure, so that a run of requests does not each wait it out
+# By default the library retries a throttled call for longer than our patience, which would hide
+# the server's answer. Nodes repeat whatever was not told.
+_BRIEFLY = RetryConfig(max_elapsed_time_millis=750)
 _REFUSALS = (RPCStatusCode.UNAUTHENTICATED, RPCStatusCode.PERMISSION_DENIED)
+# What a call that got no answer ends in.
+_SILENCES = (
+    None,
+    RPCStatusCode.UNAVAILABLE,
+    RPCStatusCode.DEADLINE_EXCEEDED,
+    RPCStatusCode.CANCELLED,
+    RPCStatusCode.UNKNOWN,
+)
+_LONGEST_REASON = 200
 
 
 @cache
@@ -32,7 +44,9 @@ def _runtime() -> Runtime:
     return Runtime(telemetry=silent, worker_heartbeat_interval=None, disable_environment_info=True)
 
 
-async def connect(settings: TemporalSettings, identity: str | None = None) -> Client:
+async def connect(
+    settings: TemporalSettings, identity: str | None = None, retries: RetryConfig | None = None
+) -> Client:
     """Raises `UnavailableError`."""
     tls = settings.tls and TLSConfig(
         settings.tls.ca, settings.tls.server_name, settings.tls.certificate, settings.tls.key
@@ -44,6 +58,7 @@ async def connect(settings: TemporalSettings, identity: str | None = None) -> Cl
         tls=tls or False,
         data_converter=DataConverter(failure_converter_class=Wordless),
         connect_timeout=PATIENCE,
+        retry_config=retries,
         identity=identity,
         runtime=_runtime(),
     )
@@ -72,12 +87,21 @@ def explained(settings: TemporalSettings, error: Exception) -> UnavailableError:
     elif status is RPCStatusCode.NOT_FOUND and "namespace" in said:
         what = f"has no namespace {settings.namespace!r}"
         fix = f"create it, or set {ADDRESS}_NAMESPACE"
+    elif status is RPCStatusCode.RESOURCE_EXHAUSTED:
+        what = f"is at a limit: {_reason_in(error)}"
+        fix = "raise that limit, or start less at a time"
+    elif status not in _SILENCES:
+        what, fix = f"refused a request: {_reason_in(error)}", "see its log and its limits"
     elif "invalidcertificate" in said or "invalid peer certificate" in said:
         what = "has a certificate that is not trusted, or not for that name"
         fix = f"check {tls}_CA and {tls}_SERVER_NAME"
     elif settings.tls and "refused" not in said and not isinstance(error, TimeoutError):
         fix = f"check that it runs with TLS, and {tls}_CERT and {tls}_KEY"
     return UnavailableError.of("temporal", f"Temporal at {settings.address} {what}", fix)
+
+
+def _reason_in(error: Exception) -> str:
+    return " ".join(str(error).split())[:_LONGEST_REASON].rstrip(".")
 
 
 async def look_again(client: Client, queue: str, turn: Turn) -> None:
@@ -114,7 +138,7 @@ class Link:
             raise
 
     async def _call(self, work: Callable[[Client], Awaitable[T]], seconds: float | None) -> T:
-        client = self._client = self._client or await connect(self._settings)
+        client = self._client = self._client or await connect(self._settings, retries=_BRIEFLY)
         try:
             return await asyncio.wait_for(work(client), seconds)
         except (RPCError, TimeoutError) as error:

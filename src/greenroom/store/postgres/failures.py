@@ -1,5 +1,6 @@
 """Turns the failures of a server that a user can mend into messages."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -27,8 +28,10 @@ _FIXES = {
     "58": "see the server's log",
     "XX": "see the server's log",
 }
-# A refusal to connect has no SQLSTATE.
+# A refusal to connect has no SQLSTATE. The first that fits, with the quoted names left out.
 _FIXES_BY_WORDS = {
+    "root certificate": "give the file of the server's authority as `sslrootcert` in its URL",
+    "does not match host name": "give the host as the server's certificate names it",
     "password": "check the user and the password in its URL",
     'role "': "check the user in its URL",
     "pg_hba.conf": "allow this user and machine in the server's pg_hba.conf",
@@ -36,6 +39,7 @@ _FIXES_BY_WORDS = {
     "does not exist": "make the database first, with `createdb`",
     "too many": "raise the server's max_connections, or lower `pool_size` in its URL",
     "slots are reserved": "raise the server's max_connections, or lower `pool_size` in its URL",
+    "does not support SSL": "turn on `ssl` in the server, or change `sslmode` in its URL",
     "SSL": "check `sslmode` and `sslrootcert` in its URL",
     "connection failed": _START,
     "timeout expired": _START,
@@ -59,12 +63,20 @@ def _as_message(name: str, error: psycopg.Error) -> GreenroomError | None:
     if isinstance(error, psycopg.errors.ProgramLimitExceeded):
         message = f"an id or a name is too long for an index of {name}"
         return TooLargeError.of("too-long", message, "keep it under 1,000 bytes")
-    said = (str(error).splitlines() or ["no reason was given"])[0]
+    said = _most_telling(str(error).splitlines())
     if state := error.sqlstate:
         fix = next((fix for start, fix in _FIXES.items() if state.startswith(start)), None)
     elif isinstance(error, psycopg.OperationalError):
-        fix = next((fix for words, fix in _FIXES_BY_WORDS.items() if words in said), _LOST)
+        plain = re.sub(r'"[^"]*"', '""', said)
+        fix = next((fix for words, fix in _FIXES_BY_WORDS.items() if words in plain), _LOST)
     else:
         fix = None
     reason = said.rpartition("failed: ")[2].removeprefix("FATAL:").strip()
     return UnavailableError.of("store", f"cannot use {name}: {reason}", fix) if fix else None
+
+
+def _most_telling(lines: list[str]) -> str:
+    """Of several hosts, or a name's several addresses, the first line is about the last that was
+    tried. One that answered says more."""
+    answered = (line for line in lines if line.startswith("- host") and "FATAL:" in line)
+    return next(answered, lines[0] if lines else "no reason was given")
