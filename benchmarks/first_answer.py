@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
+import psycopg
+
 from benchmarks import inputs, studio
 from benchmarks.measuring import (
     GREENROOM,
@@ -29,10 +31,11 @@ _SCAN = (
     "sqlite3.connect(sys.argv[1]).execute("
     "'SELECT signature, count(*) FROM jobs NOT INDEXED GROUP BY signature').fetchall()"
 )
+_ROOM = "SELECT pg_database_size(current_database()) - pg_database_size('template1')"
 _FILES = {
-    "20 KB conversations": (inputs.long_chats, 5_000),
+    "conversations of 20 KB": (inputs.long_chats, 5_000),
     "short jobs": (inputs.short_chats, 25_000),
-    "OTLP JSON": (inputs.otlp_requests, 10_000),
+    "traces in OTLP JSON": (inputs.otlp_requests, 10_000),
 }
 
 
@@ -60,8 +63,11 @@ def importing(folder: Path, size: Size) -> Iterator[Figure]:
                 (run(*python(PARSE, file)), _import(folder, file), _import(folder, file, url))
                 for _ in range(size.repeats)
             ]
+            with psycopg.connect(url) as database:
+                stored = database.execute(_ROOM).fetchone()[0] / 1e6
         floor, ours, served = (min(runs) for runs in zip(*turns, strict=True))
-        work = f"Import {name}, {file.stat().st_size / 1e6:.0f} MB"
+        megabytes = file.stat().st_size / 1e6
+        work = f"Import {count * size.times:,} {name}"
         is_met = ours.seconds <= 8 * floor.seconds
         yield Figure(work, "`json`", SECONDS, ours.seconds, floor.seconds, "8×", is_met)
         is_met = ours.megabytes < 300
@@ -72,6 +78,7 @@ def importing(folder: Path, size: Size) -> Iterator[Figure]:
         yield Figure(
             "… into PostgreSQL", "SQLite", SECONDS, served.seconds, ours.seconds, "2×", is_met
         )
+        yield Figure("… its room there", "the file", "{:,.0f} MB", stored, megabytes)
 
 
 def large_store(folder: Path, size: Size) -> Iterator[Figure]:
