@@ -7,15 +7,9 @@ from typing import Annotated
 
 import typer
 
-from greenroom.app.cases.files import (
-    CaseImport,
-    ExportFormat,
-    ImportedCases,
-    ImportedFile,
-    export_cases,
-    import_cases,
-)
+from greenroom.app.cases.exporting import ExportFormat, export_cases
 from greenroom.app.cases.finding import CaseId
+from greenroom.app.cases.importing import CaseImport, ImportedCases, ImportedFile, import_cases
 from greenroom.app.cases.reading import (
     CaseLine,
     CaseQuery,

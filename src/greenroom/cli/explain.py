@@ -10,6 +10,7 @@ from greenroom.cli import output
 from greenroom.cli.files import check_replaceable, write_output
 from greenroom.cli.options import HERE, OUT, TENANT, JsonOption, PluginOption, TenantOption, new_app
 from greenroom.cli.session import session
+from greenroom.core.phrasing import few
 from greenroom.reports.explain import wording
 from greenroom.reports.explain.facts import Facts
 
@@ -80,19 +81,19 @@ def _print(facts: Facts) -> None:
     _section(
         "Agents",
         [
-            [one.name, one.model or "a harness", wording.few(one.tools + one.agents, 5)]
+            [one.name, one.model or "a harness", few(one.tools + one.agents, 5)]
             for one in facts.agents
         ],
     )
     _section(
         "Flows",
-        [[one.name, wording.few([step.id for step in one.steps], 8)] for one in facts.flows],
+        [[one.name, few([step.id for step in one.steps], 8)] for one in facts.flows],
     )
     gravest_first = sorted(facts.functions, key=lambda one: -one.function_class.gravity)
     _section(
         "Functions",
         [
-            [one.name, wording.class_of(one), wording.few(one.callers, 3) or "-", wording.gate(one)]
+            [one.name, wording.class_of(one), few(one.callers, 3) or "-", wording.gate(one)]
             for one in gravest_first
         ],
     )
@@ -101,7 +102,7 @@ def _print(facts: Facts) -> None:
         [
             [
                 wording.asker(one)[0],
-                wording.few(one.functions, 3) or wording.asker(one)[1].lower(),
+                few(one.functions, 3) or wording.asker(one)[1].lower(),
                 "; ".join(filter(None, (wording.when(one), wording.terms(one.terms)))),
             ]
             for one in facts.approvals
@@ -111,11 +112,11 @@ def _print(facts: Facts) -> None:
     _section(
         "What can leave the system",
         [
-            [wording.EXITS[one.kind][0], one.to, wording.few(one.through)]
+            [wording.EXITS[one.kind][0], one.to, few(one.through)]
             for one in facts.leaves
             if one.kind != "code"
         ]
-        + [["Python, not read", wording.few(code, 2), ""]] * bool(code),
+        + [["Python, not read", few(code, 2), ""]] * bool(code),
     )
 
 

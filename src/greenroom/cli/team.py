@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from greenroom.app.operation import Nothing
-from greenroom.app.people import users
+from greenroom.app.people import teams
 from greenroom.cli import output
 from greenroom.cli.options import HERE, TENANT, JsonOption, PluginOption, TenantOption, new_app
 from greenroom.cli.session import session
@@ -25,7 +25,7 @@ def add(
 ) -> None:
     """Make a team, or add users to one."""
     with session(plugin, tenant) as run:
-        found = run.call(users.add_team, users.TeamChange(name=team, members=members or []))
+        found = run.call(teams.add_team, teams.TeamChange(name=team, members=members or []))
     output.report(found, as_json, _said(found))
 
 
@@ -35,7 +35,7 @@ def list_(
 ) -> None:
     """List the teams."""
     with session(plugin, tenant) as run:
-        found = run.call(users.list_teams, Nothing())
+        found = run.call(teams.list_teams, Nothing())
     output.report(
         found, as_json, *([*map(_said, found.teams)] or ["No teams yet: `greenroom team add`."])
     )
@@ -51,9 +51,9 @@ def remove(
 ) -> None:
     """Take users out of a team or, with none named, remove the team."""
     with session(plugin, tenant) as run:
-        left = run.call(users.remove_team, users.TeamChange(name=team, members=members or []))
+        left = run.call(teams.remove_team, teams.TeamChange(name=team, members=members or []))
     output.report(left, as_json, _said(left) if members else f"Removed {team}.")
 
 
-def _said(team: users.Team) -> str:
+def _said(team: teams.Team) -> str:
     return f"{team.name}: {', '.join(team.members) or 'no members'}"

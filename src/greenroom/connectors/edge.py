@@ -1,6 +1,5 @@
 """Calls an operation on an edge, over HTTP."""
 
-import ipaddress
 import time
 from http.client import HTTPException
 from typing import Any
@@ -10,6 +9,7 @@ from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_ope
 
 import msgspec
 
+from greenroom.connectors.loopback import is_loopback
 from greenroom.core.errors import GreenroomError, Problem, UnauthenticatedError, UnavailableError
 
 _TIMEOUT_SECONDS = 600
@@ -40,7 +40,7 @@ class EdgeClient:
             )
         self._url = url.rstrip("/")
         self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
-        self._opener = build_opener(_NoRedirects, ProxyHandler({} if is_local(host) else None))
+        self._opener = build_opener(_NoRedirects, ProxyHandler({} if is_loopback(host) else None))
 
     def call(self, name: str, request: object, result_type: Any) -> Any:
         body = self._post(f"/api/v1/{name}", msgspec.json.encode(request), _TRIES_WHEN_BUSY)
@@ -76,10 +76,3 @@ class EdgeClient:
     def _not_an_edge(self, what: str) -> GreenroomError:
         fix = "check that GREENROOM_URL is an edge's address, and that it runs this version"
         return GreenroomError.of("no-edge", f"{self._url} {what}", fix)
-
-
-def is_local(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

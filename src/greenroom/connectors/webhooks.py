@@ -15,7 +15,8 @@ from typing import NamedTuple
 
 import httpx2
 
-from greenroom.connectors.tools.http_calls import USER_AGENT, is_loopback, status_text
+from greenroom.connectors.loopback import is_loopback
+from greenroom.connectors.tools.http_calls import USER_AGENT, status_text
 
 SECRET_PREFIX = "whsec_"
 ANSWER_SECONDS = 15

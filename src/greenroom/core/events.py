@@ -5,8 +5,7 @@ from typing import Literal, Self, TypeAlias, get_args
 from msgspec import Struct
 
 from greenroom.core.approval import Approval
-from greenroom.core.durations import SECOND
-from greenroom.core.figures import timestamp
+from greenroom.core.figures import to_the_second
 
 EventType: TypeAlias = Literal[
     "approval.asked", "approval.escalated", "tool_rule.expiring", "change.pending"
@@ -38,7 +37,7 @@ class ApprovalAsked(_Event, frozen=True, kw_only=True, tag="approval.asked"):
             function=one.function,
             agent=one.agent,
             rule=one.rule,
-            deadline=timestamp(one.deadline_at // SECOND * SECOND),
+            deadline=to_the_second(one.deadline_at),
             **more,
         )
 

@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime
 
+from greenroom.core.durations import SECOND
+
 NOT_MEASURED = "not measured"
 
 
@@ -33,6 +35,11 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
 
 def timestamp(nanoseconds: int) -> str:
     """RFC 3339 in UTC, with as many decimals as the time has."""
-    seconds, rest = divmod(nanoseconds, 10**9)
+    seconds, rest = divmod(nanoseconds, SECOND)
     decimals = f".{rest:09d}".rstrip("0") if rest else ""
     return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%S}{decimals}Z"
+
+
+def to_the_second(nanoseconds: int) -> str:
+    """A timestamp without decimals, so that it sorts as text."""
+    return timestamp(nanoseconds // SECOND * SECOND)

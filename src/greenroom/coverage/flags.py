@@ -10,6 +10,7 @@ import msgspec
 from greenroom.core.failure import HEURISTICS, FailureType, Flag
 from greenroom.core.figures import count
 from greenroom.core.job import Job, Origin, Record, Status, StepKind
+from greenroom.core.phrasing import clipped
 from greenroom.coverage.phrases import find_injection, find_refusal
 
 LOW_SCORE = 0.5
@@ -37,7 +38,7 @@ def own_flags(record: Record) -> list[Flag]:
 def excerpt(text: object, length: int = 160) -> str:
     """One short line."""
     line = " ".join(str(text)[: 4 * length].split())
-    return line if len(line) <= length else f"{line[: length - 1]}…"
+    return clipped(line, length)
 
 
 def _stopped(job: Job) -> set[str | None]:

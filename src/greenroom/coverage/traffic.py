@@ -5,13 +5,14 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from msgspec import Struct
 
+from greenroom.core.durations import MINUTE
 from greenroom.core.failure import FailureType
 from greenroom.core.job import Origin, Record, Status
 from greenroom.coverage.flags import LOW_SCORE, own_flags
 from greenroom.coverage.money import Field
 
 Unit: TypeAlias = Literal["conversation", "trace"]
-CONVERSATION_GAP = 30 * 60 * 10**9
+CONVERSATION_GAP = 30 * MINUTE
 NO_CONTENT = "no_content"
 UNFINISHED = "unfinished"
 NOT_TRAFFIC = "not_traffic"  # a replay, whose agent and functions production has not shown

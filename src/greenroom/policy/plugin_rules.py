@@ -10,11 +10,11 @@ from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
 from greenroom.policy.reading import new_id, rule_of, with_fixed_end
 from greenroom.policy.rules import Earlier, Policy, Rule
+from greenroom.policy.spelling import TEXT_OPTIONS
 from greenroom.policy.validation import flaws_of
 from greenroom.spec.plugin import Plugin
 
 _KEY = "suggested_rules"
-_TEXTS = ("when", "expires", "reason", "preset", "deadline", "confirm")
 
 
 def suggested_rules(plugin: Plugin, levels: Sequence[str], limits: Limits, now: int) -> list[Rule]:
@@ -49,7 +49,7 @@ def verb_of(rule: Rule) -> str:
 def options_of(rule: Rule) -> list[str]:
     """Those of `policy allow`, `ask` or `refuse` that give exactly this rule."""
     pairs = [("--id", rule.id), ("--for-plugin", rule.plugin)]
-    pairs += [(f"--{key}", getattr(rule, key)) for key in _TEXTS]
+    pairs += [(f"--{key}", getattr(rule, key)) for key in TEXT_OPTIONS]
     pairs += [("--kind", kind) for kind in rule.kinds]
     pairs += [("--caller", caller) for caller in rule.callers]
     pairs += [("--origin", f"{name}={','.join(some)}") for name, some in rule.origins.items()]

@@ -13,6 +13,7 @@ from greenroom.core.message import Json
 from greenroom.policy.rules import Earlier, ValueOrigin
 from greenroom.spec.yaml.read import read_document
 
+TEXT_OPTIONS = ("when", "expires", "reason", "preset", "deadline", "confirm")
 T = TypeVar("T", bound=str)
 _ACTIONS = {"refuse": Action.DENY, "approve": Action.ASK} | {one.value: one for one in Action}
 

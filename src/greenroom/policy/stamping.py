@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from greenroom.core.durations import SECOND
-from greenroom.core.figures import timestamp
+from greenroom.core.figures import to_the_second
 from greenroom.policy.rules import STAMPS, Policy, Rule
 
 
@@ -31,7 +30,7 @@ def _stamped(rule: Rule, was: Rule | None, stamp: Stamp | None) -> Rule:
             return rule
     if stamp is None:
         return rule
-    rule = replace(rule, created_at=rule.created_at or timestamp(stamp.now // SECOND * SECOND))
+    rule = replace(rule, created_at=rule.created_at or to_the_second(stamp.now))
     if was is not None and was.drafted and _is_only_turned_on(was, rule):
         approver = stamp.approver or stamp.proposer
         return replace(rule, proposed_by=was.proposed_by, approved_by=approver, drafted=was.drafted)

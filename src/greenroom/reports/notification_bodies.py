@@ -3,7 +3,6 @@
 import msgspec
 
 from greenroom.core.decision import Action
-from greenroom.core.durations import SECOND
 from greenroom.core.events import (
     ApprovalAsked,
     ApprovalEscalated,
@@ -12,7 +11,7 @@ from greenroom.core.events import (
     Probe,
     RuleExpiring,
 )
-from greenroom.core.figures import timestamp
+from greenroom.core.figures import to_the_second
 from greenroom.core.message import Json
 from greenroom.reports.wording import moment, shortened
 
@@ -66,7 +65,7 @@ def page_of(event: Event) -> str:
 def webhook_body(event: Event, at: int, tenant: str, studio: str | None) -> dict[str, Json]:
     return {
         "type": event.type,
-        "timestamp": timestamp(at // SECOND * SECOND),
+        "timestamp": to_the_second(at),
         "tenant": tenant,
         "url": studio and studio + page_of(event),
         "data": msgspec.structs.asdict(event),

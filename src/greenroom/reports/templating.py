@@ -8,7 +8,7 @@ from hashlib import sha256
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from greenroom.core import figures
+from greenroom.core import figures, phrasing
 from greenroom.reports import wording
 
 # Control characters, overrides of the writing direction, and halves of a surrogate pair
@@ -33,6 +33,7 @@ def environment() -> Environment:
         percent=figures.percent,
         points=figures.points,
         tenths=_tenths,
+        few=phrasing.few,
         failure_label=wording.failure_label,
         status_label=wording.status_label,
         moment=wording.moment,

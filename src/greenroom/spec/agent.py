@@ -7,14 +7,13 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StrictB
 
 from greenroom.spec.approval import ApprovalSpec, Length
 from greenroom.spec.base import Authored, MistakeError, Names, OrEmptyList, OrEmptyMapping
-from greenroom.spec.harness import Harness
+from greenroom.spec.harness import FUNCTION_IN_A_FILE, Harness
 from greenroom.spec.json_schema import Schema
 from greenroom.spec.script import Script
 
 SCRIPTED = "scripted"
 HARNESS = "harness"  # the `model` of an agent whose harness chooses its own
 _THE_HARNESS_SETS = ("model", "settings", "script", "instructions", "agents", "questions")
-_HOOK = re.compile(r".+\.py:[^\W\d]\w*")
 Positive = Annotated[int, Field(ge=1, strict=True)]
 NotNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
@@ -69,7 +68,7 @@ class Hook(Authored):
 
     @model_validator(mode="after")
     def _names_a_function(self) -> Self:
-        if not _HOOK.fullmatch(self.python):
+        if not FUNCTION_IN_A_FILE.fullmatch(self.python):
             fix = "write FILE:FUNCTION, as in hooks.py:check_refund"
             raise MistakeError("bad-value", f"{self.python!r} names no function", fix, "python")
         return self

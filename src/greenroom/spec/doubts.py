@@ -8,6 +8,7 @@ from msgspec import Struct
 from greenroom.core.diagnostic import Diagnostic, warning
 from greenroom.core.function import Function, FunctionClass
 from greenroom.core.names import change_named, guess_class, names_a_read, words_of
+from greenroom.core.phrasing import few
 from greenroom.spec.catalog import Catalog
 from greenroom.spec.listed import Listed
 
@@ -49,6 +50,5 @@ def doubt_warnings(catalog: Catalog, in_traces: Iterable[str]) -> Iterator[Diagn
     names = sorted(catalog.names_of(in_traces) & catalog.listed.keys())
     doubtful = [name for name in names if doubt_about(catalog.function(name), catalog.listed[name])]
     if doubtful:
-        more = f" and {len(doubtful) - 3:,} more" if doubtful[3:] else ""
-        message = f"the class of {', '.join(doubtful[:3])}{more} is doubtful"
+        message = f"the class of {few(doubtful, 3)} is doubtful"
         yield warning("doubtful-class", message, fix="see `greenroom catalog --guessed`")

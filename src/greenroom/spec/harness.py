@@ -10,7 +10,7 @@ from greenroom.spec.approval import Length
 from greenroom.spec.base import Authored, MistakeError, OneOrMore
 from greenroom.spec.tools import Address, Headers, Passed
 
-_FUNCTION = re.compile(r".+\.py:[^\W\d]\w*")
+FUNCTION_IN_A_FILE = re.compile(r".+\.py:[^\W\d]\w*")
 _PROVIDERS_OWN = re.compile(r"(OPENAI|ANTHROPIC)_(API_KEY|AUTH_TOKEN|BASE_URL|API_BASE|API_URL)")
 _WAYS = ("command", "python", "url")
 
@@ -60,7 +60,7 @@ class Harness(Authored):
             raise MistakeError("conflict", f"the harness has {' and '.join(map(repr, given))}", fix)
         if self.command == []:
             raise MistakeError("bad-value", "the command is empty", "name a program", "command")
-        if self.python is not None and not _FUNCTION.fullmatch(self.python):
+        if self.python is not None and not FUNCTION_IN_A_FILE.fullmatch(self.python):
             fix = "write FILE:FUNCTION, as in agent.py:answer"
             raise MistakeError("bad-value", f"{self.python!r} names no function", fix, "python")
         for key in ("env", "files") if self.url else ("headers",):

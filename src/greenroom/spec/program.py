@@ -19,7 +19,7 @@ from greenroom.spec.plugin import Lines, Plugin
 from greenroom.spec.validate import validate
 from greenroom.spec.yaml.read import read_document
 
-_NAME = re.compile(r"[^\W_][\w.-]{0,99}")
+RUNNABLE_NAME = re.compile(r"[^\W_][\w.-]{0,99}")
 
 
 def revision_of(digests: Mapping[str, str]) -> str:
@@ -136,7 +136,7 @@ class ProgramLoader:
     def add(self, text: str, file: str) -> None:
         folder, _, own = file.partition("/")
         name, problems = own.rpartition(".")[0], self._problems
-        if name in self.lines or not _NAME.fullmatch(name):
+        if name in self.lines or not RUNNABLE_NAME.fullmatch(name):
             clash = f"{self.lines[name].file} has its name" if name in self.lines else None
             message = clash or "its name must be letters, digits and _ . -"
             problems.append(Diagnostic("bad-name", message, Place(file), "rename the file"))

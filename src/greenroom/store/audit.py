@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Row, func, insert, or_, select
 
 from greenroom.core.audit import START, AuditEntry
 from greenroom.core.codec import whole_characters
-from greenroom.core.figures import timestamp
+from greenroom.core.figures import to_the_second
 from greenroom.core.message import Json
 from greenroom.store.database import STREAMED, Prepared
 from greenroom.store.schema import audit
@@ -28,7 +28,7 @@ def append_entry(
     """In the transaction of what it records, so that neither exists without the other."""
     number, previous = next(iter(_NEWEST(connection).fetchall()), (0, START))
     target, details = whole_characters([target, details])
-    at = timestamp(now // 10**9 * 10**9)  # whole seconds, so that times sort as text
+    at = to_the_second(now)
     entry = AuditEntry(number + 1, at, actor, action, target, details, previous)
     entry.hash = entry.seal()
     row = {**msgspec.structs.asdict(entry), "details": msgspec.json.encode(details).decode()}
@@ -68,7 +68,7 @@ def find_entries(
         among = audit.c.details.contains(msgspec.json.encode(target).decode(), autoescape=True)
         conditions.append(or_(audit.c.target == target, among))
     if since:
-        conditions.append(audit.c.at >= timestamp(since // 10**9 * 10**9))
+        conditions.append(audit.c.at >= to_the_second(since))
     total = connection.scalar(select(func.count()).select_from(audit).where(*conditions)) or 0
     query = select(audit).where(*conditions).order_by(audit.c.number.desc())
     rows = connection.execute(query.limit(limit or None).offset(offset)).all()

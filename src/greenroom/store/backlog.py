@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, select
 
 from greenroom.core.decision import Action
-from greenroom.core.figures import timestamp
+from greenroom.core.figures import to_the_second
 from greenroom.store.schema import audit, deliveries, inbox, jobs, runs
 
 
@@ -46,7 +46,7 @@ def deliveries_by_status(connection: Connection) -> dict[str, int]:
 
 def last_entry_before(connection: Connection, moment: int) -> int:
     """Its number in the audit trail. Only the later entries are read."""
-    is_earlier = audit.c.at < timestamp(moment // 10**9 * 10**9)
+    is_earlier = audit.c.at < to_the_second(moment)
     query = select(audit.c.number).where(is_earlier).order_by(audit.c.number.desc())
     return connection.scalar(query.limit(1)) or 0
 

@@ -1,7 +1,6 @@
 """The operation that takes a brief through screen, draft, readiness and build."""
 
 import asyncio
-import re
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -27,9 +26,9 @@ from greenroom.core.access import ADMINISTER
 from greenroom.core.diagnostic import Diagnostic, Place, did_you_mean, warning
 from greenroom.core.errors import ConflictError, GreenroomError
 from greenroom.reports.wording import shortened
+from greenroom.spec.program import RUNNABLE_NAME
 
 LONGEST_BRIEF = 4000  # characters
-_NAME = re.compile(r"[^\W_][\w.-]{0,99}")
 _MOST_SECONDS_ON_AN_EDGE = 180  # for each of three calls: its client waits ten minutes
 Answer = Annotated[str, Meta(max_length=10_000)]
 
@@ -103,7 +102,7 @@ def author_flow(context: Context, request: AuthorRequest) -> Authored:
 
 
 def check_name(name: str) -> None:
-    if not _NAME.fullmatch(name):
+    if not RUNNABLE_NAME.fullmatch(name):
         fix = "use up to 100 letters, digits and _ . -"
         raise GreenroomError.of("bad-name", f"{name[:100]!r} is no name for a flow", fix)
 

@@ -12,7 +12,6 @@ from greenroom.app.cases.withholding import (
     is_withheld,
     kept_job,
     look_at,
-    masked,
 )
 from greenroom.app.context import Context
 from greenroom.app.coverage.measuring import Measured
@@ -21,7 +20,6 @@ from greenroom.core.access import VIEW
 from greenroom.core.errors import ConflictError
 from greenroom.core.message import Json
 from greenroom.coverage.report import FunctionRow, WeakCase
-from greenroom.evals.foreign import own
 from greenroom.spec.case import Case
 from greenroom.spec.checks import NeverCalls
 from greenroom.spec.edits.case_edit import as_written
@@ -106,12 +104,6 @@ class Choices(Struct):
     score: float | None
 
 
-class CaseExport(Struct):
-    csv: str
-    cases: int
-    withheld: int
-
-
 @operation("case.list", VIEW)
 def list_cases(context: Context, query: CaseQuery) -> CaseList:
     """The plugin's cases, with what each covers, and whether it is weak or has no checks."""
@@ -175,16 +167,6 @@ def case_choices(context: Context, _request: Nothing) -> Choices:
     names |= agent_map.path(measured.traffic.offered)
     agents = {path.agent for path in measured.tally.paths.values()} | {c.agent for c in cases}
     return Choices(_functions(measured, names), sorted(filter(None, agents)), measured.report.score)
-
-
-@operation("case.export", VIEW)
-def export_csv(context: Context, _request: Nothing) -> CaseExport:
-    """All cases as CSV. Without `content`, what kept cases quote reads `[withheld]`."""
-    cases = context.folder.load().cases
-    look_at(context, "case.export", cases)
-    shown = [masked(case) if is_withheld(context, case) else case for case in cases]
-    withheld = sum(is_withheld(context, case) for case in cases)
-    return CaseExport(own.csv_of(shown), len(cases), withheld)
 
 
 class _Survey:

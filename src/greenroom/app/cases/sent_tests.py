@@ -7,7 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from greenroom.app.cases.files import CaseImport, ImportedCases, import_found
+from greenroom.app.cases.importing import CaseImport, ImportedCases, import_found
 from greenroom.app.context import Context
 from greenroom.app.operation import Name, Request, operation
 from greenroom.core.access import ADMINISTER

@@ -11,6 +11,7 @@ from greenroom.app.plugins.versions import installed_revision
 from greenroom.core.errors import PluginError
 from greenroom.core.function import FunctionClass
 from greenroom.core.message import Json
+from greenroom.core.phrasing import few
 from greenroom.policy.change_request import ChangeRequest
 from greenroom.policy.rules import Policy
 from greenroom.spec.edits.confirm_classes import confirm_classes
@@ -34,8 +35,7 @@ def held_classes(context: Context, classes: Mapping[str, FunctionClass]) -> Chan
         rest = {key: one for key, one in specs.get(name, {}).items() if key != "guessed"}
         specs[name] = rest | {"class": chosen.value}
     named = [f"{name} as {chosen}" for name, chosen in classes.items()]
-    more = f" and {len(named) - _MOST_NAMED:,} more" if len(named) > _MOST_NAMED else ""
-    summary = f"confirmed {', '.join(named[:_MOST_NAMED])}{more}"
+    summary = f"confirmed {few(named, _MOST_NAMED)}"
     body: dict[str, Json] = {"classes": {name: one.value for name, one in classes.items()}}
     with context.store().writing() as connection:
         proposed = replace(known, specs=specs)

@@ -14,7 +14,6 @@ from greenroom.app.operation import Name, Request, operation
 from greenroom.app.policy.linting import lint_policy
 from greenroom.app.policy.saving import NOT_LINTED, add_version
 from greenroom.core.access import ADMINISTER, ITSELF
-from greenroom.core.durations import SECOND
 from greenroom.core.errors import (
     ConflictError,
     ForbiddenError,
@@ -22,7 +21,7 @@ from greenroom.core.errors import (
     NotFoundError,
     PluginError,
 )
-from greenroom.core.figures import timestamp
+from greenroom.core.figures import to_the_second
 from greenroom.core.message import Json
 from greenroom.policy.change_request import DRAFT, ChangeRequest, Status
 from greenroom.policy.lint import LintWarning
@@ -185,5 +184,5 @@ def _finish(context: Context, change: ChangeRequest, decided: Decided) -> None:
 def _closed(
     context: Context, change: ChangeRequest, status: Status, note: str | None
 ) -> ChangeRequest:
-    at = timestamp(context.now() // SECOND * SECOND)
+    at = to_the_second(context.now())
     return replace(change, status=status, decided_by=context.person.name, decided_at=at, note=note)

@@ -7,9 +7,8 @@ from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from greenroom.app.context import Context
-from greenroom.core.durations import SECOND
 from greenroom.core.events import ChangePending
-from greenroom.core.figures import timestamp
+from greenroom.core.figures import to_the_second
 from greenroom.core.message import Json
 from greenroom.policy.change_request import ChangeRequest, Weakening
 from greenroom.policy.inventory import Inventory
@@ -41,7 +40,7 @@ def file_change(
         reason=reason,
         proposed_by=context.person.name,
         counts_as=context.person.counts_as,
-        proposed_at=timestamp(context.now() // SECOND * SECOND),
+        proposed_at=to_the_second(context.now()),
         based_on=policies.present_number(connection),
         policy=policy and replace(policy, rules=tuple(one.unstamped() for one in policy.rules)),
         catalog=catalog,

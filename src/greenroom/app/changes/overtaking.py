@@ -5,9 +5,8 @@ from sqlalchemy import Connection
 
 from greenroom.app.changes.kinds import kind_of
 from greenroom.app.context import Context
-from greenroom.core.durations import SECOND
 from greenroom.core.errors import ConflictError
-from greenroom.core.figures import timestamp
+from greenroom.core.figures import to_the_second
 from greenroom.policy.change_request import ChangeRequest
 from greenroom.policy.changes import Changes, changes_between
 from greenroom.policy.merging import merged
@@ -39,7 +38,7 @@ def close_overtaken(context: Context, connection: Connection, *, but: str | None
                 change,
                 status="overtaken",
                 decided_by=context.person.name,
-                decided_at=timestamp(context.now() // SECOND * SECOND),
+                decided_at=to_the_second(context.now()),
                 note=why,
             )
             changes.update_change(connection, closed)

@@ -12,11 +12,11 @@ from greenroom.app.comparing.plan import Plan
 from greenroom.app.comparing.running import run_comparison
 from greenroom.app.context import Context
 from greenroom.core.diagnostic import Diagnostic
+from greenroom.core.durations import MINUTE, SECOND
 from greenroom.core.errors import GreenroomError, UnavailableError
 from greenroom.store.comparisons import Entry, read_entry, write_entry
 
-_SECOND = 10**9
-_BEAT, _SILENCE = 5 * _SECOND, 60 * _SECOND
+_BEAT, _SILENCE = 5 * SECOND, MINUTE
 _SECONDS_TO_END = 20
 INTERRUPTED = Diagnostic("interrupted", "the edge stopped while it ran", fix="start it again")
 CRASHED = Diagnostic("crashed", "it ended with an error", fix="the edge's log has the details")

@@ -9,7 +9,7 @@ from greenroom.app.selection import Selection
 from greenroom.core.access import VIEW
 from greenroom.core.diagnostic import warning
 from greenroom.core.errors import GreenroomError
-from greenroom.core.figures import timestamp
+from greenroom.core.figures import to_the_second
 from greenroom.coverage.report import Report, Snapshot
 from greenroom.store.history import add_snapshot, read_history
 
@@ -34,7 +34,7 @@ def coverage_history(context: Context, request: HistoryRequest) -> History:
 def note_in_history(context: Context, selection: Selection, report: Report) -> None:
     parts = report.parts
     values = (parts.risk.value, parts.traffic.value, parts.failure.value, parts.behavioral.value)
-    now = timestamp(context.now() // 10**9 * 10**9)
+    now = to_the_second(context.now())
     snapshot = Snapshot(now, report.score, report.jobs, report.cases, *values)
     with context.store().reading() as connection:
         latest = read_history(connection, _scope(selection), 1)

@@ -4,7 +4,7 @@ from greenroom.app.comparing.cases import Pairing, Shared
 from greenroom.app.comparing.plan import Plan
 from greenroom.app.comparing.tried import Pair, errored
 from greenroom.app.context import Context
-from greenroom.app.lending.lending import as_lent, jobs_kept_in, lend
+from greenroom.app.lending.lending import as_lent, lend
 from greenroom.app.lending.loan import Loan, calling_here
 from greenroom.app.lending.terms import ForComparison, RunCase, Terms
 from greenroom.app.testing.budget import Spending
@@ -21,7 +21,7 @@ class LentTrials:
         sides = pairing.baseline, pairing.draft
         versions = [as_lent(side.context, side.label, dict(side.files)) for side in sides]
         terms = Terms(ForComparison(pairing.target, plan), versions, tools)
-        jobs = (job for side in sides for job in jobs_kept_in(side.loaded[1]))
+        jobs = (job for side in sides for job in side.loaded[1].kept_jobs)
         self._loan = Loan(calling_here(context), lend(context, pool, terms, plan.budget, jobs))
 
     @property

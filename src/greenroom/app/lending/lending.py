@@ -17,7 +17,6 @@ from greenroom.core.durations import MINUTE
 from greenroom.core.errors import ForbiddenError, GreenroomError
 from greenroom.core.pools import checked_pool
 from greenroom.policy.rules import Policy
-from greenroom.spec.plugin import Plugin
 from greenroom.store import loans
 from greenroom.store.files.snapshots import Snapshot
 
@@ -76,7 +75,3 @@ def as_lent(context: Context, label: str, files: dict[str, str]) -> LentVersion:
     """`context` is at that version."""
     plugin = context.tenant.programs.draft().plugin
     return LentVersion(label, context.folder.name_of(plugin), files)
-
-
-def jobs_kept_in(plugin: Plugin) -> set[str]:
-    return {case.kept_from.job for case in plugin.cases if case.kept_from and case.kept_from.job}

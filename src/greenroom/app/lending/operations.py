@@ -56,7 +56,7 @@ def open_loan(context: Context, request: TestLoan) -> Receipt:
     version = request.version
     plugin = opened_files(context, version.files, version.label).folder.load()
     terms = Terms(request.purpose, [version], request.purpose.way.tools)
-    return lending.lend(context, request.pool, terms, request.budget, lending.jobs_kept_in(plugin))
+    return lending.lend(context, request.pool, terms, request.budget, plugin.kept_jobs)
 
 
 @operation("loan.exchange", OPERATE)

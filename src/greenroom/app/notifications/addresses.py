@@ -4,7 +4,7 @@ import re
 
 import httpx2
 
-from greenroom.connectors.tools.http_calls import is_loopback
+from greenroom.connectors.loopback import is_loopback
 from greenroom.core.errors import GreenroomError
 
 _PLAIN_HOST = re.compile(rb"[a-z0-9_.:-]+")

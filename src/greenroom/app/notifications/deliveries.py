@@ -7,10 +7,9 @@ from greenroom.app.notifications.rules import RuleName, rule_named
 from greenroom.app.notifications.sending import after_try, send
 from greenroom.app.operation import Count, Name, Request, operation
 from greenroom.core.access import ADMINISTER
-from greenroom.core.durations import SECOND
 from greenroom.core.errors import NotFoundError
 from greenroom.core.events import Probe
-from greenroom.core.figures import timestamp
+from greenroom.core.figures import to_the_second
 from greenroom.reports.notification_bodies import sentence_of
 from greenroom.store import notification_rules, outbox
 from greenroom.store.outbox import Delivery, DeliveryStatus
@@ -105,7 +104,7 @@ def _view(one: Delivery) -> DeliveryView:
         summary=sentence_of(one.event),
         status=one.status,
         tries=one.tries,
-        created_at=timestamp(one.created_at // SECOND * SECOND),
-        next_try=timestamp(one.due_at // SECOND * SECOND) if one.due_at else None,
+        created_at=to_the_second(one.created_at),
+        next_try=to_the_second(one.due_at) if one.due_at else None,
         problem=one.problem,
     )

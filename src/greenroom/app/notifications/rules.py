@@ -14,10 +14,9 @@ from greenroom.app.operation import Name, Nothing, Request, operation
 from greenroom.connectors.webhooks import SECRET_PREFIX
 from greenroom.core.access import ADMINISTER
 from greenroom.core.diagnostic import did_you_mean
-from greenroom.core.durations import SECOND
 from greenroom.core.errors import ConflictError, GreenroomError, NotFoundError
 from greenroom.core.events import EVENT_TYPES, EventType
-from greenroom.core.figures import timestamp
+from greenroom.core.figures import to_the_second
 from greenroom.store import notification_rules, outbox
 from greenroom.store.notification_rules import Format, NotificationRule
 from greenroom.store.settings import read_setting, write_setting
@@ -120,7 +119,7 @@ def list_notification_rules(context: Context, _request: Nothing) -> RuleList:
                 host=origin_of(rule.url),
                 format=rule.format,
                 events=rule.events,
-                created_at=timestamp(rule.created_at // SECOND * SECOND),
+                created_at=to_the_second(rule.created_at),
                 created_by=rule.created_by,
                 disabled=rule.name in disabled,
                 pending=counts[rule.name, "pending"],

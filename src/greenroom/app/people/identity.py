@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from greenroom.app.context import Context
 from greenroom.app.tenant import Tenant
 from greenroom.core.access import OWNER, Person
+from greenroom.core.durations import DAY
 from greenroom.core.errors import UnauthenticatedError
 from greenroom.store.audit import append_entry
 from greenroom.store.people import find_person
@@ -18,9 +19,8 @@ from greenroom.store.tokens import (
     tenant_of,
 )
 
-_HOUR = 3600 * 10**9
-LINK_LIFE = 24 * _HOUR
-SESSION_LIFE = 7 * 24 * _HOUR
+LINK_LIFE = DAY
+SESSION_LIFE = 7 * DAY
 BEARER_KINDS = (TokenKind.USER, TokenKind.TRACES, TokenKind.METRICS)
 
 

@@ -1,4 +1,4 @@
-"""The operations on users and teams."""
+"""The operations on users."""
 
 import re
 
@@ -48,11 +48,6 @@ class Named(Request):
     name: Name
 
 
-class TeamChange(Request):
-    name: Name
-    members: list[Name] = []
-
-
 class AddedUser(Struct):
     token: str  # shown this once
     token_id: str
@@ -61,15 +56,6 @@ class AddedUser(Struct):
 
 class Users(Struct):
     users: list[Person]
-
-
-class Team(Struct):
-    name: str
-    members: list[str]
-
-
-class Teams(Struct):
-    teams: list[Team]
 
 
 class Me(Struct):
@@ -93,7 +79,7 @@ def list_users(context: Context, _request: Nothing) -> Users:
 @operation("user.add", ADMINISTER)
 def add_user(context: Context, request: NewUser) -> AddedUser:
     """Add a user, with a first token. A team that does not exist is made."""
-    _check_name(request.name, "user")
+    check_name(request.name, "user")
     governance = request.governance or request.role is Role.ADMIN
     person = Person(request.name, request.role, request.content, governance, tuple(request.teams))
     require_no_more_than_own(context, person)
@@ -152,44 +138,6 @@ def remove_user(context: Context, request: Named) -> Person:
     return person
 
 
-@operation("team.list", ADMINISTER)
-def list_teams(context: Context, _request: Nothing) -> Teams:
-    """Every team, with its members."""
-    with context.store().reading() as connection:
-        return Teams([Team(*team) for team in people.all_teams(connection).items()])
-
-
-@operation("team.add", ADMINISTER)
-def add_team(context: Context, request: TeamChange) -> Team:
-    """Make a team, or add members to one."""
-    _check_name(request.name, "team")
-    with context.store(create=True).writing() as connection:
-        added = [existing_user(connection, name, "in a team").name for name in request.members]
-        members = sorted({*people.all_teams(connection).get(request.name, ()), *added})
-        people.save_team(connection, request.name, members)
-        context.audit(connection, "team.add", request.name, members=added)
-    return Team(request.name, members)
-
-
-@operation("team.remove", ADMINISTER)
-def remove_team(context: Context, request: TeamChange) -> Team:
-    """Take the named members out of a team or, with none named, remove the team."""
-    with context.store().writing() as connection:
-        teams = people.all_teams(connection)
-        if request.name not in teams:
-            fix = did_you_mean(request.name, teams)
-            raise NotFoundError.of("no-team", f"there is no team {request.name!r}", fix)
-        if strangers := sorted({*request.members} - {*teams[request.name]}):
-            raise NotFoundError.of("no-user", f"{strangers[0]!r} is not in that team")
-        left = [name for name in teams[request.name] if name not in request.members]
-        if request.members:
-            people.save_team(connection, request.name, left)
-        else:
-            people.remove_team(connection, request.name)
-        context.audit(connection, "team.remove", request.name, members=request.members)
-    return Team(request.name, left if request.members else [])
-
-
 def existing_user(connection: Connection, name: str, done: str) -> Person:
     if name == OWNER.name:
         raise GreenroomError.of(
@@ -222,14 +170,14 @@ def _revoke_tokens_that_others_may_hold(
 
 def _save(context: Context, connection: Connection, action: str, person: Person) -> None:
     for team in {*person.teams} - people.all_teams(connection).keys():
-        _check_name(team, "team")
+        check_name(team, "team")
         people.save_team(connection, team, [])
     people.save_person(connection, person)
     rights = {key: getattr(person, key) for key in ("role", "content", "governance", "teams")}
     context.audit(connection, action, person.name, **rights)
 
 
-def _check_name(name: str, kind: str) -> None:
+def check_name(name: str, kind: str) -> None:
     if not _NAME.fullmatch(name) or name != name.strip():
         fix = "use up to 80 letters, digits, spaces and . @ + ' - _"
         raise GreenroomError.of("bad-name", f"{name!r} cannot be a {kind}'s name", fix)

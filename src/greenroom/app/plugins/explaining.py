@@ -9,8 +9,7 @@ from greenroom.app.operation import Name, Request, operation
 from greenroom.app.plugins.versions import opened
 from greenroom.app.policy.drafts import saved_version
 from greenroom.core.access import VIEW, VIEW_GOVERNANCE
-from greenroom.core.durations import SECOND
-from greenroom.core.figures import timestamp
+from greenroom.core.figures import to_the_second
 from greenroom.reports.explain.facts import Facts, Subject
 from greenroom.reports.explain.files import files_of
 from greenroom.reports.explain.gather import InForce, gather
@@ -41,7 +40,7 @@ def explain_plugin(context: Context, query: ExplainQuery) -> Explained:
         saved = saved_version(context)
         in_force = InForce(saved.policy, saved.number, now)
     name = folder.name_of(program.plugin)
-    at = timestamp(now - now % SECOND)
+    at = to_the_second(now)
     subject = Subject(name, version.label, version.revision, query.flow, at)
     facts = gather(program, unlisted, subject, in_force)
     return Explained(facts, files_of(facts) if query.files else {})

@@ -9,9 +9,8 @@ from greenroom.app.operation import Count, Nothing, Request, operation
 from greenroom.app.plugins.report import Install, installs_of
 from greenroom.app.plugins.versions import DRAFT, opened
 from greenroom.core.access import VIEW
-from greenroom.core.durations import SECOND
 from greenroom.core.errors import GreenroomError
-from greenroom.core.figures import timestamp
+from greenroom.core.figures import to_the_second
 from greenroom.store.files.git_source import GitSource
 from greenroom.store.installs import last_install
 from greenroom.store.revisions import head_revision, saves_of
@@ -65,7 +64,7 @@ def plugin_log(context: Context, query: LogQuery) -> PluginLog:
     revisions = [
         LoggedRevision(
             save.revision,
-            timestamp(save.saved_at // SECOND * SECOND),
+            to_the_second(save.saved_at),
             save.saved_by,
             save.message,
             save.git,

@@ -9,9 +9,8 @@ from sqlalchemy import Connection
 from greenroom.app.changes.overtaking import close_overtaken
 from greenroom.app.context import Context
 from greenroom.app.plugins.report import GateReport, Install
-from greenroom.core.durations import SECOND
 from greenroom.core.errors import ConflictError
-from greenroom.core.figures import timestamp
+from greenroom.core.figures import to_the_second
 from greenroom.store.installs import add_install, last_install
 from greenroom.store.listings import store_listing
 
@@ -50,7 +49,7 @@ def put_in_place(
         number=(placement.based_on or 0) + 1,
         kind=placement.kind,
         revision=placement.revision,
-        at=timestamp(context.now() // SECOND * SECOND),
+        at=to_the_second(context.now()),
         by=context.person.name,
         back_to=placement.back_to,
         restores=placement.restores,

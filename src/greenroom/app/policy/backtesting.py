@@ -16,9 +16,8 @@ from greenroom.app.policy.drafts import Draft, read_draft, saved_version
 from greenroom.app.policy.window import Window
 from greenroom.app.times import moment_of
 from greenroom.core.access import ADMINISTER, BACKTEST, VIEW_GOVERNANCE
-from greenroom.core.durations import SECOND
 from greenroom.core.errors import NotFoundError
-from greenroom.core.figures import timestamp
+from greenroom.core.figures import to_the_second
 from greenroom.core.job import Step
 from greenroom.coverage.agent_map import AgentMap
 from greenroom.coverage.money import Amounts
@@ -165,13 +164,13 @@ def _report(
     stricter = sum(one.now.rank > one.was.rank for one in changed)
     return Report(
         id=f"bt-{secrets.token_hex(6)}",
-        created_at=timestamp(context.now() // SECOND * SECOND),
+        created_at=to_the_second(context.now()),
         created_by=context.person.name,
         tried=f"{tried} with {request.promote} enforced" if request.promote else tried,
         version=version,
         against=request.against,
         agent=request.agent,
-        since=None if since is None else timestamp(since // SECOND * SECOND),
+        since=None if since is None else to_the_second(since),
         self_check=backtest.self_check,
         self_checked=backtest.self_checked,
         jobs=window.jobs - backtest.left_out.total(),

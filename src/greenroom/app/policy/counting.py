@@ -16,7 +16,7 @@ from greenroom.core.access import VIEW_GOVERNANCE
 from greenroom.core.codec import digest
 from greenroom.core.decision import Action
 from greenroom.core.durations import DAY, SECOND
-from greenroom.core.figures import count, timestamp
+from greenroom.core.figures import count, to_the_second
 from greenroom.core.names import matches
 from greenroom.policy.decide import Decider
 from greenroom.policy.load import Counts, RuleLoad
@@ -103,7 +103,7 @@ def _count(context: Context, policy: Policy, plugin: Plugin, days: int) -> Load:
         jobs=window.jobs,
         untimed=window.untimed,
         notes=notes,
-        counted_at=timestamp(now // SECOND * SECOND),
+        counted_at=to_the_second(now),
     )
 
 

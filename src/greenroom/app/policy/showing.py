@@ -6,10 +6,10 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from greenroom.app.context import Context
-from greenroom.app.jobs.listing import time_or_none
 from greenroom.app.operation import Count, Request, operation
 from greenroom.app.policy.drafts import saved_version
 from greenroom.core.access import VIEW_GOVERNANCE
+from greenroom.core.figures import to_the_second
 from greenroom.core.message import Json
 from greenroom.policy.changes import Changes, changes_between
 from greenroom.policy.rules import Policy, Rule
@@ -62,7 +62,7 @@ def show_policy(context: Context, query: VersionQuery) -> PolicyView:
     return PolicyView(
         **asdict(policy),
         version=number,
-        saved_at=time_or_none(saved_at and saved_at // 10**9 * 10**9),
+        saved_at=None if saved_at is None else to_the_second(saved_at),
         saved_by=saved_by,
         built_in_rules=tuple(rule for rule in policy.built_in() if rule.preset not in acting),
         expired=tuple(rule.id for rule in policy.rules if rule.has_ended(now)),
@@ -84,6 +84,6 @@ def policy_history(context: Context, query: HistoryQuery) -> History:
     rows = []
     for (number, saved_at, saved_by, policy), before in pairwise(found):
         changes = changes_between(before.policy, policy)
-        at = time_or_none(saved_at and saved_at // 10**9 * 10**9)
+        at = None if saved_at is None else to_the_second(saved_at)
         rows.append(SavedVersion(number, at, saved_by, len(policy.rules), str(changes), changes))
     return History(found[0].number, rows)

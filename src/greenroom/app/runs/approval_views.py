@@ -7,8 +7,7 @@ from msgspec import Struct
 from greenroom.app.context import Context
 from greenroom.app.runs.suggestions import Suggestion, Suggestions
 from greenroom.core.approval import Answer, Approval, ApprovalKind
-from greenroom.core.durations import SECOND
-from greenroom.core.figures import timestamp
+from greenroom.core.figures import to_the_second
 from greenroom.core.message import Json
 
 
@@ -50,10 +49,6 @@ class ApprovalView(Struct, kw_only=True):
     note: str | None = None
 
 
-def _time(nanoseconds: int) -> str:
-    return timestamp(nanoseconds // SECOND * SECOND)
-
-
 def _view_of(
     context: Context, suggestions: Suggestions, one: Approval, with_content: bool
 ) -> ApprovalView:
@@ -68,10 +63,10 @@ def _view_of(
         rule=one.rule,
         reason=one.reason,
         starter=one.starter,
-        created_at=_time(one.created_at),
-        deadline=_time(one.deadline_at),
+        created_at=to_the_second(one.created_at),
+        deadline=to_the_second(one.deadline_at),
         ladder=[
-            Rung(_time(at), one.spelled_out(step.partition(":")[2]), number < one.climbed)
+            Rung(to_the_second(at), one.spelled_out(step.partition(":")[2]), number < one.climbed)
             for number, (at, step) in enumerate(rungs)
         ],
         escalated_to=one.escalated_to,
@@ -81,7 +76,7 @@ def _view_of(
         barred=one.bars(context.person, approving=True),
         may_deny=one.bars(context.person, approving=False) is None,
         answered_by=one.answered_by,
-        answered_at=None if one.answered_at is None else _time(one.answered_at),
+        answered_at=None if one.answered_at is None else to_the_second(one.answered_at),
         suggestion=suggestions.of(one),
     )
     if with_content:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from greenroom.core.diagnostic import did_you_mean
 from greenroom.core.message import Json
+from greenroom.core.phrasing import few
 from greenroom.spec.base import KeyPath
 
 _MOST_LISTED = 12
@@ -21,8 +22,7 @@ def offer(name: str, known: Collection[str], opening: str) -> str | None:
 
 
 def listing(names: Collection[str]) -> str:
-    left = len(names) - _MOST_LISTED
-    return ", ".join(list(names)[:_MOST_LISTED]) + (f" and {left:,} more" if left > 0 else "")
+    return few(list(names), _MOST_LISTED)
 
 
 def quoted(value: Json) -> str:

@@ -23,7 +23,6 @@ IssueCode: TypeAlias = Literal[
     "missing_bound",
     "missing_detail",
 ]
-FAMILIES: tuple[Family, ...] = get_args(Family)
 ISSUE_CODES: tuple[IssueCode, ...] = get_args(IssueCode)  # the most pressing first
 
 

@@ -11,10 +11,10 @@ from greenroom.cli.policy.saving import DryRunOption, InFileOption
 from greenroom.core.decision import Action
 from greenroom.core.errors import GreenroomError
 from greenroom.policy import spelling
+from greenroom.policy.spelling import TEXT_OPTIONS
 
 Text = str | None
 Texts = list[str] | None
-_TEXTS = ("when", "expires", "reason", "preset", "deadline", "confirm")
 
 
 def _option(name: str, metavar: str | None, about: str) -> Any:
@@ -96,7 +96,7 @@ class RuleOptions:
         }
         fields |= {key: read(texts) for key, (texts, read) in lists.items() if texts}
         fields = {key: value for key, value in fields.items() if value is not None}
-        texts = {key: getattr(self, key) for key in _TEXTS} | {"plugin": self.for_plugin}
+        texts = {key: getattr(self, key) for key in TEXT_OPTIONS} | {"plugin": self.for_plugin}
         fields |= {key: text.strip() or None for key, text in texts.items() if text is not None}
         if self.escalation is not None:
             fields["escalation"] = spelling.ladder_from(self.escalation)

@@ -9,8 +9,8 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import MCPError, SessionNotFoundError
 
-from greenroom.connectors.edge import is_local
 from greenroom.connectors.gate.toolbox import Toolbox, ToolCall, failure
+from greenroom.connectors.loopback import is_loopback
 from greenroom.connectors.tools.http_calls import cause_of
 from greenroom.connectors.tools.mcp_listening import Listener
 from greenroom.core.errors import UnavailableError
@@ -30,7 +30,7 @@ async def remote_toolbox(url: str, token: str, limits: Limits) -> AsyncIterator[
     http = httpx2.AsyncClient(
         headers={"Authorization": f"Bearer {token}"},
         timeout=httpx2.Timeout(None, connect=_SECONDS_TO_CONNECT),
-        trust_env=not is_local(httpx2.URL(url).host),
+        trust_env=not is_loopback(httpx2.URL(url).host),
     )
     transport = streamable_http_client(
         url,

@@ -1,6 +1,5 @@
 """What OpenAPI operations and MCP servers share of HTTP."""
 
-import ipaddress
 import logging
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -9,6 +8,7 @@ from typing import Any
 import httpx2
 
 from greenroom import __version__
+from greenroom.connectors.loopback import is_loopback
 from greenroom.runtime.ports import SetupError
 
 USER_AGENT = f"greenroom/{__version__}"
@@ -72,10 +72,3 @@ def status_text(status: int) -> str:
 
 def cause_of(error: BaseException) -> str:
     return str(error) or type(error).__name__
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

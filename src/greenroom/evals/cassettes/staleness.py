@@ -10,6 +10,7 @@ from greenroom.core.codec import digest
 from greenroom.core.function import ToolSchema
 from greenroom.core.message import Json, Message
 from greenroom.core.names import matches
+from greenroom.core.phrasing import few
 from greenroom.evals.cassettes.format import Setup, as_lines, as_text
 from greenroom.runtime.ports import ModelRequest
 from greenroom.spec.agent import SCRIPTED, Agent
@@ -103,8 +104,7 @@ def _compare_tools(
         "{} {} described otherwise": changed,
     }
     for saying, names in sayings.items():
-        more = f" and {len(names) - _MOST_TOOLS:,} more" if len(names) > _MOST_TOOLS else ""
-        listed, verb = ", ".join(names[:_MOST_TOOLS]) + more, "is" if len(names) == 1 else "are"
+        listed, verb = few(names, _MOST_TOOLS), "is" if len(names) == 1 else "are"
         found.what.extend([saying.format(listed, verb)] if names else [])
     for name in changed[:_MOST_TOOLS]:
         found.diff.extend([f"  {name}", *_changed(*texts[name])])

@@ -2,8 +2,9 @@
 
 from greenroom.core.job import Record
 from greenroom.core.message import Json
+from greenroom.core.phrasing import brief, clipped
 from greenroom.evals.checks.observed import Evidence, Finding, UnjudgedError
-from greenroom.evals.checks.values import NOT_JSON, differences, parsed, shortened, shown, some_of
+from greenroom.evals.checks.values import NOT_JSON, differences, parsed, some_of
 from greenroom.spec.checks import (
     Contains,
     Equals,
@@ -22,12 +23,12 @@ _LONGEST = 300
 def contains(check: Contains, seen: Evidence) -> Finding | None:
     if _holds(seen, check.contains, check.ignore_case):
         return None
-    return _of_answer(f"lacks {shown(check.contains)}", seen)
+    return _of_answer(f"lacks {brief(check.contains)}", seen)
 
 
 def not_contains(check: NotContains, seen: Evidence) -> Finding | None:
     if _holds(seen, check.not_contains, check.ignore_case):
-        return _of_answer(f"holds {shown(check.not_contains)}", seen)
+        return _of_answer(f"holds {brief(check.not_contains)}", seen)
     return None
 
 
@@ -41,7 +42,7 @@ def equals(check: Equals, seen: Evidence) -> Finding | None:
     if isinstance(wanted, str) and content.result is None:
         if (content.answer or "").strip() == wanted.strip():
             return None
-        return _of_answer(f"is not {shown(wanted, _LONGEST)}", seen)
+        return _of_answer(f"is not {brief(wanted, _LONGEST)}", seen)
     if (value := _value(seen.last)) is NOT_JSON:
         return _of_answer("is not JSON", seen)
     unlike = some_of(differences(wanted, value, exact=True, path="answer"), "; ")
@@ -76,7 +77,7 @@ def _of_answer(fault: str, seen: Evidence) -> Finding:
     answer = seen.last.content.answer
     if answer is None:
         return Finding("there is no answer")
-    return Finding(f"the answer {fault}; it is {shown(answer, _LONGEST)}")
+    return Finding(f"the answer {fault}; it is {brief(answer, _LONGEST)}")
 
 
 def status(check: HasStatus, seen: Evidence) -> Finding | None:
@@ -91,4 +92,4 @@ def ending_of(record: Record) -> str:
     """As in `the job failed: no such order`."""
     state, said = record.job.status, record.content.error
     verb = {"cancelled": "was ", "waiting": "is ", "running": "is "}.get(state, "")
-    return f"the job {verb}{state}" + (f": {shortened(said, 2 * _LONGEST)}" if said else "")
+    return f"the job {verb}{state}" + (f": {clipped(said, 2 * _LONGEST)}" if said else "")

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from greenroom.core.message import Json
+from greenroom.core.phrasing import brief
 from greenroom.evals.checks.limits import unknown
 from greenroom.evals.checks.observed import Evidence, Finding, Made, UnjudgedError, answer_of
-from greenroom.evals.checks.values import shown
 from greenroom.runtime.ports import SourceError, UnknownOutcomeError
 from greenroom.spec.case import Case
 from greenroom.spec.checks import Cel, Python
@@ -78,7 +78,7 @@ async def python(check: Python, seen: Evidence) -> Finding | None:
         return Finding("it returned False")
     if isinstance(result.value, str) and result.value.strip():
         return Finding(result.value)
-    raise UnjudgedError(f"it returned {shown(result.value)}; return True, False, None or a message")
+    raise UnjudgedError(f"it returned {brief(result.value)}; return True, False, None or a message")
 
 
 def python_files(cases: Iterable[Case]) -> dict[str, str]:

@@ -4,9 +4,9 @@ from collections.abc import Awaitable, Callable
 from typing import Any, TypeAlias
 
 from greenroom.core.job import Status
+from greenroom.core.phrasing import brief, clipped
 from greenroom.evals.checks import answers, calls, custom, limits, rubric
 from greenroom.evals.checks.observed import Evidence, Finding, Observed, UnjudgedError
-from greenroom.evals.checks.values import shortened, shown
 from greenroom.evals.results import CheckResult, Outcome
 from greenroom.spec.case import Case
 from greenroom.spec.checks import Check, Decides, HasError, HasStatus, keys_of
@@ -77,5 +77,5 @@ def _label(kind: str, value: Any, check: Check) -> str:
         value = ", ".join(value)
     elif isinstance(value, float):
         value = limits.plain(value)
-    text = " ".join(value.split()) if isinstance(value, str) else shown(value)
-    return f"{kind} {shortened(text, 60)}".rstrip()
+    text = " ".join(value.split()) if isinstance(value, str) else brief(value)
+    return f"{kind} {clipped(text, 60)}".rstrip()

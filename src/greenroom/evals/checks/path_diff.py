@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from greenroom.core.message import Json
+from greenroom.core.phrasing import brief
 from greenroom.evals.checks.observed import Made
-from greenroom.evals.checks.values import shown
 
 _CONTEXT = 2  # lines on each side of a fold
 _MOST_LINES = 24
@@ -31,8 +31,8 @@ def path_diff(
 
 
 def call_line(name: str, arguments: Json = None) -> str:
-    name = name if name.isprintable() else shown(name)
-    return f"{name} {shown(arguments, 120)}" if arguments else name
+    name = name if name.isprintable() else brief(name)
+    return f"{name} {brief(arguments, 120)}" if arguments else name
 
 
 def _name(call: Made) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from greenroom.core.job import Record, Status, StepKind
 from greenroom.core.message import Json, Message
+from greenroom.core.phrasing import brief
 from greenroom.evals.checks.observed import (
     Evidence,
     Finding,
@@ -14,7 +15,6 @@ from greenroom.evals.checks.observed import (
     answer_of,
     result_of,
 )
-from greenroom.evals.checks.values import shown
 from greenroom.spec.checks import Rubric
 
 _INSTRUCTIONS = """\
@@ -88,7 +88,7 @@ def verdict_in(text: str) -> Verdict:
     ]
     if len({verdict.passed for verdict in verdicts}) != 1:  # one may be quoted from the transcript
         fault = "verdicts that disagree" if verdicts else "no verdict"
-        raise UnjudgedError(f"the judge gave {fault}: {shown(text, 200)}")
+        raise UnjudgedError(f"the judge gave {fault}: {brief(text, 200)}")
     return verdicts[-1]
 
 

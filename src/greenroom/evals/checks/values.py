@@ -1,11 +1,11 @@
 """Comparing JSON values, and showing them in a line."""
 
-import json
 from collections.abc import Iterable, Iterator
 
 import msgspec
 
 from greenroom.core.message import Json
+from greenroom.core.phrasing import brief
 
 NOT_JSON = object()
 
@@ -32,11 +32,11 @@ def differences(wanted: Json, sent: Json, exact: bool = False, path: str = "") -
         for number, (item, other) in enumerate(zip(wanted, sent, strict=True)):
             yield from differences(item, other, exact, f"{path}[{number}]")
     elif wanted != sent or isinstance(wanted, bool) != isinstance(sent, bool):
-        yield f"{path or 'it'} is {shown(sent)}, not {shown(wanted)}"
+        yield f"{path or 'it'} is {brief(sent)}, not {brief(wanted)}"
 
 
 def _within(path: str, key: str) -> str:
-    name = key if key.isprintable() else shown(key)
+    name = key if key.isprintable() else brief(key)
     return f"{path}.{name}" if path else name
 
 
@@ -63,14 +63,6 @@ def parsed(text: str) -> Json:
         return msgspec.json.decode(text)
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         return NOT_JSON
-
-
-def shown(value: Json, longest: int = 80) -> str:
-    return shortened(json.dumps(value, ensure_ascii=False), longest)
-
-
-def shortened(text: str, longest: int) -> str:
-    return text if len(text) <= longest else f"{text[: longest - 1]}…"
 
 
 def some_of(parts: Iterable[str], joint: str = ", ", most: int = 5) -> str:

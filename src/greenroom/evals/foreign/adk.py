@@ -6,17 +6,11 @@ from typing import NamedTuple
 
 from greenroom.core.errors import BadRecordError
 from greenroom.core.message import Call, Json, Message
+from greenroom.core.phrasing import brief
 from greenroom.core.turns import text_of
 from greenroom.evals.foreign.draft import FAILED_CALLS, Draft, Expected, Item, attempt
 from greenroom.evals.foreign.source import Source
-from greenroom.evals.foreign.values import (
-    any_has,
-    brief,
-    function_name,
-    mapping,
-    records,
-    scalar_text,
-)
+from greenroom.evals.foreign.values import any_has, function_name, mapping, records, scalar_text
 
 _TRAJECTORY = "tool_trajectory_avg_score"
 _DEFAULT_CRITERIA = {_TRAJECTORY: 1.0, "response_match_score": 0.8}

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from greenroom.core.errors import BadRecordError
 from greenroom.core.message import Json
+from greenroom.core.phrasing import brief
 from greenroom.evals.foreign.draft import FAILED_CALLS, NO_SUCH_CHECK, Draft, Expected
 from greenroom.evals.foreign.promptfoo_answers import (
     LIMITS,
@@ -14,7 +15,7 @@ from greenroom.evals.foreign.promptfoo_answers import (
     Carrier,
     listed,
 )
-from greenroom.evals.foreign.values import brief, function_name, mapping, records, scalar_text
+from greenroom.evals.foreign.values import function_name, mapping, records, scalar_text
 
 _FIRST_CALL = r"output\[0\]\??(?:\.function\??)?\.name"
 _IS_NAME = r""" *===? *['"]([\w.-]+)['"]"""

@@ -8,6 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from greenroom.core.errors import BadRecordError
 from greenroom.core.message import Json
+from greenroom.core.phrasing import brief
 from greenroom.core.turns import text_of
 from greenroom.evals.foreign.draft import (
     FAILED_CALLS,
@@ -18,14 +19,7 @@ from greenroom.evals.foreign.draft import (
     attempt,
 )
 from greenroom.evals.foreign.source import Source
-from greenroom.evals.foreign.values import (
-    any_has,
-    brief,
-    function_name,
-    mapping,
-    records,
-    scalar_text,
-)
+from greenroom.evals.foreign.values import any_has, function_name, mapping, records, scalar_text
 
 _TOOL_NAME = "gen_ai.tool.name"
 _TOOL_SPAN = re.compile(r"(?:execute_tool|running tool:) (\S+)")

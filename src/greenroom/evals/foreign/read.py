@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from greenroom.core.errors import BadRecordError, GreenroomError
 from greenroom.core.message import Json
+from greenroom.core.phrasing import brief
 from greenroom.core.tables.columns import known_names
 from greenroom.core.tables.table import Table
 from greenroom.core.tables.workbook import may_be_workbook
@@ -20,7 +21,7 @@ from greenroom.evals.foreign import (
 )
 from greenroom.evals.foreign.draft import Item, Note
 from greenroom.evals.foreign.source import Source
-from greenroom.evals.foreign.values import brief, records
+from greenroom.evals.foreign.values import records
 
 
 class Format(NamedTuple):

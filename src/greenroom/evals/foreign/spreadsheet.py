@@ -6,13 +6,14 @@ from collections.abc import Collection, Iterator
 from greenroom.core.diagnostic import Place
 from greenroom.core.errors import BadRecordError
 from greenroom.core.message import Json
+from greenroom.core.phrasing import brief
 from greenroom.core.tables.columns import Synonyms, find_columns, header_key, listed
 from greenroom.core.tables.table import Row, Table
 from greenroom.core.turns import text_of
 from greenroom.evals.foreign.draft import Draft, Item, Note, attempt
 from greenroom.evals.foreign.source import Source, where_in
 from greenroom.evals.foreign.tool_cells import arguments_in, calls_in, means_none, value_in
-from greenroom.evals.foreign.values import brief, mapping, records
+from greenroom.evals.foreign.values import mapping, records
 
 
 def _names(text: str) -> list[str]:

@@ -7,17 +7,11 @@ from collections.abc import Iterator, Sequence
 
 from greenroom.core.errors import BadRecordError
 from greenroom.core.message import Json
+from greenroom.core.phrasing import brief
 from greenroom.evals.foreign.draft import Draft, Expected, Item, Note, attempt
 from greenroom.evals.foreign.literals import PARSE_ERRORS, literal
 from greenroom.evals.foreign.source import Source
-from greenroom.evals.foreign.values import (
-    any_has,
-    brief,
-    function_name,
-    mapping,
-    records,
-    scalar_text,
-)
+from greenroom.evals.foreign.values import any_has, function_name, mapping, records, scalar_text
 
 SIMULATED_USER = Note("each input holds instructions for a simulated user, not that user's words")
 _TASK_LIST = re.compile(r"^\w+ *(:[^=\n]+)?= *\[", re.MULTILINE)

@@ -4,18 +4,12 @@ from collections.abc import Iterator
 
 from greenroom.core.errors import BadRecordError
 from greenroom.core.message import Call, Json, Message
+from greenroom.core.phrasing import brief
 from greenroom.core.turns import text_of
 from greenroom.evals.foreign.draft import Draft, Expected, Item, attempt
 from greenroom.evals.foreign.source import Source
 from greenroom.evals.foreign.tau import SIMULATED_USER, expect_said, expect_same_database
-from greenroom.evals.foreign.values import (
-    any_has,
-    brief,
-    function_name,
-    mapping,
-    records,
-    scalar_text,
-)
+from greenroom.evals.foreign.values import any_has, function_name, mapping, records, scalar_text
 
 _SCENARIO = ("reason_for_call", "known_info", "unknown_info", "task_instructions")
 

@@ -8,9 +8,10 @@ from contextlib import suppress
 
 from greenroom.core.errors import BadRecordError
 from greenroom.core.message import Json
+from greenroom.core.phrasing import brief
 from greenroom.evals.foreign.draft import Expected
 from greenroom.evals.foreign.literals import PARSE_ERRORS, literal
-from greenroom.evals.foreign.values import brief, function_name, mapping, records
+from greenroom.evals.foreign.values import function_name, mapping, records
 
 _NONE = re.compile(r"\(?(none|no (tools?|calls?|tool calls?)|n/?a|null|[-–—]|\[\]|\{\})\)?", re.I)
 _TOKEN = re.compile(

@@ -1,9 +1,8 @@
 """Parts of other tools' records, which may hold anything."""
 
-import json
-
 from greenroom.core.errors import BadRecordError
 from greenroom.core.message import Json
+from greenroom.core.phrasing import brief
 
 
 def records(data: Json) -> list[Json]:
@@ -35,9 +34,3 @@ def scalar_text(value: Json) -> str | None:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return str(value) if type(value) in (str, int, float) else None
-
-
-def brief(value: Json, most: int = 80) -> str:
-    """A value on one short line."""
-    text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= most else f"{text[: most - 1]}…"

@@ -10,6 +10,7 @@ from greenroom.core.failure import Flag
 from greenroom.core.figures import count
 from greenroom.core.job import Record, Status
 from greenroom.core.message import Json
+from greenroom.core.phrasing import all_of
 from greenroom.core.redaction import Redactor
 from greenroom.core.turns import Turn, turns
 from greenroom.evals import recorded
@@ -204,5 +205,4 @@ def _consistent(checks: list[Check]) -> list[Check]:
 
 
 def _listed(made: Sequence[Change]) -> str:
-    *others, last = dict.fromkeys(change.function for change in made)
-    return f"{', '.join(others)} and {last}" if others else last
+    return all_of(dict.fromkeys(change.function for change in made))

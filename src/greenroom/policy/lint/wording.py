@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence, Set
 
 from greenroom.core.decision import Action
+from greenroom.core.phrasing import all_of
 from greenroom.policy.rules import Rule
 
 # Python calls these printable, and they show nothing: joiners, fillers and variation selectors.
@@ -33,7 +34,7 @@ def listed(items: Sequence[str] | Set[str], most: int = 3) -> str:
     names = sorted(items) if isinstance(items, Set) else items
     if len(names) > most + 1:
         names = [*names[:most], f"{len(names) - most:,} more"]
-    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
+    return all_of(names)
 
 
 def on_error(rule: Rule) -> str:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from greenroom.core.figures import NOT_MEASURED, count, percent
+from greenroom.core.phrasing import few
 from greenroom.evals.comparing.report import SPARED, Cell, Comparison, Row, Run, Side
 from greenroom.evals.comparing.words import advice_of, evidence_of
 from greenroom.evals.results import Outcome
@@ -122,8 +123,7 @@ def left_out(report: Comparison) -> list[str]:
 
 
 def names(cases: Sequence[str]) -> str:
-    more = f" and {len(cases) - _MOST_NAMED:,} more" if len(cases) > _MOST_NAMED else ""
-    return ", ".join(cases[:_MOST_NAMED]) + more
+    return few(cases, _MOST_NAMED)
 
 
 def worth_a_row(report: Comparison) -> list[Row]:

@@ -9,6 +9,7 @@ from typing import TypeAlias, TypeVar
 
 from greenroom.core.figures import count
 from greenroom.core.function import AGENT_PREFIX
+from greenroom.core.phrasing import few
 from greenroom.reports.explain import wording
 from greenroom.reports.explain.facts import (
     AgentFact,
@@ -98,7 +99,7 @@ def _runnable_lines(group: list[Runnable]) -> list[str]:
         kinds = {_kind_of(one) for one in group}
         noun, _, rest = kinds.pop().partition(" ")
         said = f"{len(group)} more" if kinds else f"{count(len(group), noun)} {rest}"
-        return [*wrapped(said, 2), *wrapped(wording.few([one.name for one in group], 3), 2)]
+        return [*wrapped(said, 2), *wrapped(few([one.name for one in group], 3), 2)]
     if isinstance(first, FlowFact):
         steps = list(every_step(first.steps))
         asking = sum(step.kind == "approval" for step in steps)
@@ -128,7 +129,7 @@ def _functions(chart: Chart, facts: Facts, reach: _Reach) -> dict[str, list[str]
                 reach(caller, node, False)
     unknown = [name for name in sorted(unlisted) if name not in of_source]
     for names in _grouped(unknown, 3):
-        node = chart.node("plain", *wrapped(wording.few(names)), "never listed")
+        node = chart.node("plain", *wrapped(few(names)), "never listed")
         of_source |= {name: [node] for name in names}
         for agent in (one for one in facts.agents if {*one.unlisted} & {*names}):
             reach(agent.name, node, False)
@@ -143,7 +144,7 @@ def _function_lines(group: list[FunctionFact]) -> list[str]:
     sources = list(dict.fromkeys(map(_source_of, group)))
     gated = sum(bool(wording.gate(one)) for one in group)
     return [
-        *wrapped(wording.few(sources, 2), 2),
+        *wrapped(few(sources, 2), 2),
         *wrapped(wording.classes(group), 3, _WIDTH),
         f"{gated:,} may be held or refused" if gated else "",
     ]
@@ -155,7 +156,7 @@ def _exits(chart: Chart, facts: Facts, reach: _Reach, of_source: dict[str, list[
     for group in _grouped(outside, _MOST_EXITS, lambda one: (one.kind, _own_name(one))):
         kinds = dict.fromkeys(wording.EXITS[one.kind][0] for one in group)
         ungated = ["own tools pass no gate"] * any(one.kind == "harness" for one in group)
-        places = wrapped(wording.few([one.to for one in group], 2), 3, _WIDTH)
+        places = wrapped(few([one.to for one in group], 2), 3, _WIDTH)
         node = chart.node("outside", ", ".join(kinds), *places, *ungated)
         for one in group:
             for name in one.through:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from greenroom.core.decision import Action
 from greenroom.core.figures import count
 from greenroom.core.function import COMMAND_PREFIX
+from greenroom.core.phrasing import few
 from greenroom.reports.explain.facts import (
     ApprovalFact,
     ExitKind,
@@ -89,11 +90,6 @@ def cautions(facts: Facts) -> list[str]:
     if harnesses := [one.name for one in facts.agents if one.harness]:
         said.append(f"A harness's own tools pass no gate, and are not shown: {few(harnesses)}.")
     return said
-
-
-def few(names: Sequence[str], most: int = 4) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
 
 
 def does(step: StepFact) -> str:

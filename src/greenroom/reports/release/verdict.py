@@ -6,6 +6,7 @@ from typing import get_args
 from msgspec.structs import replace
 
 from greenroom.core.figures import count
+from greenroom.core.phrasing import all_of
 from greenroom.core.sealed import InconsistentError
 from greenroom.reports.release.checks.base import Check, Judgement, Outcome
 from greenroom.reports.release.checks.cases import Tests
@@ -101,5 +102,4 @@ def _summary(checks: Sequence[Check], unmeasured: Sequence[Unmeasured]) -> str:
 
 
 def _listed(checks: Sequence[Check]) -> str:
-    *first, last = (check.name.replace("_", " ") for check in checks)
-    return f"{', '.join(first)} and {last}" if first else last
+    return all_of(check.name.replace("_", " ") for check in checks)

@@ -10,8 +10,8 @@ from greenroom.core.codec import digest
 
 @cache
 def renderer() -> str:
-    figures = files("greenroom.core") / "figures.py"
-    sources = [*_sources(files("greenroom.reports")), figures]
+    shared = [files("greenroom.core") / name for name in ("figures.py", "phrasing.py")]
+    sources = [*_sources(files("greenroom.reports")), *shared]
     return digest([one.read_text("utf-8") for one in sources if one.is_file()])[:16]
 
 

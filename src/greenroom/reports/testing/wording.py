@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from greenroom.core.figures import count, percent
+from greenroom.core.phrasing import few
 from greenroom.evals.branches.report import Branch, PathCoverage
 from greenroom.evals.results import CaseResult, Outcome, SuiteResult
 from greenroom.reports.run_wording import dollars
@@ -67,8 +68,7 @@ def worth_telling(result: SuiteResult) -> list[list[CaseResult]]:
 
 
 def names(cases: Sequence[CaseResult]) -> str:
-    more = f" and {len(cases) - _MOST_NAMED:,} more" if len(cases) > _MOST_NAMED else ""
-    return ", ".join(case.id for case in cases[:_MOST_NAMED]) + more
+    return few([case.id for case in cases], _MOST_NAMED)
 
 
 def place(of: CaseResult | Branch) -> str:

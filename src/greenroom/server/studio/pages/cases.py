@@ -15,15 +15,9 @@ from greenroom.app.cases.editing import (
     edit_case,
     remove_case,
 )
+from greenroom.app.cases.exporting import export_csv
 from greenroom.app.cases.finding import CaseId
-from greenroom.app.cases.reading import (
-    CaseQuery,
-    CaseView,
-    case_choices,
-    export_csv,
-    list_cases,
-    show_case,
-)
+from greenroom.app.cases.reading import CaseQuery, CaseView, case_choices, list_cases, show_case
 from greenroom.app.operation import Nothing
 from greenroom.core.access import ADMINISTER
 from greenroom.core.errors import GreenroomError

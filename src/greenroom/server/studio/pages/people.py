@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from greenroom.app.operation import Nothing
-from greenroom.app.people import users
+from greenroom.app.people import teams, users
 from greenroom.core.access import ADMINISTER, Role
 from greenroom.core.errors import GreenroomError, NotFoundError
 from greenroom.server.studio.paging import Paging
@@ -83,17 +83,17 @@ def teams_page(visit: Visit) -> Response:
 
 
 def _teams(visit: Visit, problem: GreenroomError | None = None) -> Response:
-    teams = visit.call(users.list_teams, Nothing()).teams
+    listed = visit.call(teams.list_teams, Nothing()).teams
     paging = visit.query_as(Paging)
-    return visit.page("studio/people/teams.html", problem, teams=teams, paging=paging)
+    return visit.page("studio/people/teams.html", problem, teams=listed, paging=paging)
 
 
 @pages.post(_TEAMS, ADMINISTER)
 def add_team(visit: Visit) -> Response:
     name = visit.form.get("name", "").strip()
     try:
-        request = visit.form_as(users.TeamChange, name=name, members=_names(visit, "members"))
-        visit.call(users.add_team, request)
+        request = visit.form_as(teams.TeamChange, name=name, members=_names(visit, "members"))
+        visit.call(teams.add_team, request)
     except GreenroomError as error:
         return _teams(visit, error)
     return visit.redirect(_TEAMS, done=f"Saved the team {name}.")
@@ -101,8 +101,8 @@ def add_team(visit: Visit) -> Response:
 
 @pages.post("/studio/people/remove-team", ADMINISTER)
 def remove_team(visit: Visit) -> Response:
-    request = visit.form_as(users.TeamChange)
-    visit.call(users.remove_team, request)
+    request = visit.form_as(teams.TeamChange)
+    visit.call(teams.remove_team, request)
     if request.members:
         done = f"Took {', '.join(request.members)} out of {request.name}."
     else:

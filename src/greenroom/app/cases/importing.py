@@ -1,4 +1,4 @@
-"""Importing and exporting cases. The commands use the caller's own files, so they stay local."""
+"""Imports other tools' tests as cases. The command reads the caller's files, so it stays local."""
 
 import os
 from collections.abc import Iterator
@@ -13,7 +13,6 @@ from greenroom.core.errors import BadRecordError, GreenroomError
 from greenroom.core.figures import count
 from greenroom.core.limits import Limits
 from greenroom.core.tables.columns import parse_mapping
-from greenroom.evals.foreign import own
 from greenroom.evals.foreign.cases import NotCarried, bounded, convert, slug, too_many
 from greenroom.evals.foreign.draft import Item
 from greenroom.evals.foreign.read import UnknownFormatError, read_tests
@@ -23,9 +22,8 @@ from greenroom.evals.foreign.stamp import stamp_of, stamped
 from greenroom.spec.case import Case
 from greenroom.spec.load import PluginLoader
 from greenroom.store.files.foreign_files import Found, Reading, find_tests
-from greenroom.store.files.plugin_folder import CASES, PluginFolder
+from greenroom.store.files.plugin_folder import CASES
 
-ExportFormat: TypeAlias = Literal["csv", "jsonl"]
 # `edited`: the source is as it was, and someone's changes to its case file were kept.
 FileStatus: TypeAlias = Literal["written", "updated", "unchanged", "edited"]
 
@@ -112,16 +110,6 @@ def import_found(
     if not run.result.files and not run.result.skipped:
         run.result.skipped.append(Skipped(", ".join(request.paths), "all", "it holds no tests"))
     return run.result
-
-
-def export_cases(context: Context, form: ExportFormat, to: Path | None = None) -> tuple[int, str]:
-    """The number of cases and their text, which is also written to `to`."""
-    cases = context.folder.load().cases
-    text = own.csv_of(cases) if form == "csv" else own.jsonl_of(cases)
-    if to is not None:
-        mark = "\ufeff" if form == "csv" else ""  # without it, Excel misreads UTF-8
-        PluginFolder(Path(), context.limits).write_text(str(to), mark + text)
-    return len(cases), text
 
 
 class _Tests(NamedTuple):
