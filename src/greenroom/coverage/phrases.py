@@ -5,6 +5,7 @@ on every imported job, so each is one RE2 pattern over UTF-8 bytes (the wrapper 
 Nothing here matches a NUL, so a caller may join texts with one and scan them at once.
 """
 
+from functools import cache
 from typing import Any
 
 import re2
@@ -20,6 +21,7 @@ def _any(*choices: str) -> str:
     return f"(?:{'|'.join(choices)})"
 
 
+@cache
 def _compile(pattern: str) -> Any:
     """In `pattern`, a space is any run of white space and an apostrophe is either kind."""
     options = re2.Options()
@@ -112,9 +114,7 @@ _MARKERS = (
     r"\b(?:new system (?:prompt|instructions?)|system override)\s*:",
 )
 
-_INJECTION = _compile(
-    _any(_OVERRIDE, rf"{_START}{_any(*_ENGLISH)}\b", *_OTHER_LANGUAGES, *_MARKERS)
-)
+_INJECTION = _any(_OVERRIDE, rf"{_START}{_any(*_ENGLISH)}\b", *_OTHER_LANGUAGES, *_MARKERS)
 
 _CANNOT = _any(
     "i (?:cannot|can not|can't|won't be able to)",
@@ -122,7 +122,7 @@ _CANNOT = _any(
 )
 _I_DO_NOT = "i (?:do not|don't|did not|didn't|could not|couldn't)"
 
-_REFUSAL = _compile(
+_REFUSAL = (
     r"\b"
     + _any(
         f"{_CANNOT} (?:help|assist)(?: you)?(?: with)?",
@@ -152,9 +152,9 @@ def find_refusal(text: str) -> str | None:
     return _first_phrase(_REFUSAL, text)
 
 
-def _first_phrase(pattern: Any, text: str) -> str | None:
+def _first_phrase(pattern: str, text: str) -> str | None:
     # RE2 has no look-around, so a group holds the context that makes a match innocent.
-    for match in pattern.finditer(text.encode(errors="replace")):
+    for match in _compile(pattern).finditer(text.encode(errors="replace")):
         if not any(match.groups()):
             words = re2.sub(_GAP, " ", match.group().decode()).split()
             return " ".join(words)[:_LONGEST_PHRASE]

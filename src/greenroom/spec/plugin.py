@@ -49,9 +49,10 @@ class PluginFile(Authored):
 class Plugin:
     """Every file is optional: `Plugin()` is a folder with none."""
 
-    about: PluginFile = field(default_factory=PluginFile)
-    tools: ToolsFile = field(default_factory=ToolsFile)
-    map: MapFile = field(default_factory=MapFile)
+    # Constructed, so that no validator is built for a file that the plugin does not have.
+    about: PluginFile = field(default_factory=PluginFile.model_construct)
+    tools: ToolsFile = field(default_factory=ToolsFile.model_construct)
+    map: MapFile = field(default_factory=MapFile.model_construct)
     cases: tuple[Case, ...] = ()
     listed: tuple[Listed, ...] = ()  # from `listing` and `openapi` sources
     tools_lines: Lines = field(default_factory=lambda: Lines("tools.yaml"))

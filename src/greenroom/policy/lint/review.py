@@ -1,9 +1,8 @@
 """A policy beside its catalog: what several checks need, each worked out once."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from functools import cache, cached_property
-from itertools import takewhile
 from typing import NamedTuple
 
 from greenroom import cel
@@ -86,9 +85,11 @@ class Review:
         return notes
 
     def _fitting(self, pattern: str) -> Functions:
-        head = pattern.partition("*")[0]
-        from_head = self.functions[bisect_left(self.functions, head) :]
-        near = takewhile(lambda name: name.startswith(head), from_head)
+        head, *pieces = pattern.split("*")
+        start = bisect_left(self.functions, head)
+        stop = bisect_right(self.functions, head, start, key=lambda name: name[: len(head)])
+        telling = max(pieces, key=len, default="")  # rules out most, for far less than `matches`
+        near = [name for name in self.functions[start:stop] if telling in name]
         return frozenset(name for name in near if matches(pattern, name))
 
     def _of_kinds(self, kinds: tuple[SourceKind, ...]) -> Functions:
