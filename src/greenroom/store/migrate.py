@@ -1,8 +1,9 @@
 """Brings a database to this version's schema."""
 
+from functools import cache
 from pathlib import Path
 
-from sqlalchemy import Connection, inspect, text
+from sqlalchemy import Connection, ExecutableDDLElement, create_mock_engine, inspect, text
 
 from greenroom.core.errors import GreenroomError
 from greenroom.store.schema import REVISION, metadata
@@ -25,11 +26,28 @@ def prepare(connection: Connection, name: str) -> None:
         fix = "point GREENROOM_DB at a new file or database"
         raise GreenroomError.of("not-a-store", f"{name} is another program's database", fix)
     else:
-        metadata.create_all(connection)
+        _create_tables(connection)
         connection.execute(
             text("CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY)")
         )
         connection.execute(text("INSERT INTO alembic_version VALUES (:now)"), {"now": REVISION})
+
+
+def _create_tables(connection: Connection) -> None:
+    if connection.dialect.name == "sqlite":
+        for statement in _sqlite_schema():
+            connection.connection.cursor().execute(statement)
+    else:
+        metadata.create_all(connection, checkfirst=False)
+
+
+@cache
+def _sqlite_schema() -> list[str]:
+    """Compiled once, since each set of trace files that is read gets a store of its own."""
+    statements: list[ExecutableDDLElement] = []
+    recorder = create_mock_engine("sqlite://", lambda statement, *_: statements.append(statement))
+    metadata.create_all(recorder, checkfirst=False)
+    return [str(statement.compile(dialect=recorder.dialect)) for statement in statements]
 
 
 def upgrade(connection: Connection, name: str) -> None:

@@ -5,11 +5,14 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Self
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, exc
-from sqlalchemy.pool import ConnectionPoolEntry, StaticPool
+from sqlalchemy import URL, Connection, Dialect, Engine, create_engine, event, exc
+from sqlalchemy.pool import ConnectionPoolEntry, NullPool, StaticPool
+from sqlalchemy.sql.compiler import Compiled
+from sqlalchemy.util import LRUCache
 
 from greenroom.core.errors import UnavailableError
 from greenroom.store import migrate
@@ -25,12 +28,16 @@ _FIXES = {
     "SQLITE_CANTOPEN": "check that you may write to it and to its folder",
     "SQLITE_IOERR": "check the disk and its free space",
 }
+_COMPILED: LRUCache[object, Compiled] = LRUCache(1000)
 
 
 class SqliteBackend:
     connections_made = 0  # to a server
 
     def __init__(self, engine: Engine, name: str) -> None:
+        # A query is compiled once for all stores. The dialect is part of that cache's key.
+        engine.dialect = _shared_dialect()
+        engine.update_execution_options(compiled_cache=_COMPILED)
         self._engine = engine
         self.name = name
         self._writer = threading.Lock()  # threads queue here; SQLite would have them poll
@@ -93,6 +100,13 @@ class SqliteBackend:
                 cursor.execute(f"PRAGMA synchronous = {'FULL' if flush else 'NORMAL'}")
             cursor.execute(begin)
             yield connection
+
+
+@cache
+def _shared_dialect() -> Dialect:
+    engine = create_engine("sqlite://", poolclass=NullPool)
+    with engine.connect():  # from which it learns SQLite's version
+        return engine.dialect
 
 
 @contextmanager
