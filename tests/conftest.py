@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from pathlib import Path
@@ -12,6 +13,9 @@ settings.load_profile("seeded")
 
 # A shell's background command ignores Ctrl-C, and the tests' children would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# As the command sets it. With Python's own threshold, much of a run is spent collecting.
+gc.set_threshold(200_000)
 
 pytest_plugins = ["tests.server_fixtures"]
 
@@ -33,6 +37,10 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.nodeid.startswith(SLOW) or "browser" in item.fixturenames:
             item.add_marker("slow")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # what was imported stays
 
 
 @pytest.fixture(scope="session")
