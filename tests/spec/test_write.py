@@ -13,6 +13,7 @@ from greenroom.spec.map import CapabilitySpec, Failures, MapFile, MoneyField, is
 from greenroom.spec.starter import map_starter, tools_starter
 from greenroom.spec.tools import FunctionSpec, ToolsFile
 from greenroom.spec.write import dump_cases
+from greenroom.spec.yaml import emit
 from tests.evals.foreign.samples import cases_of, converted
 
 AWKWARD = [
@@ -35,7 +36,7 @@ def load(kind, text):
 
 
 def assert_read_back(cases, comment=""):
-    text = dump_cases(cases, comment)
+    text = emit.comment(comment) + dump_cases(cases)
     assert list(load("cases", text).cases) == cases
     assert [Case.model_validate(case) for case in yaml.safe_load(text)] == cases
 
@@ -53,7 +54,7 @@ def test_cases_are_written_in_the_order_that_people_read_them():
         "id": "refund",
     }
     cases = [Case.model_validate(kept), Case(id="open")]
-    assert dump_cases(cases, "Kept from\na job").splitlines() == [
+    assert (emit.comment("Kept from\na job") + dump_cases(cases)).splitlines() == [
         "# Kept from",
         "# a job",
         "- id: refund",
@@ -108,7 +109,7 @@ def test_half_a_surrogate_pair_is_written_as_a_replacement_character():
 def test_starters_with_nothing_to_say_load_as_no_file_would():
     assert load("tools", tools_starter([])).tools == ToolsFile()
     assert load("map", map_starter([], {}, [])).map == MapFile()
-    assert load("cases", dump_cases([], "none")).cases == ()
+    assert load("cases", dump_cases([])).cases == ()
 
 
 def test_the_tools_starter_gives_each_function_a_line_and_marks_guesses():

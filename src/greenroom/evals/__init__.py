@@ -1,1 +1,1 @@
-"""Makes cases from jobs."""
+"""Cases: keeping and importing them, running and judging them, and comparing two sides."""

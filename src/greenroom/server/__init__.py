@@ -1,1 +1,1 @@
-"""The edge: the OTLP receiver, the JSON API and the studio."""
+"""The edge: the OTLP receiver, the JSON API, the routes of both gates, and the studio."""

@@ -1,1 +1,1 @@
-"""What people write (tools, map, cases), typed and with line numbers. Pure."""
+"""What people write (agents, flows, cases, tools, map, policy), typed, with line numbers. Pure."""

@@ -19,6 +19,7 @@ from pydantic import (
 from greenroom.core.diagnostic import did_you_mean
 from greenroom.spec.base import Authored, MistakeError, Names, OneOrMore
 from greenroom.spec.json_schema import Schema
+from greenroom.spec.patterns import compiled_or_mistake
 
 _ARGUMENT_PATH = re.compile(r"[^.\[\]]+(\[\])*(\.[^.\[\]]+(\[\])*)*")
 _FILE_AND_FUNCTION = re.compile(r"[^/\\:][^\\:]*\.py:[^\W\d]\w*")
@@ -27,17 +28,8 @@ _FILE_AND_FUNCTION = re.compile(r"[^/\\:][^\\:]*\.py:[^\W\d]\w*")
 @lru_cache(maxsize=1024)
 def compiled_pattern(pattern: str) -> Any:
     """Raises `MistakeError`."""
-    import re2  # slow to import, and few checks need it
-
-    options = re2.Options()
-    options.log_errors = False
-    try:
-        return re2.compile(pattern, options)
-    except re2.error as error:
-        reason = error.args[0]
-        reason = reason.decode(errors="replace") if isinstance(reason, bytes) else reason
-        fix = "write it in RE2's syntax, which has no look-around and no back-references"
-        raise MistakeError("bad-value", f"this is no pattern: {reason}", fix) from None
+    fix = "write it in RE2's syntax, which has no look-around and no back-references"
+    return compiled_or_mistake(pattern, fix)
 
 
 def _pattern(pattern: str) -> str:

@@ -16,6 +16,7 @@ from pydantic import (
 from greenroom import cel
 from greenroom.spec.base import Authored, KeyPath, MistakeError, MistakesError
 from greenroom.spec.flow.fields import Arguments, Condition, Name, Variable
+from greenroom.spec.patterns import compiled_or_mistake
 from greenroom.spec.templates import Template
 
 _OTHER_WORDS = {
@@ -31,17 +32,8 @@ _Known: TypeAlias = dict[str, cel.Type]
 
 @lru_cache(maxsize=256)
 def compiled(pattern: str) -> Any:
-    import re2  # slow to import, and most agents have no script
-
-    options = re2.Options()
-    options.log_errors, options.case_sensitive, options.dot_nl = False, False, True
-    try:
-        return re2.compile(pattern, options)
-    except re2.error as error:
-        reason = error.args[0]
-        reason = reason.decode(errors="replace") if isinstance(reason, bytes) else reason
-        fix = "write it in RE2's syntax, with \\ before a bracket that stands for itself"
-        raise MistakeError("bad-value", f"this is no pattern: {reason}", fix) from None
+    fix = "write it in RE2's syntax, with \\ before a bracket that stands for itself"
+    return compiled_or_mistake(pattern, fix, loose=True)
 
 
 def _pattern(pattern: str) -> str:

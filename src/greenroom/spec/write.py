@@ -11,12 +11,12 @@ _KEY_ORDER = ("id", "description", "agent", "flow", "from", "history", "input", 
 STAGED = ("tools", "approvals", "answers")
 
 
-def dump_cases(cases: Sequence[Case], comment: str = "") -> str:
-    """A list of cases under a comment. Keys that hold their default are left out, bar `checks`.
+def dump_cases(cases: Sequence[Case]) -> str:
+    """A list of cases. Keys that hold their default are left out, bar `checks`.
 
     Half a surrogate pair, which no UTF-8 file can hold, is written as U+FFFD.
     """
-    return emit.comment(comment) + "\n".join(emit.block([_as_data(case)]) for case in cases)
+    return "\n".join(emit.block([_as_data(case)]) for case in cases)
 
 
 def _as_data(case: Case) -> dict[str, Any]:

@@ -1,11 +1,9 @@
 """Builds the flows of a folder, which needs no store and no tenant."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 from msgspec import Struct
 
-from greenroom.app.building.packages import write_package
 from greenroom.authoring.build import Builder, QualityReport, unbuilt
 from greenroom.authoring.build.checks import Check
 from greenroom.authoring.build.literals import masked
@@ -25,19 +23,15 @@ def build_from_folder(
     folder: PluginFolder,
     limits: Limits,
     flow: str,
-    out: Path | None = None,
     *,
     checks: Mapping[str, Check] | None = None,
     draw: bool = True,
 ) -> Built:
     """Files that do not load, or lack the flow, give a report with `build:error`."""
     try:
-        built = built_by(Builder(program_to_build(folder, limits)), flow, checks, draw=draw)
+        return built_by(Builder(program_to_build(folder, limits)), flow, checks, draw=draw)
     except GreenroomError as error:
-        built = not_built(flow, error)
-    if out is not None:
-        write_package(out, built.files)
-    return built
+        return not_built(flow, error)
 
 
 def built_by(

@@ -7,7 +7,7 @@ from msgspec import Struct
 from greenroom.app.changes.installs import held_placement
 from greenroom.app.context import Context
 from greenroom.app.operation import Name, Request, operation
-from greenroom.app.plugins.gate import Judged, judge
+from greenroom.app.plugins.gate.judging import Judged, judge
 from greenroom.app.plugins.placing import Placement, put_in_place, refuse_if_overtaken
 from greenroom.app.plugins.report import GateReport, Install, installs_of
 from greenroom.app.plugins.saving import Note, save_snapshot, to_save

@@ -7,7 +7,7 @@ from typing import Literal, TypeVar
 
 from greenroom.app.context import Context
 from greenroom.app.operation import without_quotes
-from greenroom.app.plugins.gate_cases import Replayed, kind_of
+from greenroom.app.plugins.gate.cases import Replayed, kind_of
 from greenroom.app.plugins.versions import Opened, context_of
 from greenroom.app.policy.drafts import Draft
 from greenroom.app.releasing import of_comparison, of_plugin, of_policy, of_scorecard, of_traffic

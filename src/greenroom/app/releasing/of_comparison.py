@@ -7,7 +7,7 @@ from greenroom.app.comparing.cases import comparable
 from greenroom.app.comparing.drafts import version_of
 from greenroom.app.comparing.gating import compare_for_gate
 from greenroom.app.context import Context
-from greenroom.app.plugins.gate_comparing import stored_comparisons
+from greenroom.app.plugins.gate.comparing import stored_comparisons
 from greenroom.app.plugins.versions import Opened
 from greenroom.app.releasing.inputs import settings_of
 from greenroom.evals.comparing.report import Cell, Comparison, Run

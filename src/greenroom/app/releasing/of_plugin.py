@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable
 from typing import cast
 
 from greenroom.app.context import Context
-from greenroom.app.plugins.gate_cases import RUNS_ELSEWHERE, Replayed, kind_of, replay_cases
-from greenroom.app.plugins.gate_files import check_files, check_sources, findings_of
+from greenroom.app.plugins.gate.cases import RUNS_ELSEWHERE, Replayed, kind_of, replay_cases
+from greenroom.app.plugins.gate.files import check_files, check_sources, findings_of
 from greenroom.app.plugins.report import Finding
 from greenroom.app.plugins.versions import Opened, context_of, opened_files
 from greenroom.app.testing.branches import branches_of

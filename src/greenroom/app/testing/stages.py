@@ -71,7 +71,7 @@ class Stages:
         started elsewhere."""
         self.program, self._context = program, context
         self._name = context.folder.name_of(program.plugin)
-        self.policy, self.policy_file = policy_for_tests(context)
+        self.policy, _ = policy_for_tests(context)
         self._decider = Decider(self.policy)
         self.obey(tenants_policy or Policy())
         files = {**with_imports(python_files, context.folder.read_text), **program.files}

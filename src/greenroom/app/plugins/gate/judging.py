@@ -4,16 +4,16 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from greenroom.app.context import Context
-from greenroom.app.plugins.gate_build import check_build, loosened
-from greenroom.app.plugins.gate_cases import judge_cases, replay_cases
-from greenroom.app.plugins.gate_comparing import (
+from greenroom.app.plugins.gate.build import check_build, loosened
+from greenroom.app.plugins.gate.cases import judge_cases, replay_cases
+from greenroom.app.plugins.gate.comparing import (
     Compared,
     compare_live,
     compared_before,
     not_compared,
 )
-from greenroom.app.plugins.gate_coverage import path_coverage, quality_coverage
-from greenroom.app.plugins.gate_files import check_files, check_sources
+from greenroom.app.plugins.gate.coverage import path_coverage, quality_coverage
+from greenroom.app.plugins.gate.files import check_files, check_sources
 from greenroom.app.plugins.report import GateReport
 from greenroom.app.plugins.versions import Opened, context_of, opened, opened_files
 from greenroom.spec.install_gate import GateComparison, InstallGate

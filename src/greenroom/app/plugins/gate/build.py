@@ -1,6 +1,6 @@
 """The gate's check that each flow builds."""
 
-from greenroom.app.plugins.gate_files import findings_of
+from greenroom.app.plugins.gate.files import findings_of
 from greenroom.app.plugins.report import GateCheck
 from greenroom.authoring.build import Builder
 from greenroom.core.figures import count

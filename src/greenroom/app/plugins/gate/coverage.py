@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from greenroom.app.commands import Commands
 from greenroom.app.context import Context
-from greenroom.app.plugins.gate_cases import Replayed
+from greenroom.app.plugins.gate.cases import Replayed
 from greenroom.app.plugins.report import CheckName, Finding, GateCheck
 from greenroom.app.selection import Selection
 from greenroom.core.diagnostic import Place

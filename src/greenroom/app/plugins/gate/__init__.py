@@ -1,0 +1,1 @@
+"""The install gate: what a revision must show before it runs."""
