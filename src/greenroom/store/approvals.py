@@ -3,11 +3,11 @@
 from collections.abc import Callable, Collection
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, func, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, func, select, update
 
 from greenroom.core.approval import Answer, Approval
 from greenroom.core.codec import encoded
-from greenroom.store.database import insert_rows
+from greenroom.store.database import Prepared, insert_rows
 from greenroom.store.schema import approvals
 
 
@@ -23,6 +23,15 @@ class _Audience(msgspec.Struct, frozen=True, gc=False):
 _decode = msgspec.json.Decoder(Approval).decode
 _decode_audience = msgspec.json.Decoder(_Audience).decode
 _IS_PENDING = approvals.c.status == Answer.PENDING.value
+_BODIES = select(approvals.c.body)
+_OF_JOB = Prepared(_BODIES.where(approvals.c.job == bindparam("job")))
+_PENDING_OF_JOB = Prepared(
+    _BODIES.where(_IS_PENDING, approvals.c.job == bindparam("job")).order_by(approvals.c.created_at)
+)
+_STARTING = Prepared(
+    _BODIES.where(approvals.c.id.between(bindparam("first"), bindparam("last"))).limit(2)
+)
+_OVERDUE = Prepared(_BODIES.where(approvals.c.wake_at <= bindparam("now")).limit(bindparam("most")))
 
 
 def add_approval(connection: Connection, one: Approval) -> None:
@@ -45,25 +54,26 @@ def use_approval(connection: Connection, approval_id: str) -> bool:
     return connection.execute(unused.values(used=True)).rowcount == 1
 
 
-def _matching(
-    connection: Connection, *where: ColumnElement[bool], most: int | None
-) -> list[Approval]:
-    query = select(approvals.c.body).where(*where).limit(most)
-    return [_decode(body) for body in connection.scalars(query)]
+def _found(query: Prepared, connection: Connection, **values: object) -> list[Approval]:
+    return [_decode(body) for (body,) in query(connection, **values).fetchall()]
 
 
 def approvals_of(connection: Connection, job: str) -> list[Approval]:
-    found = _matching(connection, approvals.c.job == job, most=None)
-    return sorted(found, key=lambda one: one.created_at)
+    return sorted(_found(_OF_JOB, connection, job=job), key=lambda one: one.created_at)
+
+
+def pending_of(connection: Connection, job: str) -> list[Approval]:
+    """The oldest first."""
+    return _found(_PENDING_OF_JOB, connection, job=job)
 
 
 def starting_with(connection: Connection, prefix: str) -> list[Approval]:
     """Two at most."""
-    return _matching(connection, approvals.c.id.between(prefix, f"{prefix}~"), most=2)
+    return _found(_STARTING, connection, first=prefix, last=f"{prefix}~")
 
 
 def overdue(connection: Connection, now: int, most: int) -> list[Approval]:
-    return _matching(connection, approvals.c.wake_at <= now, most=most)
+    return _found(_OVERDUE, connection, now=now, most=most)
 
 
 def count_pending(connection: Connection) -> int:

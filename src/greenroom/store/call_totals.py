@@ -8,11 +8,14 @@ from sqlalchemy import Connection, delete, func, select
 
 from greenroom.core.function import ToolSchema
 from greenroom.core.job import Job, StepKind
-from greenroom.store.database import in_chunks, insert_rows
+from greenroom.store.database import ByKeys, in_chunks, insert_rows
 from greenroom.store.schema import call_totals, jobs, offered_functions, traffic
 
 _decode_job = msgspec.json.Decoder(Job).decode
 _decode_tool = msgspec.json.Decoder(ToolSchema).decode
+_SHAPES = ByKeys(select(jobs.c.shape).join(traffic, traffic.c.job == jobs.c.number), jobs.c.number)
+_STORED = ByKeys(select(call_totals), call_totals.c.name)
+_FORGET = ByKeys(delete(call_totals), call_totals.c.name)
 
 
 class Totals(NamedTuple):
@@ -28,10 +31,7 @@ def add(connection: Connection, added: Iterable[Job]) -> None:
 
 def withdraw(connection: Connection, numbers: list[int]) -> None:
     """Call this while the jobs are still stored."""
-    query = select(jobs.c.shape).join(traffic, traffic.c.job == jobs.c.number)
-    for chunk in in_chunks(numbers):
-        shapes = connection.scalars(query.where(jobs.c.number.in_(chunk)))
-        _apply(connection, map(_decode_job, shapes), -1)
+    _apply(connection, (_decode_job(shape) for (shape,) in _SHAPES.rows(connection, numbers)), -1)
 
 
 def _apply(connection: Connection, counted: Iterable[Job], sign: int) -> None:
@@ -47,11 +47,9 @@ def _apply(connection: Connection, counted: Iterable[Job], sign: int) -> None:
                 if step.name not in seen:
                     seen.add(step.name)
                     row[2] += sign
-    for chunk in in_chunks(sums):
-        is_changed = call_totals.c.name.in_(chunk)
-        for name, *stored in connection.execute(select(call_totals).where(is_changed)).all():
-            sums[name] = [old + change for old, change in zip(stored, sums[name], strict=True)]
-        connection.execute(delete(call_totals).where(is_changed))
+    for name, *stored in _STORED.rows(connection, sums):
+        sums[name] = [old + change for old, change in zip(stored, sums[name], strict=True)]
+    _FORGET.run(connection, sums)
     insert_rows(connection, call_totals, [(name, *row) for name, row in sums.items() if row[0]])
 
 

@@ -11,9 +11,12 @@ from sqlalchemy import Connection, bindparam, delete, select, update
 from greenroom.core.codec import digest
 from greenroom.core.job import Job
 from greenroom.coverage.traffic import CONVERSATION_GAP, joined
-from greenroom.store.database import in_chunks, insert_rows
+from greenroom.store.database import ByKeys, in_chunks, insert_rows
 from greenroom.store.interned import SIGNATURES
 from greenroom.store.schema import conversations, traffic
+
+_CONVERSATION_OF = ByKeys(select(traffic.c.conversation), traffic.c.job)
+_IN_THREAD = ByKeys(select(conversations), conversations.c.thread)
 
 
 @dataclass(slots=True)
@@ -45,10 +48,7 @@ def withdraw(connection: Connection, numbers: Iterable[int]) -> list[Stretch]:
     """Takes jobs out of the traffic. Returns the other jobs of their conversations, which are
     taken out too and must be added again, since what is left may fall apart."""
     gone = set(numbers)
-    touched: set[int] = set()
-    for chunk in in_chunks(gone):
-        query = select(traffic.c.conversation).where(traffic.c.job.in_(chunk))
-        touched.update(connection.scalars(query))
+    touched = {conversation for (conversation,) in _CONVERSATION_OF.rows(connection, gone)}
     others = []
     for chunk in in_chunks(touched):
         members = (
@@ -77,11 +77,8 @@ def add(connection: Connection, jobs: list[Stretch]) -> None:
             groups.append([job])
         else:
             threads.setdefault(job.thread, []).append(job)
-    for chunk in in_chunks(threads):
-        for row in connection.execute(
-            select(conversations).where(conversations.c.thread.in_(chunk))
-        ):
-            threads[row.thread].append(Stretch(*row, is_stored=True))
+    for row in _IN_THREAD.rows(connection, threads):
+        threads[row[-1]].append(Stretch(*row, is_stored=True))
     for stretches in threads.values():
         groups += [group for group in _connected(stretches) if not all(s.is_stored for s in group)]
     _write(connection, groups)

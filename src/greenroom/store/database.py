@@ -7,7 +7,16 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from sqlalchemy import ClauseElement, Connection, Dialect, Table
+from sqlalchemy import (
+    ClauseElement,
+    ColumnElement,
+    Connection,
+    Delete,
+    Dialect,
+    Select,
+    Table,
+    bindparam,
+)
 from sqlalchemy.engine.interfaces import DBAPICursor
 from sqlalchemy.sql.compiler import SQLCompiler
 
@@ -120,7 +129,7 @@ def stop_appends(connection: Connection) -> None:
 
 
 class Prepared:
-    """A statement that each step of each job runs, compiled once and run by the driver.
+    """A statement that each job or each step runs, compiled once and run by the driver.
 
     Core would take ten times as long. Values go in and come out as the driver has them.
     """
@@ -140,6 +149,31 @@ class Prepared:
         cursor = connection.connection.cursor()
         cursor.execute(text, given if order is None else [given[name] for name in order])
         return cursor
+
+
+class ByKeys:
+    """A statement on the rows that have some keys: thousands in an import, and mostly one for a
+    job that runs here. Its columns must read the same from the driver as from Core."""
+
+    def __init__(
+        self, statement: Select[*tuple[Any, ...]] | Delete, key: ColumnElement[Any]
+    ) -> None:
+        self._one = Prepared(statement.where(key == bindparam("key")))
+        self._many = statement.where(key.in_(bindparam("keys", expanding=True)))
+
+    def rows(self, connection: Connection, keys: Iterable[object]) -> Iterator[Sequence[Any]]:
+        for chunk in in_chunks(keys):
+            if len(chunk) == 1:
+                yield from self._one(connection, key=chunk[0]).fetchall()
+            else:
+                yield from connection.execute(self._many, {"keys": chunk})
+
+    def run(self, connection: Connection, keys: Iterable[object]) -> None:
+        for chunk in in_chunks(keys):
+            if len(chunk) == 1:
+                self._one(connection, key=chunk[0])
+            else:
+                connection.execute(self._many, {"keys": chunk})
 
 
 @lru_cache(maxsize=256)

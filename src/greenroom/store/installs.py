@@ -1,18 +1,22 @@
 """Each install and rollback. The last one says what runs."""
 
 import msgspec
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, bindparam, insert, select
 
+from greenroom.store.database import Prepared
 from greenroom.store.schema import installs
 
 _NEWEST_FIRST = installs.c.number.desc()
+_LAST = Prepared(select(installs.c.number, installs.c.revision).order_by(_NEWEST_FIRST).limit(1))
+_LISTED = select(installs.c.listings).where(installs.c.revision == bindparam("revision"))
+_LISTED_LAST = Prepared(_LISTED.order_by(_NEWEST_FIRST).limit(1))
+_LISTED_FOR = Prepared(_LISTED.where(installs.c.number == bindparam("number")))
 
 
 def last_install(connection: Connection) -> tuple[int, str] | None:
     """Its number, and its revision."""
-    query = select(installs.c.number, installs.c.revision).order_by(_NEWEST_FIRST).limit(1)
-    row = connection.execute(query).first()
-    return (row.number, row.revision) if row else None
+    rows = _LAST(connection).fetchall()
+    return (rows[0][0], rows[0][1]) if rows else None
 
 
 def add_install(
@@ -32,11 +36,9 @@ def installed_listings(
     connection: Connection, revision: str, number: int | None = None
 ) -> dict[str, bytes] | None:
     """What its sources listed for that install, or for its last. None if it was never installed."""
-    query = select(installs.c.listings).where(installs.c.revision == revision)
-    if number is not None:
-        query = query.where(installs.c.number == number)
-    body = connection.scalar(query.order_by(_NEWEST_FIRST).limit(1))
-    if body is None:
+    query = _LISTED_LAST if number is None else _LISTED_FOR
+    rows = query(connection, revision=revision, number=number).fetchall()
+    if not rows or rows[0][0] is None:
         return None
-    listed = msgspec.json.decode(body, type=dict[str, msgspec.Raw])
+    listed = msgspec.json.decode(rows[0][0], type=dict[str, msgspec.Raw])
     return {name: bytes(one) for name, one in listed.items()}

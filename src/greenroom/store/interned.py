@@ -1,6 +1,7 @@
 """Tables that give each distinct value a number."""
 
 from collections.abc import Hashable, Iterable
+from functools import cache
 from typing import Generic, TypeVar
 
 import msgspec
@@ -10,29 +11,33 @@ from greenroom.core.codec import digest
 from greenroom.coverage.money import Field
 from greenroom.coverage.traffic import Signature
 from greenroom.store import schema
-from greenroom.store.database import in_chunks, insert_rows
+from greenroom.store.database import ByKeys, Prepared, in_chunks, insert_rows
 
 V = TypeVar("V", bound=Hashable)
 
 
+@cache
+def _highest_in(table: Table) -> Prepared:
+    return Prepared(select(func.max(table.c.number)))
+
+
 def next_number(connection: Connection, table: Table) -> int:
     """Safe because a store has one writer at a time."""
-    return (connection.scalar(select(func.max(table.c.number))) or 0) + 1
+    return int(_highest_in(table)(connection).fetchall()[0][0] or 0) + 1
 
 
 class Interned(Generic[V]):
     def __init__(self, table: Table, decoder: msgspec.json.Decoder[V]) -> None:
         self._table = table
         self._decode = decoder.decode
+        self._by_digest = ByKeys(select(table.c.digest, table.c.number), table.c.digest)
 
     def numbers(self, connection: Connection, values: Iterable[V]) -> dict[V, int]:
         """Each value's number; a new value is added."""
         table = self._table
         missing = {digest(value)[:32]: value for value in dict.fromkeys(values)}
-        found: dict[V, int] = {}
-        for chunk in in_chunks(missing):
-            query = select(table.c.digest, table.c.number).where(table.c.digest.in_(chunk))
-            found.update({missing.pop(key): number for key, number in connection.execute(query)})
+        known = list(self._by_digest.rows(connection, missing))
+        found: dict[V, int] = {missing.pop(key): number for key, number in known}
         if missing:
             rows: list[tuple[object, ...]] = []
             for number, (key, value) in enumerate(missing.items(), next_number(connection, table)):

@@ -8,17 +8,24 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Select,
+    bindparam,
     select,
 )
 
 from greenroom.core.job import Content, Job, Origin, Record
 from greenroom.coverage.traffic import Unit
-from greenroom.store.database import in_chunks
+from greenroom.store.database import ByKeys, Prepared, in_chunks
 from greenroom.store.schema import contents, jobs, traffic
 
 decode_job = msgspec.json.Decoder(Job).decode
 decode_content = msgspec.json.Decoder(Content).decode
 WITH_CONTENT = jobs.join(contents, contents.c.job == jobs.c.number)
+_WHOLE = select(jobs.c.id, jobs.c.shape, contents.c.body).select_from(WITH_CONTENT)
+_STORED = ByKeys(_WHOLE, jobs.c.id)
+_OUTSIDE = select(jobs.c.shape, jobs.c.signature, contents.c.subject.is_not(None))
+_SHAPE = Prepared(_OUTSIDE.select_from(WITH_CONTENT).where(jobs.c.id == bindparam("job")))
+_FROM_ID = select(jobs.c.id).where(jobs.c.id >= bindparam("prefix")).order_by(jobs.c.id)
+_IDS = Prepared(_FROM_ID.limit(bindparam("most")))
 
 
 class Stored(NamedTuple):
@@ -36,9 +43,7 @@ class Shape(NamedTuple):
 
 
 def stored_jobs(connection: Connection, ids: Iterable[str]) -> dict[str, Stored]:
-    query = select(jobs.c.id, jobs.c.shape, contents.c.body).select_from(WITH_CONTENT)
-    chunks = (connection.execute(query.where(jobs.c.id.in_(chunk))) for chunk in in_chunks(ids))
-    return {job_id: Stored(shape, body) for rows in chunks for job_id, shape, body in rows}
+    return {job_id: Stored(shape, body) for job_id, shape, body in _STORED.rows(connection, ids)}
 
 
 class Turn(NamedTuple):
@@ -77,8 +82,8 @@ def all_ids(connection: Connection) -> list[str]:
 
 def ids_starting_with(connection: Connection, prefix: str, most: int) -> list[str]:
     """In order, so that an id which is the prefix itself comes first."""
-    query = select(jobs.c.id).where(jobs.c.id >= prefix).order_by(jobs.c.id).limit(most)
-    return [job_id for job_id in connection.scalars(query) if job_id.startswith(prefix)]
+    rows = _IDS(connection, prefix=prefix, most=most).fetchall()
+    return [job_id for (job_id,) in rows if job_id.startswith(prefix)]
 
 
 def turns_of(connection: Connection, job_id: str, unit: Unit, most: int) -> list[Record]:
@@ -124,6 +129,6 @@ def conversation_has_subject(connection: Connection, conversation: str) -> bool:
 
 
 def shape_of(connection: Connection, job_id: str) -> Shape | None:
-    query = select(jobs.c.shape, jobs.c.signature, contents.c.subject.is_not(None))
-    row = connection.execute(query.select_from(WITH_CONTENT).where(jobs.c.id == job_id)).first()
-    return Shape(decode_job(row[0]), row[1], bool(row[2])) if row else None
+    for shape, signature, has_subject in _SHAPE(connection, job=job_id).fetchall():
+        return Shape(decode_job(shape), signature, bool(has_subject))
+    return None

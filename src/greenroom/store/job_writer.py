@@ -13,11 +13,19 @@ from greenroom.core.text_rule import TextRule
 from greenroom.coverage.money import Amounts, Field
 from greenroom.coverage.traffic import Signature, signature_of
 from greenroom.store import call_totals, conversations, schema
-from greenroom.store.database import in_chunks, insert_rows
+from greenroom.store.database import ByKeys, insert_rows
 from greenroom.store.interned import FIELDS, SIGNATURES, next_number
 from greenroom.store.settings import note_jobs_changed
 from greenroom.store.text_rules import known_rules
 from greenroom.traces.calls import PSEUDO_TOOLS
+
+_jobs, _offered = schema.jobs, schema.offered_functions
+_STORED = ByKeys(select(_jobs.c.id, _jobs.c.number, _jobs.c.received_at), _jobs.c.id)
+_REMOVALS = [
+    ByKeys(delete(key.table), key)
+    for key in (_jobs.c.number, schema.contents.c.job, schema.amounts.c.job)
+]
+_FORGET_OFFERED = ByKeys(delete(_offered), _offered.c.name)
 
 
 class Entry(Struct, gc=False):
@@ -42,8 +50,9 @@ def write_jobs(connection: Connection, entries: Sequence[Entry], now: int) -> No
     """Adds the jobs, whose ids are distinct. One whose id is stored replaces that job."""
     if not entries:
         return
-    numbers = numbers_of(connection, [entry.record.job.id for entry in entries])
-    arrivals = _arrivals(connection, numbers.values())
+    stored = list(_STORED.rows(connection, (entry.record.job.id for entry in entries)))
+    numbers = {job_id: number for job_id, number, _ in stored}
+    arrivals = {number: at for _, number, at in stored}  # a job that is written again keeps its age
     _match_patterns(entries, known_rules(connection))
     unused = next_number(connection, schema.jobs)
     stretches = remove_jobs(connection, list(numbers.values()))
@@ -80,18 +89,7 @@ def write_jobs(connection: Connection, entries: Sequence[Entry], now: int) -> No
 
 
 def numbers_of(connection: Connection, ids: Iterable[str]) -> dict[str, int]:
-    query = select(schema.jobs.c.id, schema.jobs.c.number)
-    chunks = (connection.execute(query.where(schema.jobs.c.id.in_(c))) for c in in_chunks(ids))
-    return {job_id: number for rows in chunks for job_id, number in rows}
-
-
-def _arrivals(connection: Connection, numbers: Iterable[int]) -> dict[int, int]:
-    """A job that is written again keeps its age."""
-    query = select(schema.jobs.c.number, schema.jobs.c.received_at)
-    chunks = (
-        connection.execute(query.where(schema.jobs.c.number.in_(c))) for c in in_chunks(numbers)
-    )
-    return {number: at for rows in chunks for number, at in rows}
+    return {job_id: number for job_id, number, _ in _STORED.rows(connection, ids)}
 
 
 def _match_patterns(entries: Sequence[Entry], rules: Iterable[TextRule]) -> None:
@@ -105,18 +103,14 @@ def _match_patterns(entries: Sequence[Entry], rules: Iterable[TextRule]) -> None
 def remove_jobs(connection: Connection, numbers: list[int]) -> list[conversations.Stretch]:
     """Returns the other jobs of their conversations, which must be added to the traffic again."""
     call_totals.withdraw(connection, numbers)
-    for chunk in in_chunks(numbers):
-        connection.execute(delete(schema.jobs).where(schema.jobs.c.number.in_(chunk)))
-        for table in (schema.contents, schema.amounts):
-            connection.execute(delete(table).where(table.c.job.in_(chunk)))
+    for removal in _REMOVALS:
+        removal.run(connection, numbers)
     return conversations.withdraw(connection, numbers)
 
 
 def _note_offered(connection: Connection, entries: Sequence[Entry]) -> None:
-    table = schema.offered_functions
     records = (entry.record for entry in entries if entry.record.job.origin.is_traffic)
     offered = (tool for record in records for tool in record.content.tools)
     tools = {tool.name: tool for tool in offered if tool.name not in PSEUDO_TOOLS}
-    for chunk in in_chunks(tools):
-        connection.execute(delete(table).where(table.c.name.in_(chunk)))
-    insert_rows(connection, table, [(name, msgspec.json.encode(t)) for name, t in tools.items()])
+    _FORGET_OFFERED.run(connection, tools)
+    insert_rows(connection, _offered, [(name, msgspec.json.encode(t)) for name, t in tools.items()])

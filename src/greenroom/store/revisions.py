@@ -6,9 +6,9 @@ from functools import lru_cache
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import Connection, and_, delete, func, insert, select
+from sqlalchemy import Connection, and_, bindparam, delete, func, insert, select
 
-from greenroom.store.database import in_chunks, insert_rows
+from greenroom.store.database import Prepared, in_chunks, insert_rows
 from greenroom.store.files.git_source import GitSource
 from greenroom.store.files.snapshots import Snapshot
 from greenroom.store.schema import blobs, revisions, saves
@@ -17,6 +17,7 @@ Reading = Callable[[], AbstractContextManager[Connection]]
 ERASED = "# This file was erased, with the job that a case of it was kept from.\n"
 _IS_ERASED = and_(func.length(blobs.c.body) == len(ERASED), blobs.c.body == ERASED.encode())
 _TEXTS_KEPT = 2048
+_HAS = Prepared(select(revisions.c.digest).where(revisions.c.digest == bindparam("revision")))
 
 
 class Save(Struct):
@@ -28,7 +29,7 @@ class Save(Struct):
 
 
 def has_revision(connection: Connection, revision: str) -> bool:
-    return bool(connection.scalar(select(revisions.c.digest).where(revisions.c.digest == revision)))
+    return bool(_HAS(connection, revision=revision).fetchall())
 
 
 def store_revision(connection: Connection, snapshot: Snapshot, now: int) -> None:

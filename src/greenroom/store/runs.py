@@ -21,6 +21,15 @@ _IS_CANCELLED = Prepared(select(runs.c.cancelled).where(_HELD))
 _WRITE = Prepared(insert(journal))
 _AT_PLACE = and_(journal.c.job == bindparam("of"), journal.c.place == bindparam("at"))
 _REWRITE = Prepared(update(journal).where(_AT_PLACE).values(body=bindparam("body")))
+_OF_JOB = journal.c.job == bindparam("job")
+_FROM_PLACE = select(journal.c.body).where(_OF_JOB, journal.c.place >= bindparam("first"))
+_ENTRIES = Prepared(_FROM_PLACE.order_by(journal.c.place))
+_CLEAR = Prepared(delete(journal).where(_OF_JOB))
+_END = Prepared(delete(runs).where(runs.c.job == bindparam("job")))
+_TAKEN = ("epoch", "holder", "due_at", "problem", "queued_at", "untold_at")
+_TAKE = Prepared(
+    update(runs).where(runs.c.job == bindparam("of")).values({n: bindparam(n) for n in _TAKEN})
+)
 
 
 class Run(NamedTuple):
@@ -52,9 +61,8 @@ def run_of(connection: Connection, job: str) -> Run | None:
 
 def take(connection: Connection, run: Run, holder: str, until: int) -> Run:
     """Whoever held it can write no more."""
-    taken = {"epoch": run.epoch + 1, "holder": holder, "due_at": until, "problem": None}
-    taken |= {"queued_at": None, "untold_at": None}
-    connection.execute(update(runs).where(runs.c.job == run.job).values(taken))
+    cleared = {"problem": None, "queued_at": None, "untold_at": None}
+    _TAKE(connection, of=run.job, epoch=run.epoch + 1, holder=holder, due_at=until, **cleared)
     return run._replace(
         epoch=run.epoch + 1, holder=holder, due_at=until, problem=None, queued_at=None
     )
@@ -136,19 +144,18 @@ def restore_entries(connection: Connection, job: str, entries: Sequence[Entry]) 
 
 def entries_of(connection: Connection, job: str, first: int = 0) -> tuple[list[Entry], int]:
     """In the order that they began, and their size in bytes."""
-    query = select(journal.c.body).where(journal.c.job == job, journal.c.place >= first)
-    bodies = connection.scalars(query.order_by(journal.c.place)).all()
+    bodies = [body for (body,) in _ENTRIES(connection, job=job, first=first).fetchall()]
     return [_decode_entry(body) for body in bodies], sum(map(len, bodies))
 
 
 def clear_journal(connection: Connection, job: str) -> None:
-    connection.execute(delete(journal).where(journal.c.job == job))
+    _CLEAR(connection, job=job)
 
 
 def end_run(connection: Connection, job: str) -> None:
     """Its record holds all of it from now on."""
-    for table in (runs, journal):
-        connection.execute(delete(table).where(table.c.job == job))
+    _END(connection, job=job)
+    clear_journal(connection, job)
 
 
 def has_any(connection: Connection) -> bool:

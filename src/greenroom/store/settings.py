@@ -3,9 +3,9 @@
 import secrets
 from typing import Literal, TypeAlias
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from greenroom.store.database import Store
+from greenroom.store.database import Prepared, Store
 from greenroom.store.schema import settings
 
 Name: TypeAlias = Literal[
@@ -18,16 +18,20 @@ Name: TypeAlias = Literal[
     "draft_model",
     "store_id",
 ]
+_IS_NAMED = settings.c.name == bindparam("named")
+_READ = Prepared(select(settings.c.value).where(_IS_NAMED))
+_CHANGE = Prepared(update(settings).where(_IS_NAMED).values(value=bindparam("value")))
 
 
 def read_setting(connection: Connection, name: Name) -> str | None:
-    value: str | None = connection.scalar(select(settings.c.value).where(settings.c.name == name))
-    return value
+    rows = _READ(connection, named=name).fetchall()
+    return str(rows[0][0]) if rows else None
 
 
 def write_setting(connection: Connection, name: Name, value: str | None) -> None:
-    connection.execute(delete(settings).where(settings.c.name == name))
-    if value is not None:
+    if value is None:
+        connection.execute(delete(settings).where(settings.c.name == name))
+    elif not _CHANGE(connection, named=name, value=value).rowcount:
         connection.execute(insert(settings).values(name=name, value=value))
 
 

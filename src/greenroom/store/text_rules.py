@@ -7,14 +7,16 @@ import msgspec
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from greenroom.core.text_rule import TextRule
+from greenroom.store.database import Prepared
 from greenroom.store.schema import jobs, text_rules
 
 _REMEMBERED = 50  # beyond those in use, so that going back to an earlier pattern is free
+_KNOWN = Prepared(select(text_rules.c.body, text_rules.c.unmatched_from))
 
 
 def known_rules(connection: Connection) -> dict[TextRule, int]:
     """Each with the number of the latest job that has not been matched against it; 0 for none."""
-    rows = connection.execute(select(text_rules.c.body, text_rules.c.unmatched_from))
+    rows = _KNOWN(connection).fetchall()
     return {msgspec.json.decode(body, type=TextRule): unmatched for body, unmatched in rows}
 
 

@@ -18,7 +18,7 @@ from greenroom.app.runs.queued import queued
 from greenroom.app.runs.settling import end_job, unpaid, withdraw_approvals, write_records
 from greenroom.app.runs.waking import carry_on, due_jobs, keep_deadlines
 from greenroom.core.access import OPERATE, VIEW
-from greenroom.core.approval import Answer, Approval
+from greenroom.core.approval import Approval
 from greenroom.core.errors import ConflictError, GreenroomError
 from greenroom.core.figures import timestamp
 from greenroom.core.job import Job, Origin, Status, Step, StepKind
@@ -157,7 +157,7 @@ def _progress(
         progress.waits_for_pool = waiting.wait.step.pool
         progress.status = Status.WAITING if waiting.hindrance else Status.RUNNING
         progress.problem = waiting.hindrance if context.may(OPERATE) else None
-    return progress, job, approvals.find_approvals(connection, [Answer.PENDING], job_id, 0, 0)[1]
+    return progress, job, approvals.pending_of(connection, job_id)
 
 
 @operation("job.resume", OPERATE)
