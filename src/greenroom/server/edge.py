@@ -10,10 +10,10 @@ from greenroom.app.context import Context
 from greenroom.app.people.identity import BEARER_KINDS, authenticate, claimed_tenant, unknown_token
 from greenroom.app.tenant import Tenant, limits_from
 from greenroom.core.codec import digest
+from greenroom.core.token import TokenKind
 from greenroom.server.assembler import Assembler
 from greenroom.store.location import DEFAULT_TENANT, Location, is_server, locate
 from greenroom.store.settings import store_id
-from greenroom.store.tokens import TokenKind
 
 
 class Edge:

@@ -21,10 +21,10 @@ from greenroom.app.tenant import Tenant
 from greenroom.core.access import OWNER
 from greenroom.core.errors import GreenroomError, PluginError
 from greenroom.core.limits import Limits
+from greenroom.core.token import TokenKind
 from greenroom.policy.writing import as_written
 from greenroom.store import policies
 from greenroom.store.location import locate
-from greenroom.store.tokens import TokenKind
 from tests.app.four_eyes.oracle import TOOLS, Files, Gate, looser_calls
 
 RUNS, STEPS = 8, 70

@@ -6,11 +6,12 @@ from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from greenroom.core.access import ITSELF, OWNER, Person, Role
+from greenroom.core.token import TokenKind
 from greenroom.policy.change_request import ChangeRequest
 from greenroom.policy.rules import Policy
 from greenroom.policy.second_person import why_not_second
 from greenroom.store import changes, people
-from greenroom.store.tokens import TokenKind, all_tokens
+from greenroom.store.tokens import all_tokens
 
 ADD_TWO = "the owner adds two with `greenroom user add NAME --role admin`"
 

@@ -7,17 +7,8 @@ from greenroom.app.tenant import Tenant
 from greenroom.core.access import OWNER, Person
 from greenroom.core.durations import DAY
 from greenroom.core.errors import UnauthenticatedError
-from greenroom.store.audit import append_entry
-from greenroom.store.people import find_person
-from greenroom.store.settings import write_setting
-from greenroom.store.tokens import (
-    StoredToken,
-    TokenKind,
-    find_token,
-    issue_token,
-    revoke_token,
-    tenant_of,
-)
+from greenroom.core.token import StoredToken, TokenKind, tenant_of
+from greenroom.store import sql
 
 LINK_LIFE = DAY
 SESSION_LIFE = 7 * DAY
@@ -41,10 +32,10 @@ def authenticate(
     tenant: Tenant, token: str, now: int, kinds: tuple[TokenKind, ...] = BEARER_KINDS
 ) -> Person:
     with tenant.store().reading() as connection:
-        stored = _live(find_token(connection, token), now, kinds)
+        stored = _live(sql.tokens.find_token(connection, token), now, kinds)
         if stored.holder is None:
             return Person(stored.id, role=None, monitors=stored.kind is TokenKind.METRICS)
-        person = find_person(connection, stored.holder)
+        person = sql.people.find_person(connection, stored.holder)
     if person is None:
         raise unknown_token()
     return replace(person, counts_as=stored.counts_as)
@@ -63,7 +54,7 @@ def new_link(context: Context) -> str:
         kind=TokenKind.LINK, holder=name, issuer=name, created_at=now, expires_at=now + LINK_LIFE
     )
     with context.store(create=True).writing() as connection:
-        secret = issue_token(connection, context.tenant.name, stored)
+        secret = sql.tokens.issue_token(connection, context.tenant.name, stored)
         context.audit(connection, "link.add", name)
     return secret
 
@@ -72,7 +63,7 @@ def start_session(tenant: Tenant, token: str, now: int, kind: TokenKind) -> str:
     """The secret for a cookie. A link is used up; a token's sessions end when it does."""
     authenticate(tenant, token, now, (kind,))  # before a stranger's guess takes the write lock
     with tenant.store().writing() as connection:
-        used = _live(find_token(connection, token), now, (kind,))
+        used = _live(sql.tokens.find_token(connection, token), now, (kind,))
         is_link = kind is TokenKind.LINK
         ends = now + SESSION_LIFE
         session = StoredToken(
@@ -85,17 +76,17 @@ def start_session(tenant: Tenant, token: str, now: int, kind: TokenKind) -> str:
             expires_at=ends if is_link else min(ends, used.expires_at or ends),
         )
         if is_link:
-            revoke_token(connection, used.id, now)
+            sql.tokens.revoke_token(connection, used.id, now)
         if used.holder == OWNER.name:
-            write_setting(connection, "owner_signed_in", "yes")
-        secret = issue_token(connection, tenant.name, session)
-        append_entry(connection, now, str(used.holder), "session.start", session.id, {})
+            sql.settings.write_setting(connection, "owner_signed_in", "yes")
+        secret = sql.tokens.issue_token(connection, tenant.name, session)
+        sql.audit.append_entry(connection, now, str(used.holder), "session.start", session.id, {})
     return secret
 
 
 def end_session(context: Context, token: str) -> None:
     with context.store().writing() as connection:
-        stored = find_token(connection, token)
+        stored = sql.tokens.find_token(connection, token)
         if stored and stored.kind is TokenKind.SESSION:
-            revoke_token(connection, stored.id, context.now())
+            sql.tokens.revoke_token(connection, stored.id, context.now())
             context.audit(connection, "session.end", stored.id)

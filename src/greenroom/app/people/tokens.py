@@ -13,8 +13,9 @@ from greenroom.app.times import length_of
 from greenroom.core.access import ADMINISTER, OWNER, VIEW
 from greenroom.core.errors import ForbiddenError, GreenroomError, NotFoundError
 from greenroom.core.figures import timestamp
+from greenroom.core.token import StoredToken, TokenKind
 from greenroom.store.settings import read_setting
-from greenroom.store.tokens import StoredToken, TokenKind, all_tokens, issue_token, revoke_token
+from greenroom.store.tokens import all_tokens, issue_token, revoke_token
 
 
 class NewToken(Request):

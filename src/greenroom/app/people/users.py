@@ -11,10 +11,9 @@ from greenroom.app.people.issuing import counted_as
 from greenroom.core.access import ADMINISTER, OWNER, VIEW, Person, Role
 from greenroom.core.diagnostic import did_you_mean
 from greenroom.core.errors import ConflictError, ForbiddenError, GreenroomError, NotFoundError
+from greenroom.core.token import StoredToken, TokenKind
 from greenroom.store import people, policies
 from greenroom.store.tokens import (
-    StoredToken,
-    TokenKind,
     all_tokens,
     count_as_issuers,
     issue_token,

@@ -16,11 +16,11 @@ from starlette.responses import RedirectResponse, Response
 
 from greenroom.core.access import VIEW
 from greenroom.core.errors import GreenroomError, NotFoundError, TooLargeError, UnauthenticatedError
+from greenroom.core.token import TokenKind
 from greenroom.reports.templating import stylesheet
 from greenroom.server.requests import edge_of, read_body
 from greenroom.server.studio import pages, sessions
 from greenroom.server.studio.visit import Page, Visit
-from greenroom.store.tokens import TokenKind
 
 _CATCH_UP_SECONDS = 0.15
 _SIGN_IN_BYTES = 8192

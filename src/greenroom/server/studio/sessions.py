@@ -10,9 +10,9 @@ from greenroom.app.context import Context
 from greenroom.app.monitoring import logs
 from greenroom.app.people.identity import SESSION_LIFE, claimed_tenant, end_session, start_session
 from greenroom.core.errors import GreenroomError, UnauthenticatedError
+from greenroom.core.token import TokenKind
 from greenroom.server.requests import bearer_token, edge_of
 from greenroom.server.studio.rendering import render
-from greenroom.store.tokens import TokenKind
 
 HOME = "/studio"
 
