@@ -10,18 +10,18 @@ studio: .venv/installed
 	$(BIN)/greenroom demo --json > /dev/null
 	$(BIN)/greenroom serve --plugin greenroom-demo --open
 
-# Compiled first, or with PYTHONDONTWRITEBYTECODE each process that a test starts would do it.
-PYTEST = $(BIN)/python -m compileall -q src && \
+# Bytecode is always kept, or each process that a test starts would compile the source again.
+PYTEST = PYTHONDONTWRITEBYTECODE= \
 	$(1) $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
 
 test: .venv/installed-dev
 	$(call PYTEST) -m "not slow"
 
-# Browsers, other frameworks' processes, crashes and stress.
+# Browsers, servers, other frameworks' processes, crashes and long runs; see tests/conftest.py.
 test-slow: .venv/installed-dev
 	$(call PYTEST) -m slow
 
-# Starts a PostgreSQL and a Temporal server. Without them, `make test` skips these tests.
+# Starts a PostgreSQL and a Temporal server. Without them, `make test-slow` skips these tests.
 test-cluster: .venv/installed-dev
 	$(call PYTEST,$(BIN)/python -m tests.services) tests/cluster tests/store
 

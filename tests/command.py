@@ -3,14 +3,17 @@
 import json
 import shlex
 import sys
+from functools import cache
 from pathlib import Path
 
-from typer.testing import CliRunner
+from typer import testing
 
 from greenroom.cli.main import app
 from tests.support import jsonl
 
 EXECUTABLE = str(Path(sys.executable).with_name("greenroom"))
+_RUNNER = testing.CliRunner()
+testing._get_command = cache(testing._get_command)  # else each call builds the parser again
 
 
 class Greenroom:
@@ -18,7 +21,7 @@ class Greenroom:
         self.folder = folder
 
     def __call__(self, *words, code=0, input=None):
-        result = CliRunner().invoke(app, [str(w) for w in words], input, catch_exceptions=False)
+        result = _RUNNER.invoke(app, [str(w) for w in words], input, catch_exceptions=False)
         assert result.exit_code == code, result.output
         return result
 

@@ -1,12 +1,15 @@
 import gc
 import os
 import signal
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from greenroom.connectors.tools import worker_process
 from tests.command import Greenroom
+from tests.forked_tools import Nursery
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -21,8 +24,11 @@ pytest_plugins = ["tests.server_fixtures"]
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
-# Each test in these starts processes: an edge, a harness or a client. So does one with a browser.
+# Slow is a test that needs a browser, PostgreSQL or Temporal, that starts an MCP server, a harness
+# or pytest, or that takes seconds over generated cases or public data. Those outside these paths
+# carry the mark themselves.
 SLOW = (
+    "tests/cluster/",
     "tests/connectors/gate/",
     "tests/connectors/harness/",
     "tests/runtime/test_durability.py",
@@ -30,6 +36,12 @@ SLOW = (
     "tests/studio/",
     "tests/test_examples.py",
 )
+
+
+def pytest_ignore_collect(collection_path, config):
+    """The quick suite need not import the slow one's SDKs."""
+    is_slow = any(collection_path == config.rootpath / path for path in SLOW)
+    return True if is_slow and config.option.markexpr == "not slow" else None
 
 
 @pytest.hookimpl(tryfirst=True)  # before `-m` selects
@@ -59,6 +71,19 @@ def _clean_environment(monkeypatch):
     for name in list(os.environ):
         if name.startswith("GREENROOM_"):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def _nursery():
+    with closing(Nursery()) as nursery:
+        yield nursery
+
+
+@pytest.fixture(autouse=True)
+def _forked_tools(request, monkeypatch, _nursery):
+    test = request.node
+    if not (test.get_closest_marker("slow") or test.nodeid.startswith("tests/connectors/")):
+        monkeypatch.setattr(worker_process, "start_process", _nursery.start_process)
 
 
 @pytest.fixture

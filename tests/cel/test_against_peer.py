@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+import pytest
 from cel_expr_python import cel
 from cel_expr_python.ext import ext_strings
 
@@ -43,6 +44,7 @@ def theirs(source, arguments):
     return comparable(value.plain_value()), value.type() == cel.Type.UINT
 
 
+@pytest.mark.slow
 def test_results_and_errors_agree():
     generator = Generator(seed=1)
     cases = [(generator.expression(), generator.arguments()) for _ in range(4000)]

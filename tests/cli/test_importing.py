@@ -157,6 +157,7 @@ def test_tenants_and_database_urls_keep_jobs_apart(greenroom, monkeypatch):
     assert (greenroom.folder / "elsewhere/jobs.db").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_an_interrupted_import_leaves_no_half_job(greenroom, stop):
     chats = jsonl(*(chat("a", "b", id=number) for number in range(6000)))
@@ -179,6 +180,7 @@ def test_an_interrupted_import_leaves_no_half_job(greenroom, stop):
     assert counts(again) == {"imported": 6001 - len(left), "duplicates": len(left)}
 
 
+@pytest.mark.slow
 def test_imports_at_once_into_a_new_store_lose_nothing(greenroom):
     files = [
         greenroom.write(

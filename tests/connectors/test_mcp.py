@@ -43,6 +43,7 @@ def url():
         yield url
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("transport", ["stdio", "http"])
 async def test_tools_are_listed_and_called_over_one_connection(tmp_path, url, transport):
     server = {"command": COMMAND, "env": ["SHOP_TOKEN"]}
@@ -90,6 +91,7 @@ async def test_tools_are_listed_and_called_over_one_connection(tmp_path, url, tr
             await tools.use("shop.text", length=400_000)
 
 
+@pytest.mark.slow
 async def test_a_stdio_server_is_started_again_and_leaves_no_process(tmp_path):
     server = {"command": COMMAND, "env": "SHOP_TOKEN"}
     async with shop(tmp_path, server, environment={"SHOP_TOKEN": TOKEN}) as tools:
@@ -161,6 +163,7 @@ async def test_a_server_that_refuses_the_older_handshake_gets_the_newer(tmp_path
     assert (tmp_path / "asked").read_text().split() == ["initialize", "server/discover"]
 
 
+@pytest.mark.slow
 async def test_a_missing_or_wrong_credential_is_named(tmp_path, url):
     server = {"url": url, "headers": {"Authorization": "SHOP_AUTH"}}
     async with shop(tmp_path, server) as tools:
@@ -186,6 +189,7 @@ async def test_an_http_server_that_was_never_reached_may_pass(tmp_path):
     assert result.may_pass and "s3cret" not in result.error
 
 
+@pytest.mark.slow
 async def test_a_forgotten_session_is_renewed_and_a_lost_call_is_unknown(tmp_path):
     with over_http("--legacy") as (url, first):
         async with shop(tmp_path, {"url": url}) as tools, shop(tmp_path, {"url": url}) as others:

@@ -11,6 +11,8 @@ from greenroom.spec.checks import Calls
 from tests.evals.judge import changes, holds
 from tests.support import records_of
 
+pytestmark = pytest.mark.slow
+
 PERSONAL = re.compile(
     r'"(?:email|dob|date_of_birth|first_name|last_name|full_name|phone_number|address1|street)"'
     r': "([^"]+)"'

@@ -150,6 +150,7 @@ def test_what_is_said_without_arguments_holds_for_any():
     assert min(seen["always refused"], seen["blind"]) > 20
 
 
+@pytest.mark.slow
 def test_a_function_that_a_backtest_passes_over_is_decided_alike_by_both_policies():
     rng, seen = random.Random(11), Counter()
     for _ in range(300):

@@ -56,11 +56,13 @@ def judged(seed, *, declared=False, calls=150, **kind):
     return found
 
 
+@pytest.mark.slow
 def test_no_call_contradicts_a_verdict():
     verdicts = Counter(judged(seed).verdict for seed in range(250))
     assert min(verdicts[one] for one in ("loosens", "tightens", "same")) > 30
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("patterns", [NAMES[:2], ("*", "pay.*", "*.send")])
 def test_simple_rules_leave_in_doubt_only_what_is_undeclared(patterns):
     for seed in range(120):

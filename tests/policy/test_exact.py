@@ -111,6 +111,7 @@ def deciding_with(rule):
     return allows
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(texts, st.dictionaries(keys, values, max_size=3))
 @example("a", {"n": 2**63 - 1, "list": [2**63 - 1, {"k": 2.0**63}], "big": [2**64 + 1]})
@@ -128,6 +129,7 @@ def test_it_allows_that_call_and_no_other(agent, args):
         assert allows("team.note", other, args) == (other == agent)
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(names, st.lists(names, max_size=20))
 @example("files.*", ["files.read", "files.", "files.x.*"])

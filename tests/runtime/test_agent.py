@@ -247,6 +247,7 @@ def test_a_long_history_continues_as_new_and_keeps_what_the_job_has_read(shop, g
     assert greenroom.json("policy", "backtest")["self_check"] == 1
 
 
+@pytest.mark.slow
 def test_a_real_mcp_server_is_classed_by_its_hints_and_its_death_is_put_to_a_person(
     shop, greenroom
 ):

@@ -48,6 +48,7 @@ def test_a_replay_passes_with_no_provider_no_cost_and_no_second_refund(shop, gre
     assert greenroom.json("job", "list")["total"] == 0
 
 
+@pytest.mark.slow
 def test_a_replay_opens_no_socket_and_loads_no_sdk(shop):
     record(shop)
     watching = """
@@ -375,6 +376,7 @@ def test_a_rubrics_verdict_is_recorded_and_python_checks_run(shop, greenroom):
     assert replayed(greenroom, code=2)["needs_recording"]
 
 
+@pytest.mark.slow
 def test_a_replay_does_not_start_an_mcp_server(shop, greenroom):
     def use_server(*command):
         greenroom.write(

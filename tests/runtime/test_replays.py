@@ -69,6 +69,7 @@ def test_a_replay_reaches_no_provider_tool_or_person_and_costs_nothing(recorded,
     assert audited(greenroom, "tool.call") == audited(greenroom, "approval.ask") == []
 
 
+@pytest.mark.slow
 def test_an_mcp_server_is_started_only_for_live_tools(shop, greenroom):
     def use_server(*command):
         greenroom.write(

@@ -354,6 +354,7 @@ def test_every_operation(greenroom, people, waiting, edge):
     assert greenroom.json("tenant", "list")["tenants"] == ["default", "other"]
 
 
+@pytest.mark.slow
 def test_every_page(people, waiting, edge):
     rule = {"match": "refund", "action": "ask", "when": NUMERIC}
     edge.call("policy.add", people["chief"], id=PARTS["rule"], rule=rule)

@@ -13,7 +13,7 @@ def shared_database():
         yield url
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
 def location(request, tmp_path):
     """Of a store that is yet to be made, on each database in turn."""
     url = request.getfixturevalue("shared_database") if request.param == "postgres" else None

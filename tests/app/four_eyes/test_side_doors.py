@@ -149,6 +149,7 @@ def test_a_job_that_waits_keeps_the_catalog_that_it_began_with(office):
     assert office.ann.json("approval", "approve", asked["id"])["job_status"] == "completed"
 
 
+@pytest.mark.slow
 def test_a_server_that_changes_its_annotations_is_held(office):
     command = json.dumps([sys.executable, office.write("bank.py", SERVER)])
     office.edit("tools.yaml", "functions:", f"  bank: {{mcp: {{command: {command}}}}}\nfunctions:")

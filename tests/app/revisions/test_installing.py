@@ -264,6 +264,7 @@ def test_the_policy_is_judged_with_the_installed_catalog(release, greenroom):
     assert "unknown-argument" not in str(greenroom.json("policy", "lint")["warnings"])
 
 
+@pytest.mark.slow
 def test_a_server_that_changes_its_hints_reaches_the_gate_only_by_an_install(greenroom):
     command = [sys.executable, greenroom.write("bank.py", SERVER)]
     greenroom.write("tools.yaml", json.dumps({"sources": {"bank": {"mcp": {"command": command}}}}))

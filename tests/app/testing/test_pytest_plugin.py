@@ -43,10 +43,12 @@ def test_each_case_is_a_test_and_a_failure_reads_as_on_the_terminal(mixed):
     assert [block in text for block in (failed, stale, errored)] == [True] * 3
 
 
+@pytest.mark.slow
 def test_stale_can_be_allowed(mixed):
     assert outcomes(run("--greenroom-allow-stale", "-k", "stale", code=0)) == {"stale": "PASSED"}
 
 
+@pytest.mark.slow
 def test_only_the_selected_cases_are_recorded_or_run_live(desk, provider):
     desk.agent(model=MODEL)
     desk.cases(case("a*"), case("ab"))
@@ -59,6 +61,7 @@ def test_only_the_selected_cases_are_recorded_or_run_live(desk, provider):
     assert len(provider.requests) == 3
 
 
+@pytest.mark.slow
 def test_the_cases_run_as_one_batch_even_under_another_event_loop(desk):
     desk.greenroom("policy", "refuse", "shop.mail")  # makes the store, and so an audit trail
     desk.greenroom.write(
@@ -70,6 +73,7 @@ def test_the_cases_run_as_one_batch_even_under_another_event_loop(desk):
     assert desk.greenroom("audit", "list").stdout.count("run.replay") == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "text", "code", "said"),
     [
@@ -86,6 +90,7 @@ def test_a_broken_file_is_an_error_with_its_place(desk, file, text, code, said):
     assert ".py:" not in output
 
 
+@pytest.mark.slow
 def test_a_project_that_does_not_use_it_loads_and_collects_nothing(greenroom):
     greenroom.write("test_own.py", OWN_TEST)
     greenroom.write("agents/planner.py", "")

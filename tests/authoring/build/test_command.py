@@ -125,6 +125,7 @@ server.run()
 """
 
 
+@pytest.mark.slow
 def test_an_mcp_server_is_known_by_what_it_last_listed(greenroom):
     greenroom.write("server.py", SERVER)
     source = {"mcp": {"command": [sys.executable, "server.py"]}}

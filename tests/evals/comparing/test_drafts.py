@@ -337,6 +337,7 @@ def test_a_harness_that_calls_a_model_is_compared_on_cases_and_on_traffic(shop, 
     assert (on_traffic["changed"], on_traffic["baseline"]["differs"]) == (1, 0)
 
 
+@pytest.mark.slow
 def test_an_mcp_servers_reads_go_live_and_its_changes_do_not(shop, greenroom, monkeypatch):
     server = {"command": mcp_server.COMMAND, "env": ["SHOP_LEDGER"]}
     monkeypatch.setenv("SHOP_LEDGER", str(greenroom.folder / "ledger"))

@@ -31,6 +31,21 @@ class Lost(msgspec.Struct):
     why: str
 
 
+async def start_process(
+    root: Path, environment: Mapping[str, str], channel: int, lifeline: int
+) -> asyncio.subprocess.Process:
+    return await asyncio.create_subprocess_exec(
+        *(sys.executable, "-P", "-u", "-c", _BOOT, str(channel)),
+        str(Path(greenroom.__file__).resolve().parents[1]),
+        cwd=root,
+        env=environment,
+        stdin=DEVNULL,
+        stdout=_STDERR,
+        pass_fds=(channel, lifeline),
+        start_new_session=True,
+    )
+
+
 class WorkerProcess:
     """A request is timed here and not by who awaits it, so one that is cancelled and then hangs
     still retires the worker."""
@@ -106,16 +121,7 @@ class WorkerProcess:
         group = Group()
         try:
             with theirs:
-                process = await asyncio.create_subprocess_exec(
-                    *(sys.executable, "-P", "-u", "-c", _BOOT, str(theirs.fileno())),
-                    str(Path(greenroom.__file__).resolve().parents[1]),
-                    cwd=root,
-                    env=environment,
-                    stdin=DEVNULL,
-                    stdout=_STDERR,
-                    pass_fds=(theirs.fileno(), group.lifeline),
-                    start_new_session=True,
-                )
+                process = await start_process(root, environment, theirs.fileno(), group.lifeline)
             group.led_by(process.pid)
             self._writer = writer
             writer.write(b"".join(self._unsent))
