@@ -13,10 +13,14 @@ _encode = msgspec.json.Encoder().encode
 _encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
 
+def whole_text(text: str) -> str:
+    """Text that UTF-8 can hold: a surrogate pair becomes its character, half of one U+FFFD."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def whole_characters(value: Json) -> Json:
     """Plain data with half surrogate pairs replaced: JavaScript leaves them when it cuts text."""
-    text = json.dumps(value, ensure_ascii=False)
-    return json.loads(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
+    return json.loads(whole_text(json.dumps(value, ensure_ascii=False)))
 
 
 def encoded(value: T) -> tuple[T, bytes]:

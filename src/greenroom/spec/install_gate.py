@@ -4,18 +4,15 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, StrictBool
 
+from greenroom.core.percentages import percentage_in
 from greenroom.spec.base import Authored, MistakeError, Names
 
 
 def _percentage(value: Any) -> Any:
-    """0.6 is refused, as whoever writes it means 60%."""
     if value is None:
         return None
-    try:
-        number = float(str(value).strip().removesuffix("%"))
-    except ValueError:
-        number = -1
-    if not 0 <= number <= 100 or (0 < number < 1 and "%" not in str(value)):
+    number = percentage_in(str(value))
+    if number is None:
         fix = "write a percentage from 0 to 100, such as 60"
         raise MistakeError("bad-value", f"{value!r} is no percentage", fix)
     return number

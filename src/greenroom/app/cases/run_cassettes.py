@@ -14,8 +14,8 @@ from greenroom.evals.cassettes.pinning import Equipment
 from greenroom.evals.cassettes.recording import cassette_of
 from greenroom.evals.cassettes.staleness import settle_on
 from greenroom.policy.bounds import is_always_refused
-from greenroom.policy.call import Caller
 from greenroom.policy.decide import Decider
+from greenroom.policy.past import caller_of
 from greenroom.runtime.offering import functions_of
 from greenroom.spec.catalog import Catalog
 from greenroom.spec.listing import from_stored
@@ -56,7 +56,7 @@ def _cassette(
         agent = program.agents[name]
         settle_on(setup, agent)
         offered = {tool.name for tool in setup.tools or ()}
-        caller = _caller(job, name)
+        caller = caller_of(job, name, job.plugin or "")
         setup.withheld = [
             function
             for function in functions_of(agent, equipment)
@@ -83,13 +83,6 @@ def _by_itself(record: Record) -> Record:
 def _policy_at_start(newest_first: Sequence[Version], job: Job) -> Decider:
     then = (one for one in newest_first if (one.saved_at or 0) <= (job.started_at or 0))
     return Decider(next(then).policy)
-
-
-def _caller(job: Job, agent: str) -> Caller:
-    who = job.starter
-    if who is None:
-        return Caller(agent, job.plugin or "")
-    return Caller(agent, job.plugin or "", who.name, who.role or "", who.teams)
 
 
 def _unasked(record: Record, cassette: Cassette) -> list[Said]:

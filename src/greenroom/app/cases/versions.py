@@ -8,7 +8,7 @@ from itertools import islice
 from weakref import WeakKeyDictionary
 
 from greenroom.app.tenant import Tenant
-from greenroom.spec.yaml.layout import shared_start
+from greenroom.core.sequences import shared_start
 from greenroom.spec.yaml.read import with_line_feeds
 
 _REMEMBERED_CHARACTERS = 32 << 20

@@ -20,6 +20,7 @@ from greenroom.app.plugins.versions import (
 from greenroom.core.access import VIEW
 from greenroom.core.diagnostic import did_you_mean
 from greenroom.core.errors import NotFoundError
+from greenroom.core.sequences import shared_start
 
 # Matching lines costs the square of their number. Past this, the changed part is shown whole.
 _MOST_LINE_PAIRS = 9_000_000
@@ -93,9 +94,9 @@ def _fill(context: Context, diff: FileDiff, old: Opened, new: Opened) -> bool:
 
 def changed_lines(old: str, new: str) -> list[str]:
     was, now = _lines(old), _lines(new)
-    first = max(_same_length(was, now) - _AROUND, 0)
+    first = max(shared_start(was, now) - _AROUND, 0)
     was, now = was[first:], now[first:]
-    last = max(_same_length(was[_AROUND:][::-1], now[_AROUND:][::-1]) - _AROUND, 0)
+    last = max(shared_start(was[_AROUND:][::-1], now[_AROUND:][::-1]) - _AROUND, 0)
     was, now = was[: len(was) - last], now[: len(now) - last]
     if len(was) * len(now) > _MOST_LINE_PAIRS:
         found = [f"@@ -1,{len(was)} +1,{len(now)} @@\n"]
@@ -114,11 +115,6 @@ def _lines(text: str) -> list[str]:
     """Only a line feed ends one, as in an editor."""
     *whole, rest = text.split("\n")
     return [f"{line}\n" for line in whole] + [rest] * bool(rest)
-
-
-def _same_length(was: list[str], now: list[str]) -> int:
-    differing = (at for at, pair in enumerate(zip(was, now, strict=False)) if pair[0] != pair[1])
-    return next(differing, min(len(was), len(now)))
 
 
 def _moved(header: str, by: int) -> str:

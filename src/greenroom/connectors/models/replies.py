@@ -10,6 +10,7 @@ from pydantic_core import from_json
 from greenroom.connectors.models import carried
 from greenroom.connectors.models.attempt import AttemptError
 from greenroom.connectors.models.names import Names, made_id
+from greenroom.core.codec import whole_text
 from greenroom.core.message import Call, Json, Message
 from greenroom.runtime.ports import ModelReply, ModelRequest
 from greenroom.spec.agent import Price
@@ -26,9 +27,9 @@ def reply_of(response: ai.ModelResponse, request: ModelRequest, names: Names) ->
     _require_whole(response)
     message = Message(
         "assistant",
-        _storable(response.text or "") or None,
+        whole_text(response.text or "") or None,
         tuple(_calls(response, request, names)),
-        reasoning=_storable(response.thinking or "") or None,
+        reasoning=whole_text(response.thinking or "") or None,
         attachments=carried.attachments_of(response),
     )
     reply = ModelReply(message, is_cut_off=response.finish_reason == "length")
@@ -53,16 +54,16 @@ def _require_whole(response: ai.ModelResponse) -> None:
 def _calls(response: ai.ModelResponse, request: ModelRequest, names: Names) -> Iterator[Call]:
     taken = {call.id for message in request.messages for call in message.calls}
     for index, part in enumerate(response.tool_calls):
-        call_id = _storable(part.tool_call_id or "")
+        call_id = whole_text(part.tool_call_id or "")
         if not call_id or call_id.startswith(_RANDOM_ID) or call_id in taken:
             call_id = made_id(request.key, index)
         taken.add(call_id)
-        yield Call(names.meant(_storable(part.tool_name)), _arguments(part.args), call_id)
+        yield Call(names.meant(whole_text(part.tool_name)), _arguments(part.args), call_id)
 
 
 def _arguments(given: Json) -> Json:
     text = given if isinstance(given, str) else "" if given is None else json.dumps(given)
-    text = _storable(text)
+    text = whole_text(text)
     if not text.strip():
         return {}
     try:
@@ -71,11 +72,6 @@ def _arguments(given: Json) -> Json:
     except ValueError:
         return text
     return value if isinstance(value, dict) else text
-
-
-def _storable(text: str) -> str:
-    """Half of a surrogate pair, as a reply that was cut off can end in, is no UTF-8."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _cost(response: ai.ModelResponse, price: Price | None) -> float | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from greenroom.core.sequences import shared_start
 from greenroom.policy.call import Caller
 from greenroom.policy.diff.deciding import SpaceDecider
 from greenroom.policy.diff.effects import effect_of, formula_in, on_tool
@@ -33,9 +34,9 @@ class Outline(NamedTuple):
         """No only where the actions alone show that it never decides more strictly."""
         if not set(self.raising) <= set(other.raising):
             return True
-        start = _shared(self.plain, other.plain)
+        start = shared_start(self.plain, other.plain)
         mine, theirs = self.plain[start:], other.plain[start:]
-        end = _shared(mine[::-1], theirs[::-1])
+        end = shared_start(mine[::-1], theirs[::-1])
         tail = [one.rank for one in mine[len(mine) - end :]]
         only_mine = [one.rank for one in mine[: len(mine) - end]]
         only_theirs = [one.rank for one in theirs[: len(theirs) - end]]
@@ -44,11 +45,6 @@ class Outline(NamedTuple):
             or max(only_mine, default=0) > min([*only_theirs, *tail, other.otherwise])
             or any(rank < max([*tail, self.otherwise]) for rank in only_theirs)
         )
-
-
-def _shared(first: tuple[Acting, ...], second: tuple[Acting, ...]) -> int:
-    differing = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
-    return next(differing, min(len(first), len(second)))
 
 
 @dataclass

@@ -11,8 +11,9 @@ from msgspec.structs import replace
 
 from greenroom.core.decision import Action
 from greenroom.policy.diff import Removals
+from greenroom.policy.diff.covering import covers
 from greenroom.policy.diff.patterns import PatternIndex
-from greenroom.policy.lint.review import Review, covers
+from greenroom.policy.lint.review import Review
 from greenroom.policy.rules import Rule
 
 MOST_OVERLAPPING = 8

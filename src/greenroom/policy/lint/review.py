@@ -11,7 +11,7 @@ from greenroom.core.names import matches
 from greenroom.policy.autonomy import AUTONOMY
 from greenroom.policy.call import Caller
 from greenroom.policy.conditions import Condition, condition_of
-from greenroom.policy.diff.patterns import general, may_meet
+from greenroom.policy.diff.patterns import may_meet
 from greenroom.policy.lint.facts import Facts, LintWarning
 from greenroom.policy.lint.sample import Sample
 from greenroom.policy.lint.schemas import Functions, Schemas
@@ -26,15 +26,6 @@ class Finding(NamedTuple):
     rule: Rule
     message: str
     fix: str
-
-
-def covers(wide: Rule, rule: Rule) -> bool:
-    """Whether `wide` takes in all that `rule` does by pattern, plugin and kinds."""
-    return (
-        matches(wide.match, general(rule.match))
-        and wide.plugin in (None, rule.plugin)
-        and (not wide.kinds or (bool(rule.kinds) and {*rule.kinds} <= {*wide.kinds}))
-    )
 
 
 class Review:

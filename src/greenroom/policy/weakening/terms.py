@@ -7,6 +7,7 @@ from greenroom.core.approval_settings import rungs_of
 from greenroom.core.decision import Action
 from greenroom.core.names import matches
 from greenroom.policy.change_request import Weakening
+from greenroom.policy.diff.covering import covers
 from greenroom.policy.diff.patterns import general, may_meet
 from greenroom.policy.inventory import Inventory
 from greenroom.policy.rules import Policy, Rule
@@ -27,7 +28,7 @@ def weakenings(old: Policy, new: Policy, known: Inventory, now: int) -> Iterator
     for was, rule in _setting_the_same_call(were, are):
         if was is not _EVERY_CALL and _refuses(are, was):
             continue
-        about = was if rule is _EVERY_CALL or _covers(rule, was) else rule
+        about = was if rule is _EVERY_CALL or _always_covers(rule, was) else rule
         is_first_ask = was is _EVERY_CALL and _is_never_asked(old, were, rule, known)
         for own in product(_own_settings(known, about), callers_settings(known)):
             for how in weaker(terms_from(old, [was, *own]), terms_from(new, [rule, *own])):
@@ -68,7 +69,7 @@ def _distinct(settings: Sequence[ApprovalSpec | None]) -> list[ApprovalSpec | No
 
 def _of_who_answers(was: Rule, rules: Sequence[Rule]) -> Iterator[Weakening]:
     """These come from every ask rule that applies, so one that applies as widely will do."""
-    wide = [rule for rule in rules if rule.action is Action.ASK and _covers(rule, was)]
+    wide = [rule for rule in rules if rule.action is Action.ASK and _always_covers(rule, was)]
     if was.deciders and not any(r.deciders and {*r.deciders} <= {*was.deciders} for r in wide):
         named = " or ".join(was.deciders)
         yield Weakening("approval", f"others than {named} may approve calls of {was.match}")
@@ -85,7 +86,7 @@ def _setting_the_same_call(
         return  # the tenant's own are judged apart
 
     def first_covering(rules: list[Rule], rule: Rule) -> int:
-        return next(place for place, one in enumerate(rules) if _covers(one, rule))
+        return next(place for place, one in enumerate(rules) if _always_covers(one, rule))
 
     in_old, in_new = (
         [(first_covering(old, rule), first_covering(new, rule)) for rule in side]
@@ -97,12 +98,10 @@ def _setting_the_same_call(
             yield was, rule
 
 
-def _covers(wide: Rule, rule: Rule) -> bool:
+def _always_covers(wide: Rule, rule: Rule) -> bool:
     """Whether it applies to every call that the other does, for as long."""
     return (
-        matches(wide.match, general(rule.match))
-        and wide.plugin in (None, rule.plugin)
-        and (not wide.kinds or (bool(rule.kinds) and {*rule.kinds} <= {*wide.kinds}))
+        covers(wide, rule)
         and (
             not wide.callers
             or all(any(matches(c, general(o)) for c in wide.callers) for o in rule.callers or "*")
@@ -123,7 +122,7 @@ def _refuses(rules: Sequence[Rule], was: Rule) -> bool:
     for rule in rules:
         if rule.action is not Action.DENY:
             is_first &= not (rule.is_plain and may_meet(rule.match, was.match))
-        elif (is_first or not rule.is_plain) and _covers(rule, was):
+        elif (is_first or not rule.is_plain) and _always_covers(rule, was):
             return True
     return False
 

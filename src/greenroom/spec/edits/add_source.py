@@ -1,7 +1,6 @@
 """Adds a source to tools.yaml, leaving the rest of it as its author wrote it."""
 
 import json
-import re
 from typing import Any
 
 from yaml import YAMLError
@@ -10,7 +9,7 @@ from greenroom.core.diagnostic import Place
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
 from greenroom.spec import tools
-from greenroom.spec.edits.confirm_classes import load_tools
+from greenroom.spec.edits.tools_file import laid_out_like, load_tools
 from greenroom.spec.yaml.emit import inline
 from greenroom.spec.yaml.read import is_json, with_line_feeds
 from greenroom.spec.yaml.splice import Source
@@ -36,8 +35,7 @@ def add_source(text: str, name: str, source: dict[str, Any], file: str, limits: 
 def _edit_json(text: str, name: str, source: dict[str, Any]) -> str:
     data = json.loads(text.strip() or "null") or {}
     data["sources"] = {**(data.get("sources") or {}), name: source}
-    margin = re.search(r"(?m)^[ \t]+", text)
-    return json.dumps(data, indent=margin[0] if margin else 2, ensure_ascii=False) + "\n"
+    return laid_out_like(text, data)
 
 
 def _edit_yaml(text: str, name: str, value: dict[str, Any]) -> str:

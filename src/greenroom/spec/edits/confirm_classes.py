@@ -1,7 +1,6 @@
 """Confirms classes in tools.yaml, leaving the rest of it as its author wrote it."""
 
 import json
-import re
 from collections.abc import Callable, Mapping
 
 from yaml import YAMLError
@@ -10,8 +9,8 @@ from greenroom.core.diagnostic import Place
 from greenroom.core.errors import GreenroomError
 from greenroom.core.function import FunctionClass
 from greenroom.core.limits import Limits
-from greenroom.spec.load import PluginLoader
-from greenroom.spec.tools import FunctionSpec, ToolsFile
+from greenroom.spec.edits.tools_file import laid_out_like, load_tools
+from greenroom.spec.tools import FunctionSpec
 from greenroom.spec.yaml.emit import inline
 from greenroom.spec.yaml.read import is_json, with_line_feeds
 from greenroom.spec.yaml.splice import Source, Span
@@ -42,20 +41,13 @@ def confirm_classes(text: str | None, classes: Classes, file: str, limits: Limit
     return edited.replace("\n", "\r\n") if "\r\n" in original else edited
 
 
-def load_tools(text: str, file: str, limits: Limits) -> ToolsFile:
-    loader = PluginLoader(limits)
-    loader.add_tools(text, file)
-    return loader.finish().tools
-
-
 def _edit_json(text: str, classes: Classes) -> str:
     data = json.loads(text.strip() or "null") or {}
     functions = data["functions"] = data.get("functions") or {}
     for name, chosen in classes.items():
         functions[name] = {**(functions.get(name) or {}), "class": chosen}
         functions[name].pop("guessed", None)
-    margin = re.search(r"(?m)^[ \t]+", text)
-    return json.dumps(data, indent=margin[0] if margin else 2, ensure_ascii=False) + "\n"
+    return laid_out_like(text, data)
 
 
 def _edit_yaml(text: str, classes: Classes) -> str:

@@ -45,12 +45,6 @@ def indented(text: str, columns: int) -> str:
     return "\n".join(line and " " * columns + line for line in text.split("\n"))
 
 
-def shared_start(first: Sequence[str], second: Sequence[str]) -> int:
-    """How many lines they have in common before they part."""
-    parting = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
-    return next(parting, min(len(first), len(second)))
-
-
 def _extents(collection: Span) -> list[tuple[int, int]]:
     parts = collection.parts
     firsts, lasts = (parts[::2], parts[1::2]) if collection.is_mapping else (parts, parts)

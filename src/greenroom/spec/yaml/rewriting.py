@@ -8,7 +8,8 @@ from contextlib import suppress
 from yaml import YAMLError
 
 from greenroom.core.errors import GreenroomError
-from greenroom.spec.yaml.layout import Edit, applied, shared_start
+from greenroom.core.sequences import shared_start
+from greenroom.spec.yaml.layout import Edit, applied
 from greenroom.spec.yaml.patch import Patch
 from greenroom.spec.yaml.read import is_json, with_line_feeds
 from greenroom.spec.yaml.splice import Source

@@ -4,6 +4,8 @@ import math
 import re
 from typing import TypeAlias
 
+from greenroom.core.codec import whole_text
+
 Scalar: TypeAlias = str | int | float | bool | None
 
 _WORDS: dict[str, Scalar] = {
@@ -41,7 +43,5 @@ def resolve(text: str) -> Scalar:
 
 
 def join_surrogates(text: str) -> str:
-    """Text that UTF-8 can hold: a surrogate pair becomes its character, half of one U+FFFD."""
-    if text.isascii() or not _SURROGATE.search(text):
-        return text
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    """`whole_text`, at no cost for the many scalars that need none."""
+    return text if text.isascii() or not _SURROGATE.search(text) else whole_text(text)

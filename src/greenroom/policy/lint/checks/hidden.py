@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from greenroom.policy.diff.covering import covers
 from greenroom.policy.lint import fixes
 from greenroom.policy.lint.deciding import Deciding
-from greenroom.policy.lint.review import Finding, Review, covers
+from greenroom.policy.lint.review import Finding, Review
 from greenroom.policy.lint.wording import listed, named
 from greenroom.policy.rules import Rule
 
