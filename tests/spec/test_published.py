@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator
 
+from greenroom.authoring.corpus.published import fixture_schemas
 from greenroom.core.limits import Limits
 from greenroom.spec.descriptions import DESCRIPTIONS
 from greenroom.spec.published import schemas
@@ -12,7 +13,7 @@ from greenroom.spec.yaml.read import read_documents
 
 ROOT = Path(__file__).parents[2]
 SAMPLE = ROOT / "src/greenroom/app/sample/plugin"
-SCHEMAS = schemas()
+SCHEMAS = schemas() | fixture_schemas()
 FOLDERS = {"agents": "agent", "flows": "flow", "cases": "cases"}
 
 
@@ -41,6 +42,15 @@ def test_each_description_is_published():
 def test_the_sample_fits(path):
     kind = FOLDERS.get(path.parent.name, path.stem.removeprefix("draft-"))
     assert misfits(kind, path.read_text()) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "file"), [("fixture-policy", "policy"), ("authoring-variants", "authoring-variants")]
+)
+def test_the_corpus_fits(name, file):
+    files = list(ROOT.glob(f"examples/eval/*/reference/{file}.json"))
+    assert files
+    assert [found for one in files for found in misfits(name, one.read_text())] == []
 
 
 def documented():
@@ -83,6 +93,7 @@ def test_what_the_docs_show_fits(name, text):
         ("policy", "rules: [{match: a, action: ask, sequence: [{class: read}]}]"),
         ("policy", "{escalation: off, defaults: {write: refuse}}"),
         ("policy", "{escalation: false, rules: [{match: a, action: refuse, sequence: [b]}]}"),
+        ("fixture-policy", "seed_build: {expected: icot_fail, class: advisory, reason: a}"),
     ],
 )
 def test_shorthands_fit(name, text):
@@ -103,6 +114,8 @@ def test_shorthands_fit(name, text):
         ("flow", "steps: [{id: a, for_each: [1], concurrency: 0, steps: [{id: b, value: 1}]}]"),
         ("cases", "[{id: a, checks: [{call: b}]}]"),
         ("policy", "rules: [{match: a, action: block}]"),
+        ("fixture-policy", "seed_build: {expected: fail, class: advisory, reason: a}"),
+        ("authoring-variants", "{provider_family: a, variants: [{id: a, class: positive}]}"),
     ],
 )
 def test_mistakes_do_not(name, text):

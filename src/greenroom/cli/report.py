@@ -12,6 +12,7 @@ from greenroom.cli import output
 from greenroom.cli.options import HERE, TENANT, JsonOption, PluginOption, TenantOption, new_app
 from greenroom.cli.session import DOES_NOT_HOLD, explaining_errors, session
 from greenroom.core.errors import GreenroomError
+from greenroom.core.sealed import Sealed
 from greenroom.reports.release.report import ReleaseReport
 from greenroom.reports.sealed import wording
 from greenroom.reports.sealed.verifying import Step, Verification, verify
@@ -39,6 +40,12 @@ def verify_(
             "are the present ones.",
         ),
     ] = False,
+    trail: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Hold a release report to this `audit export`, not to the store."
+        ),
+    ] = None,
     plugin: PluginOption = HERE,
     tenant: TenantOption = TENANT,
     as_json: JsonOption = False,
@@ -46,15 +53,19 @@ def verify_(
     """Check a report's sidecar, and recompute each total and verdict from its rows.
 
     It exits with 1 if the report does not verify. One that says "blocked" and is whole does verify.
-    A digest is no signature: only the store can say that this is the report that it sealed.
+    A digest is no signature: only the store, or its trail, can say that this is what it sealed.
     """
     with explaining_errors():
         path = file or named
         if path is None or (file and named):
             raise GreenroomError.of("usage", "name one report", "as in `report verify FILE`")
+        if trail and current:
+            raise GreenroomError.of("usage", "--current asks the store", "leave out --trail")
         found, _, sealed = verify(*files_of_report(path, limits_from(os.environ)))
-    if isinstance(sealed, ReleaseReport):
-        found.add(_standing(sealed, found.sha256, plugin, tenant))
+        if trail and sealed:
+            found.add(_standing_in(trail, sealed, found))
+        elif isinstance(sealed, ReleaseReport):
+            found.add(_standing(sealed, found, plugin, tenant))
     if current and found.ok:
         found.add([_is_current(found)])
     if as_json:
@@ -65,15 +76,24 @@ def verify_(
         raise typer.Exit(DOES_NOT_HOLD)
 
 
-def _standing(sealed: ReleaseReport, sha256: str, plugin: Path, tenant: str) -> list[Step]:
+def _standing(sealed: ReleaseReport, found: Verification, plugin: Path, tenant: str) -> list[Step]:
     from greenroom.app.releasing.standing import claim_of, release_standing
     from greenroom.app.sealing.verifying import store_not_asked
 
     with session(plugin, tenant) as run:
         try:
-            return run.call(release_standing, claim_of(sealed, sha256)).checks
+            return run.call(release_standing, claim_of(sealed, found)).checks
         except GreenroomError as error:
             return [store_not_asked(error)]
+
+
+def _standing_in(trail: Path, sealed: Sealed, found: Verification) -> list[Step]:
+    from greenroom.app.audit.files import entries_in
+    from greenroom.app.releasing.standing import claim_of, standing_in_export
+
+    if not isinstance(sealed, ReleaseReport):
+        raise GreenroomError.of("usage", "a trail seals only release reports", "leave out --trail")
+    return standing_in_export(list(entries_in(trail)), claim_of(sealed, found))
 
 
 def _is_current(found: Verification) -> Step:

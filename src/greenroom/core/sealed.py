@@ -61,6 +61,7 @@ class ReportKind(Generic[S]):
     passed: Callable[[S], bool]
     summary: Callable[[S], str]  # its verdict, in a sentence
     renderings: Mapping[str, Callable[[S], str]] = field(default_factory=dict)  # by suffix
+    fixed_forms: tuple[str, ...] = ()  # of those, the ones whose text is part of the schema too
 
 
 class InconsistentError(ValueError):

@@ -33,6 +33,20 @@ DESCRIPTIONS: dict[str, dict[str, str]] = {
         "release": "What `release check` holds a revision to, besides what `gate` says.",
         "suggested_rules": "Tool rules that an install offers. None is added by itself.",
     },
+    "SeedBuild": {
+        "expected": "How the fixture must end.",
+        "class": "A strict-positive or expected-negative fixture blocks when it ends otherwise.",
+        "reason": "Why it ends so.",
+        "allowed_failure_codes": "One of the observed codes must be among these.",
+    },
+    "Variant": {
+        "brief": "What an operator says. It holds no secret, e-mail address or channel id.",
+        "expected_top_issue_code": "With needs_input: the code of the first question.",
+        "expected_top_issue_slot": "With needs_input: its slot, such as steps.post.with.channel.",
+        "seed_from_reference": "Start from the reference flow, and not from the brief.",
+        "clear_fields": "Arguments to take out of the reference flow, in whichever step.",
+        "clear_slots": "Slots to take out of it, such as steps.post.tool.",
+    },
     "FlowLimits": {
         "deny_steps": "Kinds of step that no flow may have, such as command.",
         "hosts": "The only hosts that calls may go to, as in api.example.com or *.example.com.",

@@ -34,15 +34,15 @@ _SAMPLES: list[tuple[Json, JsonSchemaValue]] = [
     (None, {"type": "null"}),
     (False, {"const": False}),
 ]
-_WORDS = ("refuse", "continue")
+_WORDS = ("refuse", "continue", "icot_fail")
 
 
 def schemas() -> dict[str, Json]:
     """By name: `flow` is published as flow.schema.json."""
-    return {name: _published(title, kind) for name, (title, kind) in _FILES.items()}
+    return {name: published(title, kind) for name, (title, kind) in _FILES.items()}
 
 
-def _published(title: str, kind: Any) -> Json:
+def published(title: str, kind: Any) -> Json:
     schema = TypeAdapter(kind).json_schema(schema_generator=_AsWritten)
     whole = {"$schema": _AsWritten.schema_dialect, **_tidied(schema), "title": title}
     if kind is Flow:

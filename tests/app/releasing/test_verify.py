@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -47,11 +48,24 @@ def test_what_an_earlier_build_sealed_still_verifies(greenroom):
     file = write_sealed(earlier(), greenroom.folder)[0]
     assert json.loads(file.read_text()) == json.loads(EARLIER.read_text())
     assert all(check.rows for check in earlier().checks)
-    file.with_suffix(".html").write_text("as that build drew it")
+    assert file.with_suffix(".md").read_bytes() == EARLIER.with_suffix(".md").read_bytes()
+    file.with_suffix(".html").write_text("Blocked, as that build drew it")
     reseal(file)
     found = greenroom.json("report", "verify", file)
     assert (found["ok"], found["passed"]) == (True, False)
     assert "drawn by another build" in json.dumps(found["checks"])
+    assert "its page could not be checked" in greenroom("report", "verify", file).stdout
+
+
+@pytest.mark.parametrize(
+    ("suffix", "old", "said"),
+    [(".md", "Failed", "is not what the JSON gives"), (".html", "Blocked", "the JSON's verdict")],
+)
+def test_naming_another_build_does_not_excuse_an_edited_form(greenroom, file, suffix, old, said):
+    form = file.with_suffix(suffix)
+    form.write_text(form.read_text().replace(old, "Passed"))
+    edit(file, lambda report: report["provenance"].update(renderer="another"))
+    assert said in refusal(greenroom, file)
 
 
 def test_every_derived_leaf_of_a_release_is_held():
@@ -161,6 +175,33 @@ def test_the_store_knows_its_report_from_one_that_was_made_to_agree_with_its_row
         found = ship.verify(code=1)
         assert (found["rows"], found["sealed"]) == ("passed", "failed")
     assert ship.verify("--tenant", "other")["sealed"] == "not_measured"
+
+
+def test_the_seal_vouches_for_a_page_that_another_build_drew(ship, monkeypatch):
+    ship.save()
+    ship.report()
+    monkeypatch.setattr("greenroom.reports.sealed.verifying.renderer", lambda: "a later one")
+    page = ship.file.with_suffix(".html")
+    page.write_text(page.read_text() + "<p>Signed off.</p>")
+    reseal(ship.file)
+    assert ship.verify(code=1)["sealed"] == "failed"
+
+
+def test_an_exported_trail_stands_in_for_the_store(ship, greenroom):
+    ship.save()
+    greenroom("audit", "export", "-o", "before.jsonl")
+    ship.report()
+    greenroom("audit", "export", "-o", "trail.jsonl")
+    shutil.rmtree(greenroom.folder / ".greenroom")
+    found = ship.verify("--trail", "trail.jsonl")
+    assert (found["sealed"], found["audit_head"]) == ("passed", "passed")
+    assert ship.verify("--trail", "before.jsonl", code=1)["sealed"] == "failed"
+    trail = (greenroom.folder / "trail.jsonl").read_text()
+    greenroom.write("edited.jsonl", trail.replace('"owner"', '"other"', 1))
+    assert ship.verify("--trail", "edited.jsonl", code=1)["audit_head"] == "failed"
+    ship.file.write_text(ship.file.read_text() + "\n")
+    reseal(ship.file)
+    assert ship.verify("--trail", "trail.jsonl", code=1)["sealed"] == "failed"
 
 
 def test_the_store_says_what_has_changed_since(ship, greenroom):

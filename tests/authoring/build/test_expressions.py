@@ -67,6 +67,14 @@ def test_what_can_work_passes(expression):
             "steps.order.status == 'shiped'",
             TYPE + "steps.order.status is never 'shiped'; did you mean 'shipped'?",
         ),
+        (
+            "steps.order.status in ['shipped', 'opn']",
+            TYPE + "steps.order.status is never 'opn'; did you mean 'open'?",
+        ),
+        (
+            "'opn' in [steps.order.status]",
+            TYPE + "[steps.order.status] never holds 'opn'; did you mean 'open'?",
+        ),
     ],
 )
 def test_what_cannot_is_one_mistake_with_its_fix(expression, found):

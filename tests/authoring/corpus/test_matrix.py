@@ -154,3 +154,11 @@ def test_files_as_windows_saves_them_give_the_same_rows(corpus):
     for file in (POLICY, VARIANTS, "brief.md", "reference/flow.yaml"):
         (folder / file).write_text((folder / file).read_text(), "utf-16", newline="\r\n")
     assert json.dumps(corpus.json("matrix", "--include-variants")) == json.dumps(clean)
+
+
+def test_a_declaration_may_name_its_schema_for_an_editor(corpus):
+    folder = corpus.add("open-ticket", variants=[POSITIVE])
+    for file in (folder / POLICY, folder / VARIANTS):
+        file.write_text(file.read_text().replace("{", '{"$schema": "../a.schema.json",', 1))
+    corpus("variants", "validate")
+    corpus("matrix")

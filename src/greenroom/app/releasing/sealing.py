@@ -17,6 +17,7 @@ from greenroom.reports.release.report import ReleaseReport
 from greenroom.reports.release.verdict import CHECKS, recompute
 from greenroom.reports.sealed.sealing import sealed_files
 from greenroom.reports.sealed.sidecar import sha256
+from greenroom.reports.sealed.verifying import form_digests
 from greenroom.store.releases import Entry, put_entry
 
 SEALED = "release.seal"  # the audit trail's action
@@ -72,7 +73,8 @@ def seal(context: Context, entry: Entry, rows: ReleaseReport) -> Evidence:
             summary=report.summary,
         )
         facts = {"revision": entry.revision, "verdict": report.verdict}
+        digests = {"sha256": sha256(files[JSON]), "forms": form_digests(JSON, files)}
         with context.store().writing() as connection:
             put_entry(connection, ended, files)
-            context.audit(connection, SEALED, entry.id, sha256=sha256(files[JSON]), **facts)
+            context.audit(connection, SEALED, entry.id, **digests, **facts)
     return Evidence(report, files)

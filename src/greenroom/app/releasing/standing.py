@@ -1,6 +1,7 @@
-"""What the store says of a release report: whether it sealed it, and what has changed since."""
+"""What the store, or an export of its trail, says of a release report: whether it sealed it, and
+what has changed since."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from msgspec import Struct
@@ -16,7 +17,7 @@ from greenroom.core import audit
 from greenroom.core.access import VIEW_GOVERNANCE
 from greenroom.core.errors import GreenroomError
 from greenroom.reports.release.report import ReleaseReport, Subject
-from greenroom.reports.sealed.verifying import Step
+from greenroom.reports.sealed.verifying import Step, Verification
 from greenroom.store.audit import all_entries, find_entries
 
 
@@ -25,15 +26,22 @@ class Claim(Request):
     sha256: Name  # of its JSON
     subject: Subject
     whole_trail: bool = True  # False trusts the chain before the report's head, which is quick
+    forms: dict[str, Name] = {}  # the SHA-256 of its page and its Markdown, by suffix
 
 
 class Standing(Struct):
     checks: list[Step]
 
 
-def claim_of(report: ReleaseReport, sha256: str, *, whole_trail: bool = True) -> Claim:
+def claim_of(report: ReleaseReport, found: Verification, *, whole_trail: bool = True) -> Claim:
     run_id = report.provenance.run_id[:1000] or "none"
-    return Claim(run_id=run_id, sha256=sha256, subject=report.subject, whole_trail=whole_trail)
+    return Claim(
+        run_id=run_id,
+        sha256=found.sha256,
+        subject=report.subject,
+        whole_trail=whole_trail,
+        forms=found.forms,
+    )
 
 
 @operation("release.standing", VIEW_GOVERNANCE)
@@ -42,6 +50,7 @@ def release_standing(context: Context, claim: Claim) -> Standing:
     whether its revision and policy are still the present ones."""
     if not context.tenant.has_store:
         why = "no store is at hand to say whether this is the report that was sealed"
+        why += "; an export of its trail does too, as --trail" * bool(claim.subject.audit_head)
         return Standing([Step("sealed", "not_measured", why), _revision(context, claim.subject)])
     revision, policy = _revision(context, claim.subject), _policy(context, claim.subject)
     return Standing([*_in_the_trail(context, claim), revision, policy])
@@ -73,16 +82,39 @@ def _in_the_trail(context: Context, claim: Claim) -> Iterator[Step]:
             trail = audit.verify(all_entries(connection, head[0]), start=head)
     if seal is None:
         yield Step("sealed", "failed", "it names this store's audit head, and was not sealed here")
-    elif seal.details.get("sha256") != claim.sha256:
-        yield Step("sealed", "failed", f"it is not the report that entry {seal.number} sealed")
     else:
-        said = f"it is the report that {seal.actor} sealed at {seal.at}, in entry {seal.number}"
-        yield Step("sealed", "passed", said)
+        yield _held_to(seal, claim)
+    yield _audit_head(head, trail)
+
+
+def standing_in_export(entries: Sequence[audit.AuditEntry], claim: Claim) -> list[Step]:
+    """Whoever names a trail says that it sealed the report, so one that did not is a failure."""
+    seal = next((e for e in entries if (e.action, e.target) == (SEALED, claim.run_id)), None)
+    if seal is None:
+        why = "it is another store's, or was exported before the release"
+        why = why if claim.subject.audit_head else "the report was made without a store"
+        return [Step("sealed", "failed", f"no entry of this trail seals it: {why}")]
+    head = audit.head_in(claim.subject.audit_head or "")
+    return [_held_to(seal, claim), _audit_head(head, audit.verify(entries, head))]
+
+
+def _held_to(seal: audit.AuditEntry, claim: Claim) -> Step:
+    if seal.details.get("sha256") != claim.sha256:
+        return Step("sealed", "failed", f"it is not the report that entry {seal.number} sealed")
+    sealed = seal.details.get("forms")
+    for suffix, digest in sealed.items() if isinstance(sealed, dict) else ():
+        if claim.forms.get(suffix, digest) != digest:
+            said = f"its {suffix} file is not the one that entry {seal.number} sealed"
+            return Step("sealed", "failed", said)
+    said = f"it is the report that {seal.actor} sealed at {seal.at}, in entry {seal.number}"
+    return Step("sealed", "passed", said)
+
+
+def _audit_head(head: tuple[int, str] | None, trail: audit.Verdict) -> Step:
     if head and trail.ok:
-        yield Step("audit_head", "passed", f"entry {head[0]} is in the chain")
-    else:
-        problem = f"the trail is broken: {trail.problem}" if head else "it names none"
-        yield Step("audit_head", "failed", problem)
+        return Step("audit_head", "passed", f"entry {head[0]} is in the chain")
+    problem = f"the trail is broken: {trail.problem}" if head else "it names none"
+    return Step("audit_head", "failed", problem)
 
 
 def _revision(context: Context, subject: Subject) -> Step:

@@ -31,7 +31,7 @@ def verified(context: Context, request: SentFiles, *, whole_trail: bool = True) 
         raise GreenroomError.of("usage", f"{len(reports)} of the files are JSON", fix)
     found = verify(reports[0], request.files)
     if isinstance(found.report, ReleaseReport):
-        claim = claim_of(found.report, found.verification.sha256, whole_trail=whole_trail)
+        claim = claim_of(found.report, found.verification, whole_trail=whole_trail)
         try:
             found.verification.add(release_standing(context, claim).checks)
         except ForbiddenError as error:
@@ -40,5 +40,5 @@ def verified(context: Context, request: SentFiles, *, whole_trail: bool = True) 
 
 
 def store_not_asked(error: GreenroomError) -> Step:
-    why = error.diagnostics[0].message
+    why = error.diagnostics[0].message.replace(release_standing.name, "that")
     return Step("sealed", "not_measured", f"the store could not be asked: {why}")

@@ -84,6 +84,12 @@ class Reading:
             case tree.Binary(operator="==" | "!="):
                 self._compared(node.left, below[0], node.right)
                 self._compared(node.right, below[1], node.left)
+            case tree.Binary(operator="in"):
+                for item in node.right.items if isinstance(node.right, tree.ListOf) else ():
+                    self._compared(node.left, below[0], item)
+                if len(below[1].of_kind("list")) == len(below[1].present):
+                    items = either(map(item_of, below[1].of_kind("list")))
+                    self._compared(node.right, items, node.left, "never holds")
         return self._applied(node, below)
 
     def _field(self, operand: Node, owner: Shape, name: str) -> Shape:
@@ -144,13 +150,13 @@ class Reading:
         self.need(body, what, "bool")
         return shapes.list_of(item) if node.name == "filter" else BOOL
 
-    def _compared(self, node: Node, shape: Shape, other: Node) -> None:
+    def _compared(self, node: Node, shape: Shape, other: Node, verb: str = "is never") -> None:
         """A text that is none of a schema's choices, and close to one."""
         text, forms = constant_text(other), shape.present
         if text is not None and all(form.choices and not form.is_written for form in forms):
             choices = [one for form in forms for one in form.choices or () if type(one) is str]
             if text not in choices and (near := nearest(text, choices)):
-                message = f"{cel.unparse(node)} is never {text!r}"
+                message = f"{cel.unparse(node)} {verb} {text!r}"
                 self.slips.append(Slip(WRONG_TYPE, message, near))
 
     def _applied(self, node: Node, below: list[Shape]) -> Shape:

@@ -77,11 +77,15 @@ class SeedBuild(Authored):
         return self
 
 
-class FixturePolicy(Authored):
+class _File(Authored):
+    for_editors: str | None = Field(None, alias="$schema")
+
+
+class FixturePolicy(_File):
     seed_build: SeedBuild
 
 
-class VariantsFile(Authored):
+class VariantsFile(_File):
     """Each variant is validated by itself, so that a broken one costs no other its run."""
 
     provider_family: Name

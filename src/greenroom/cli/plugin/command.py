@@ -14,7 +14,6 @@ from greenroom.cli.options import HERE, OUT, TENANT, JsonOption, PluginOption, T
 from greenroom.cli.plugin import revisions
 from greenroom.cli.session import explaining_errors, session
 from greenroom.core.figures import count
-from greenroom.spec import published
 
 app = new_app("Check the plugin's files; save, install and roll back its revisions.")
 app.add_typer(revisions.app)
@@ -52,9 +51,12 @@ def schemas(
     as_json: JsonOption = False,
 ) -> None:
     """Write a JSON Schema for each kind of authored file, for editors and CI."""
+    from greenroom.authoring.corpus.published import fixture_schemas
+    from greenroom.spec import published
+
     files = []
     with explaining_errors():
-        for name, schema in published.schemas().items():
+        for name, schema in (published.schemas() | fixture_schemas()).items():
             files.append(str(folder / f"{name}.schema.json"))
             text = msgspec.json.format(msgspec.json.encode(schema)).decode()
             write_output(files[-1], f"{text}\n", marks=['{"$'])

@@ -23,4 +23,5 @@ RELEASE = ReportKind(
     passed=lambda report: report.verdict == "passed",
     summary=lambda report: report.summary,
     renderings={".html": _page, ".md": markdown.render},
+    fixed_forms=(".md",),
 )

@@ -1,5 +1,8 @@
 """A release for a pull request. Users' text stands only in code, where nothing is markup, a link
-or a mention. It fits a comment, which holds 65,536 characters."""
+or a mention. It fits a comment, which holds 65,536 characters.
+
+Its text is part of the report's schema, so that any later build can tell that it was edited.
+"""
 
 import re
 from collections.abc import Sequence

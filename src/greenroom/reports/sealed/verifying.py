@@ -12,6 +12,7 @@ from greenroom.reports.sealed.renderer import renderer
 from greenroom.reports.sealed.sidecar import SUFFIX, digests_in, sha256
 
 OTHER_FORMS = (".html", ".md")
+OF_ANOTHER_BUILD = "was drawn by another build of Greenroom, so only its seal can vouch for it"
 _MOST_FLAWS = 50
 
 
@@ -32,6 +33,7 @@ class Verification(Struct, kw_only=True):
     summary: str | None
     checks: list[Step]
     flaws: list[Flaw]  # the fields that its rows contradict
+    forms: dict[str, str] = {}  # the SHA-256 of each other form that is at hand, by suffix
 
     def add(self, steps: list[Step]) -> None:
         self.checks += steps
@@ -75,9 +77,15 @@ def verify(name: str, files: Mapping[str, bytes]) -> Verified:
         summary=kind.summary(report) if kind and not flaws else None,
         checks=[],
         flaws=flaws[:_MOST_FLAWS],
+        forms=form_digests(name, files),
     )
     found.add(steps)
     return Verified(found, kind, report)
+
+
+def form_digests(name: str, files: Mapping[str, bytes]) -> dict[str, str]:
+    forms = {suffix: files.get(_stem(name) + suffix) for suffix in OTHER_FORMS}
+    return {suffix: sha256(data) for suffix, data in forms.items() if data is not None}
 
 
 def _digests(name: str, files: Mapping[str, bytes]) -> Iterator[Step]:
@@ -118,11 +126,12 @@ def _forms(
             yield Step("forms", "not_measured", f"{form} is not beside it")
         elif files[form] == draw(report).encode():
             yield Step("forms", "passed", f"{form} is what the JSON gives")
-        elif report.provenance.renderer == renderer():
+        elif suffix in kind.fixed_forms or report.provenance.renderer == renderer():
             yield Step("forms", "failed", f"{form} is not what the JSON gives")
+        elif kind.summary(report).partition(":")[0].encode() not in files[form]:
+            yield Step("forms", "failed", f"{form} does not give the JSON's verdict")
         else:
-            said = f"{form} was drawn by another build of Greenroom, so trust only the JSON"
-            yield Step("forms", "not_measured", said)
+            yield Step("forms", "not_measured", f"{form} {OF_ANOTHER_BUILD}")
 
 
 def _stem(name: str) -> str:

@@ -1,6 +1,6 @@
 """A verification in words, for the terminal and the studio."""
 
-from greenroom.reports.sealed.verifying import Verification
+from greenroom.reports.sealed.verifying import OF_ANOTHER_BUILD, Verification
 
 STEPS = {
     "sidecar": "Sidecar",
@@ -28,4 +28,6 @@ def headline(found: Verification) -> str:
         return f"{found.file} does not verify"
     if outcomes.get("sealed") == "passed":
         return f"{found.file} verifies, and is the report that was sealed"
+    if any(step.message.endswith(OF_ANOTHER_BUILD) for step in found.checks):
+        return f"{found.file} verifies, but its page could not be checked"
     return f"{found.file} verifies: it agrees with its sidecar and its rows"
