@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 import typer
 
-from greenroom.app.runs.checking import PluginCheck, check_plugin
+from greenroom.app.plugins.checking import PluginCheck, check_plugin
 from greenroom.cli import output
 from greenroom.cli.explain import explain
 from greenroom.cli.files import write_output

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 
 from greenroom.app.doctor.examination import Examination, Finding
-from greenroom.app.runs.checking import PluginCheck, check_plugin
+from greenroom.app.plugins.checking import PluginCheck, check_plugin
 from greenroom.app.testing.stages import policy_for_tests
 from greenroom.core.diagnostic import Diagnostic
 from greenroom.core.errors import GreenroomError, PluginError
