@@ -5,6 +5,7 @@ import secrets
 from msgspec.structs import replace
 
 from greenroom.app.comparing.cases import Pairing, Version, pairing_of
+from greenroom.app.comparing.interruption import Interrupted
 from greenroom.app.comparing.plan import Plan
 from greenroom.app.comparing.running import run_comparison, tools_of
 from greenroom.app.context import Context
@@ -31,7 +32,14 @@ def compare_draft(
     context.require(OPERATE, "comparing")
     pairing = paired(context, agent, baseline, draft, plan)
     entry = begin(context, pairing, plan)
-    report = run_comparison(context, pairing, plan)
+    try:
+        report = run_comparison(context, pairing, plan)
+    except Interrupted as stop:
+        raise Interrupted(_kept(context, entry, stop.report)) from None
+    return _kept(context, entry, report)
+
+
+def _kept(context: Context, entry: Entry, report: Comparison) -> Comparison:
     if context.tenant.has_store:
         with context.store().writing() as connection:
             add_entry(connection, entry)

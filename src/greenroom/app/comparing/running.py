@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from typing import Literal, Protocol
 
 from greenroom.app.comparing.cases import Pairing, Shared
+from greenroom.app.comparing.interruption import unless_interrupted
 from greenroom.app.comparing.plan import Plan
 from greenroom.app.comparing.trials import Trials
 from greenroom.app.comparing.tried import Pair, Redacting
 from greenroom.app.context import Context
 from greenroom.app.policy.drafts import saved_version
-from greenroom.app.testing.blocking import to_its_end
 from greenroom.app.testing.budget import Budgeted, Spending
 from greenroom.app.testing.stages import LiveToolsUse
 from greenroom.connectors.models import LiveModels
@@ -54,12 +54,12 @@ def tools_of(context: Context, plan: Plan) -> LiveToolsUse:
 def run_comparison(
     context: Context, pairing: Pairing, plan: Plan, watcher: Watcher = lambda *_: False
 ) -> Comparison:
-    """Ctrl-C, like the watcher, ends it with what was measured so far."""
+    """The watcher ends it with what was measured so far. Ctrl-C raises that as `Interrupted`."""
 
     async def run() -> Comparison:
         return await _Comparing(context, pairing, plan, watcher).run()
 
-    return to_its_end(run())
+    return unless_interrupted(run)
 
 
 def _runner(context: Context, pairing: Pairing, plan: Plan) -> PairRunner:

@@ -1,7 +1,8 @@
 """`greenroom compare`."""
 
-from collections.abc import Mapping
-from typing import Annotated
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Annotated, Any
 
 import typer
 
@@ -149,7 +150,11 @@ def compare(
             others = {"--results": results, "--markdown": markdown, "--show": stored}
             _refuse({**of_cases, **others}, "--traffic runs no cases")
             from greenroom.app.comparing.traffic.plan import TrafficPlan
-            from greenroom.cli.compare.traffic import compare_on_traffic, show_and_exit
+            from greenroom.cli.compare.traffic import (
+                compare_on_traffic,
+                exit_by,
+                show_traffic_report,
+            )
 
             wanted = TrafficPlan(
                 jobs=traffic,
@@ -162,8 +167,10 @@ def compare(
                 at_once=concurrency,
                 pool=pool,
             )
-            found = compare_on_traffic(plugin, tenant, wanted, baseline, draft, instructions)
-            show_and_exit(found, strict=strict, as_json=as_json)
+            with _shown_if_interrupted(lambda partial: show_traffic_report(partial, as_json)):
+                found = compare_on_traffic(plugin, tenant, wanted, baseline, draft, instructions)
+            show_traffic_report(found, as_json)
+            exit_by(found, strict=strict)
         variants = {"--instructions": instructions, "--model": model, "--strict": strict or None}
         of_jobs = {"--baseline-model": baseline_model, "--since": since, "--seed": seed}
         _refuse({**variants, **of_jobs}, "there is no --traffic")
@@ -199,9 +206,21 @@ def compare(
                 at_once=concurrency,
                 pool=pool,
             )
-            report = compare_versions(plugin, tenant, agent, baseline, draft, plan)
+            with _shown_if_interrupted(lambda partial: _show(partial, markdown, as_json)):
+                report = compare_versions(plugin, tenant, agent, baseline, draft, plan)
         _show(report, markdown, as_json)
     raise typer.Exit(_exit_code(report))
+
+
+@contextmanager
+def _shown_if_interrupted(show: Callable[[Any], None]) -> Iterator[None]:
+    from greenroom.app.comparing.interruption import Interrupted
+
+    try:
+        yield
+    except Interrupted as stop:
+        show(stop.report)
+        raise
 
 
 def _margin(text: str | None) -> float:

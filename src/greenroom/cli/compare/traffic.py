@@ -7,6 +7,7 @@ from typing import NoReturn
 import typer
 from msgspec.structs import replace
 
+from greenroom.app.comparing.interruption import Interrupted
 from greenroom.app.comparing.operations import Named
 from greenroom.app.comparing.traffic.operations import (
     TrafficRun,
@@ -64,6 +65,7 @@ def compare_on_traffic(
 
 
 def _followed(run: Session, state: TrafficRun) -> TrafficComparison:
+    was_interrupted = False
     with run.context.progress.stage("Comparing", state.total) as advance:
         while state.is_under_way:
             try:
@@ -71,18 +73,26 @@ def _followed(run: Session, state: TrafficRun) -> TrafficComparison:
                 shown, state = state.done, run.call(show_traffic, Named(id=state.id))
                 advance(state.done - shown)
             except KeyboardInterrupt:
+                if was_interrupted:
+                    raise
+                was_interrupted = True
                 run.call(stop_traffic, Named(id=state.id))
     if state.report is None:
         raise GreenroomError(*state.problems)
+    if was_interrupted:
+        raise Interrupted(state.report)
     return state.report
 
 
-def show_and_exit(report: TrafficComparison, *, strict: bool, as_json: bool) -> NoReturn:
-    """A difference may be the very aim of a draft, so it fails only a strict run."""
+def show_traffic_report(report: TrafficComparison, as_json: bool) -> None:
     if as_json:
         output.print_json(report)
     else:
         _print(report)
+
+
+def exit_by(report: TrafficComparison, *, strict: bool) -> NoReturn:
+    """A difference may be the very aim of a draft, so it fails only a strict run."""
     if strict and report.changed:
         raise typer.Exit(DOES_NOT_HOLD)
     is_whole = not (report.partial or report.left_out)

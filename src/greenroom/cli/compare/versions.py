@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from greenroom.app.comparing.drafts import compare_draft, usual_baseline
+from greenroom.app.comparing.interruption import Interrupted
 from greenroom.app.comparing.operations import (
     Named,
     Page,
@@ -131,6 +132,11 @@ def _followed(run: Session, comparison: str, *, stops_it: bool) -> Comparison:
             raise
         run.call(stop_comparison, Named(id=comparison))
         _wait(run, comparison)
+        raise Interrupted(_report(run, comparison)) from None
+    return _report(run, comparison)
+
+
+def _report(run: Session, comparison: str) -> Comparison:
     shown = run.call(show_comparison, Query(id=comparison))
     if shown.report is None:
         raise GreenroomError(*filter(None, [shown.entry.problem]))

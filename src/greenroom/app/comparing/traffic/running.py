@@ -5,12 +5,12 @@ import os
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
+from greenroom.app.comparing.interruption import unless_interrupted
 from greenroom.app.comparing.running import Watcher
 from greenroom.app.comparing.traffic.plan import TrafficPlan
 from greenroom.app.comparing.traffic.sample import Sample, draw, records_of
 from greenroom.app.comparing.traffic.sides import Sides, Versions, check_plan, sides_of
 from greenroom.app.context import Context
-from greenroom.app.testing.blocking import to_its_end
 from greenroom.app.testing.budget import Budgeted
 from greenroom.connectors.models import LiveModels
 from greenroom.core.access import KEEP
@@ -50,7 +50,7 @@ def compare_traffic(
     sample: Sample,
     watcher: Watcher = lambda *_: False,
 ) -> TrafficComparison:
-    """Ctrl-C, like the watcher, ends it with what was measured so far."""
+    """The watcher ends it with what was measured so far. Ctrl-C raises that as `Interrupted`."""
 
     async def run() -> TrafficComparison:
         nodes = None
@@ -66,7 +66,7 @@ def compare_traffic(
             await models.live.close()
 
     try:
-        return to_its_end(run())
+        return unless_interrupted(run)
     except SetupError as error:
         raise GreenroomError.of("setup", str(error)) from None
 
