@@ -46,6 +46,25 @@ def test_a_client_that_stays_goes_on_in_new_jobs_that_keep_what_it_read(shop):
     assert shop.json("keep", jobs[0]["id"], "--yes")["files"]
 
 
+def test_a_job_reads_as_waiting_for_as_long_as_its_call_waits_for_a_person(shop):
+    def statuses():
+        (listed,) = shop.jobs("mcp")
+        return {listed["status"], shop.json("job", "show", listed["id"])["status"]}
+
+    async def work():
+        async with shop.stdio() as client:
+            for verb in ("approve", "deny"):
+                refund = asyncio.create_task(client.call_tool("shop__refund", {"amount": 500}))
+                (approval,) = await until(shop.pending)
+                await until(lambda: statuses() == {"waiting"})
+                shop("approval", verb, approval["id"])
+                assert (await refund).is_error == (verb == "deny")
+                assert statuses() == {"running"}
+
+    run(work())
+    assert statuses() == {"completed"}
+
+
 def test_a_job_whose_process_died_is_ended_and_its_call_stays_unknown(shop):
     words = shop.stdio().server
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
