@@ -26,7 +26,7 @@ FILES = {
     "shop.py": "def lookup(order: str) -> str:\n    return order\n",
     "tools.yaml": "sources: {shop: {python: shop.py}}",
     "agents/support.yaml": AGENT,
-    "flows/greet.yaml": "steps: [{id: said, value: hello}]",
+    "flows/greet.yaml": "{input: {type: object}, steps: [{id: said, value: hello}]}",
     "evals/cases/a.yaml": "- {id: a, agent: support, input: Hi, checks: [calls: shop.lookup]}",
     "draft.yaml": "rules: [{match: shop.*, action: ask}]",
 }
@@ -50,9 +50,9 @@ def test_a_build_loads_only_what_draws(plugin):
     assert slow_libraries_of("flow", "build") == {"mmdr"}
 
 
-def test_a_replay_loads_only_what_checks_arguments(plugin):
+def test_a_replay_loads_none(plugin):
     plugin("test", "--record")
-    assert slow_libraries_of("test") == {"jsonschema"}
+    assert slow_libraries_of("test") == set()
 
 
 def test_a_lint_loads_the_database_only_once_there_is_a_store(plugin):

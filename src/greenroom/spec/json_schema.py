@@ -10,6 +10,7 @@ from pydantic import AfterValidator
 
 from greenroom.core.message import Json
 from greenroom.spec.base import MistakeError
+from greenroom.spec.plain_schema import is_plain, surely_fits
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
@@ -29,12 +30,21 @@ def _validator(schema: bytes) -> "Validator":
     return kind(data, registry=Registry())
 
 
+@lru_cache(maxsize=1024)
+def _if_plain(schema: bytes) -> Json:
+    data = msgspec.json.decode(schema)
+    return data if is_plain(data) else None
+
+
 def misfits(value: Json, schema: Json, name: str) -> list[str]:
     """What does not fit, each as `name.amount: '5' is not of type 'number'`."""
     if not isinstance(schema, dict):
         return []
     try:
-        found = islice(_validator(msgspec.json.encode(schema)).iter_errors(value), _MOST_MISFITS)
+        written = msgspec.json.encode(schema)
+        if (plain := _if_plain(written)) is not None and surely_fits(value, plain):
+            return []
+        found = islice(_validator(written).iter_errors(value), _MOST_MISFITS)
         return [_retold(error, name) for error in found]
     except Exception as error:  # a server's schema can be wrong in any way
         return [f"{name} cannot be checked, as the schema is not valid: {str(error)[:_LONGEST]}"]
@@ -57,7 +67,7 @@ def _references(part: Json) -> Iterator[str]:
         yield from _references(inner)
 
 
-def _valid(schema: dict[str, Any]) -> dict[str, Any]:
+def _hold_to_its_draft(schema: dict[str, Any]) -> None:
     from jsonschema import SchemaError
 
     if not isinstance(schema.get("$schema", ""), str):
@@ -68,6 +78,11 @@ def _valid(schema: dict[str, Any]) -> dict[str, Any]:
         where = ".".join(map(str, error.absolute_path))
         message = f"this is no JSON Schema: {where}: {error.message[:_LONGEST]}"
         raise MistakeError("bad-schema", message, None) from None
+
+
+def _valid(schema: dict[str, Any]) -> dict[str, Any]:
+    if not is_plain(schema):
+        _hold_to_its_draft(schema)
     for reference in _references(schema):
         try:
             _validator(msgspec.json.encode(schema)).evolve(schema={"$ref": reference}).is_valid(

@@ -1,6 +1,5 @@
 """Tests cases on nodes. Each run is made there, and all else here."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from greenroom.app.context import Context
@@ -33,9 +32,6 @@ class LentTester(Tester):
             budget=suite.budget,
         )
         self._loan = Loan(nodes.call, nodes.call(open_loan, request))
-
-    async def warm_up(self, targets: Iterable[str]) -> None:
-        """None of the plugin's code runs here."""
 
     async def once(self, case: Case, target: str, cassette: Cassette | None) -> Once:
         async with self._slots:

@@ -29,7 +29,6 @@ from greenroom.policy.state import JobState
 from greenroom.runtime.execution import Execution
 from greenroom.runtime.ports import SetupError, SourceError
 from greenroom.spec.catalog import Catalog
-from greenroom.spec.json_schema import misfits
 from greenroom.spec.listed import Listed
 from greenroom.spec.program import Program
 from greenroom.spec.python_files import with_imports
@@ -100,14 +99,6 @@ class Stages:
         if source not in self._listings:
             self._listings[source] = asyncio.ensure_future(self._lister(source))
         return self._listings[source]
-
-    async def warm_up(self, targets: Iterable[str]) -> None:
-        """Each takes a tenth of a second, so the Python worker starts while a library loads."""
-        declared = self.program.plugin.tools.sources
-        for source in {source for target in targets for source in self.sources_of(target)}:
-            if declared[source].python:
-                self.listing(source)
-        await asyncio.to_thread(misfits, None, {}, "")
 
     async def stage(
         self, target: str, cassette: Cassette | None, *, live_model: bool, tools: LiveToolsUse

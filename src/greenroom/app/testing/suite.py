@@ -189,8 +189,6 @@ async def _run(
             advance(1)
 
     try:
-        named = {case.target or suite.way.agent or next(iter(program.lines), "") for case in cases}
-        await tester.warm_up(named & program.lines.keys())
         with context.progress.stage("Testing", len(cases)) as advance:
             await asyncio.gather(*(work(advance) for _ in range(min(suite.at_once, len(cases)))))
     finally:

@@ -2,7 +2,7 @@
 
 import asyncio
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -56,9 +56,6 @@ class Tester:
         self._folder, self._stages, self._way, self._secrets = context.folder, stages, way, secrets
         self._program = stages.program
         self._slots = asyncio.Semaphore(at_once)
-
-    async def warm_up(self, targets: Iterable[str]) -> None:
-        await self._stages.warm_up(targets)
 
     async def close(self) -> None:
         await self._stages.close()
