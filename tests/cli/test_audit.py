@@ -80,3 +80,10 @@ def test_an_export_verifies_without_the_store_and_runs_no_formula(greenroom):
     rows = list(csv.DictReader(io.StringIO(greenroom("audit", "export", "--format", "csv").stdout)))
     assert [row["target"] for row in rows] == ["", *["'=cmd()"] * 3]
     assert "4 of 4 entries" in greenroom("audit", "list", "--since", "1h").stdout
+
+
+def test_no_trail_at_all_is_not_a_trail_that_holds(greenroom):
+    (greenroom.folder / "empty").mkdir()
+    assert "no store here" in greenroom("audit", "verify", "--plugin", "empty", code=2).stderr
+    empty = greenroom.write("trail.jsonl", "\n")
+    assert "it holds no entry" in greenroom("audit", "verify", empty, code=2).stderr

@@ -172,6 +172,11 @@ def test_each_check_passes_and_fails(check, passing, failing):
     assert cases_in(dump_cases([case]), "a.yaml") == (case,)
 
 
+def test_text_is_no_number_and_the_failure_says_so():
+    found = one({"calls": R, "with": {"amount": "98.00"}}, turn(refund(98)))
+    assert found.message.endswith('amount is 98, not "98.00" (text never equals a number)')
+
+
 def test_a_near_miss_names_the_arguments_that_differ():
     check = {"calls": R, "with": {"amount": 42.5, "order": "A-1"}}
     assert one(check, turn("search", refund(40))) == CheckResult(

@@ -61,7 +61,7 @@ def test_refusals_arrive_as_messages(remote, monkeypatch):
     assert "not through an edge" in remote("backup", "copy.db", code=2).stderr
     assert "not of 'other'" in remote("job", "list", "--tenant", "other", code=2).stderr
     monkeypatch.setenv("GREENROOM_TOKEN", remote.json("user", "add", "guest")["token"])
-    assert "user.list needs the admin role" in remote("user", "list", code=2).stderr
+    assert "`greenroom user list` needs the admin role" in remote("user", "list", code=2).stderr
     monkeypatch.delenv("GREENROOM_TOKEN")
     assert "needs GREENROOM_TOKEN" in remote("job", "list", code=2).stderr
 

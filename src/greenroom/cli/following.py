@@ -29,6 +29,7 @@ from greenroom.runtime.record import as_text
 
 _SECONDS_A_LOOK = 0.3
 _INTERRUPTED = 130
+_WAITING = "Waiting for an answer, from another terminal or the studio."
 
 
 class _Steps:
@@ -81,6 +82,8 @@ def follow(run: Session, job: str, *, waits: bool, from_now: bool = False) -> Pr
             for one in (one for one in progress.approvals if one.id not in announced):
                 announced.add(one.id)
                 output.say("", *approval_lines(one, commands), "", stderr=True)
+                if not is_over:
+                    output.say((_WAITING, "dim"), stderr=True)
             if is_over and progress.status is not Status.RUNNING:
                 return progress
             is_held_up = progress.status is Status.WAITING and bool(progress.problem)

@@ -1,6 +1,7 @@
 """Runs a command's body: here or on an edge, with errors turned into messages and exit codes."""
 
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
+from typer._click.globals import get_current_context
 
 from greenroom.app.context import Context
 from greenroom.app.opening import open_context, tenant_to_use
@@ -16,6 +18,7 @@ from greenroom.app.operation import Operation, Q, R, checked
 from greenroom.app.progress import Progress, Silent
 from greenroom.app.tenant import Tenant, limits_from
 from greenroom.cli import output
+from greenroom.core.diagnostic import Diagnostic
 from greenroom.core.errors import GreenroomError
 
 if TYPE_CHECKING:
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
 
 DOES_NOT_HOLD = 1
 COULD_NOT_RUN = 2
+_OPERATION = re.compile(r"^\w+(?:\.[\w-]+)+(?= needs )")
 
 
 @dataclass
@@ -57,13 +61,22 @@ def explaining_errors() -> Iterator[None]:
         yield
     except GreenroomError as error:
         for diagnostic in error.diagnostics:
-            output.complain("error", str(diagnostic))
+            output.complain("error", _as_typed(diagnostic))
         raise typer.Exit(COULD_NOT_RUN) from None
     except UnicodeEncodeError:  # the shell passed bytes that are no text
         if all(word.isprintable() for word in sys.argv):
             raise
         output.complain("error", "an argument is not valid UTF-8; rename the file or retype it")
         raise typer.Exit(COULD_NOT_RUN) from None
+
+
+def _as_typed(diagnostic: Diagnostic) -> str:
+    """A refusal names an operation, and the user knows only the command."""
+    running = get_current_context(silent=True)
+    if diagnostic.code != "forbidden" or running is None:
+        return str(diagnostic)
+    words = running.command_path.partition(" ")[2]
+    return _OPERATION.sub(lambda _: f"`greenroom {words}`", str(diagnostic))
 
 
 @contextmanager

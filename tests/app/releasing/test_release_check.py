@@ -251,3 +251,14 @@ def test_the_demo_is_blocked_until_its_cases_are_recorded(greenroom):
     assert greenroom.json("release", "check", code=1)["blocked_by"] == ["tests"]
     greenroom("test", "--record", "--stale")
     assert greenroom("release", "check").stdout.startswith("Passed on what was measured.")
+
+
+def test_a_case_that_passes_on_another_request_s_recorded_result_is_named(ship, greenroom):
+    flow = "steps: [{id: look, tool: shop.lookup, with: {order: A}}]"
+    greenroom.write("flows/look.yaml", flow)
+    ship.cases({"id": "looks", "flow": "look", "input": {}, "checks": [{"calls": "shop.lookup"}]})
+    greenroom("test", "--record")
+    assert ship.check("tests")["notes"] == []
+    ship.edit("flows/look.yaml", "order: A", "order: B")
+    (note,) = ship.check("tests")["notes"]
+    assert "went otherwise than the recorded job: looks." in note

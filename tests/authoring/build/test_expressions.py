@@ -25,7 +25,7 @@ def reading(expression):
         "has(steps.order.payment.card) ? steps.order.payment.card : steps.order.payment.iban",
         "steps.order.lines.filter(one, one.count > 1).map(one, {'s': one.sku})[0].s",
         "steps.order.lines.map(steps, steps.sku).join(',')",
-        "steps.order.status in ['open'] && steps.order.status != 'archived'",
+        "steps.order.status in ['open'] && steps.order.status != 'shipped'",
         "steps.order.status == null || type(steps.order.total) == double",
         "string(timestamp(steps.order.lines[0].sku) + duration('1h'))",
     ],
@@ -79,6 +79,21 @@ def test_what_can_work_passes(expression):
 )
 def test_what_cannot_is_one_mistake_with_its_fix(expression, found):
     assert mistakes(reading(expression)) == [found]
+
+
+@pytest.mark.parametrize(
+    ("expression", "codes"),
+    [
+        ("steps.order.status != 'archived'", ["unlisted-value"]),
+        ("input.least", ["optional-input"]),
+        ("has(input.least) ? input.least : input.most", []),
+    ],
+)
+def test_what_may_well_be_a_mistake_is_a_warning(expression, codes):
+    numbers = {"least": {"type": "number"}, "most": {"type": "number"}}
+    schema = {"type": "object", "required": ["most"], "properties": numbers}
+    report = report_of(reading(expression) | {"input": schema})
+    assert (report.failures, [one.code for one in report.warnings]) == ([], codes)
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,8 @@ from greenroom.core.encoding import decode
 from greenroom.core.errors import GreenroomError
 from greenroom.core.tables.write import csv_text
 
+_EXPORT = "give what `greenroom audit export` wrote, as JSON Lines and not as CSV"
+
 
 def exported(entries: Iterable[AuditEntry], form: Literal["jsonl", "csv"]) -> str:
     if form == "jsonl":
@@ -30,10 +32,12 @@ def entries_in(file: Path) -> Iterator[AuditEntry]:
         lines = decode(file.read_bytes()).split("\n")
     except OSError as error:
         raise GreenroomError.of("no-file", str(error.strerror), at=Place(str(file))) from None
+    if not any(map(str.strip, lines)):
+        raise GreenroomError.of("bad-export", "it holds no entry", _EXPORT, Place(str(file)))
     for number, line in enumerate(lines, 1):
         try:
             if line.strip():
                 yield msgspec.json.decode(line, type=AuditEntry)
         except (ValueError, RecursionError) as error:
-            message = f"this is not an entry of `greenroom audit export`: {error}"
-            raise GreenroomError.of("bad-export", message, at=Place(str(file), number)) from None
+            message, at = f"this is not an entry of the trail ({error})", Place(str(file), number)
+            raise GreenroomError.of("bad-export", message, _EXPORT, at) from None

@@ -11,7 +11,7 @@ from greenroom.app.times import moment_of
 from greenroom.core import audit
 from greenroom.core.access import VIEW_GOVERNANCE
 from greenroom.core.audit import AuditEntry, Verdict
-from greenroom.core.errors import GreenroomError
+from greenroom.core.errors import GreenroomError, NotFoundError
 from greenroom.store.audit import all_entries, find_entries
 
 
@@ -69,6 +69,9 @@ def export_entries(context: Context, page: AuditPage) -> AuditEntries:
 def verify_trail(context: Context, check: AuditCheck) -> Verdict:
     """Recompute the chain of hashes, and compare it with a saved head if one is given."""
     saved = saved_head(check.head)
+    if saved is None and not (context.tenant.has_store or context.is_edge):
+        fix = "name an export, as in `audit verify trail.jsonl`, or the plugin with --plugin"
+        raise NotFoundError.of("no-store", "there is no store here, so no trail to verify", fix)
     with context.store().reading() as connection:
         return audit.verify(all_entries(connection), saved)
 

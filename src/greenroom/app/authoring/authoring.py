@@ -18,7 +18,7 @@ from greenroom.authoring.drafting.answering import answered
 from greenroom.authoring.drafting.asking import SECONDS, Asked, Drafter, Exchange, ModelFailure
 from greenroom.authoring.drafting.clauses import prose_of
 from greenroom.authoring.drafting.codes import Family, family_of
-from greenroom.authoring.drafting.draft import Draft
+from greenroom.authoring.drafting.draft import OPEN, Draft
 from greenroom.authoring.drafting.readiness import Issue, readiness
 from greenroom.authoring.drafting.screen import HEURISTICS, LITERAL_SECRET, Concern, screen
 from greenroom.authoring.drafting.skeleton import from_brief, left_out_of
@@ -159,6 +159,10 @@ def _drafted(context: Context, request: AuthorRequest, desk: Desk, into: Authore
 
 def _warnings(draft: Draft, desk: Desk) -> list[Diagnostic]:
     found = [warning("left-out", f"no step does this: “{one}”") for one in left_out_of(draft)]
+    if not desk.palette.catalog.sources and any(one.get("tool") == OPEN for one in draft.steps()):
+        fix = "put an OpenAPI document in openapi/ and run `greenroom init`, or write tools.yaml"
+        message = "the plugin has no source of functions"
+        found.append(warning("no-source", message, fix=f"{fix}; then give --restart"))
     fix = "`greenroom plugin check --start` lists them"
     return found + [
         warning("unlisted", f"the functions of {source} are not known", fix=fix)

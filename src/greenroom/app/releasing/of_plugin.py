@@ -11,6 +11,7 @@ from greenroom.app.plugins.versions import Opened, context_of, opened_files
 from greenroom.app.testing.branches import branches_of
 from greenroom.authoring.build import Builder
 from greenroom.core.diagnostic import Place
+from greenroom.core.phrasing import few
 from greenroom.evals.results import CaseResult, Outcome
 from greenroom.evals.suite_report import is_unwritten
 from greenroom.reports.release.checks.base import Remark
@@ -58,7 +59,15 @@ def replay(within: Context, installed: Collection[str]) -> Replayed:
 
 def tests(within: Context, replayed: Replayed) -> Tests:
     runs_here = bool(within.tenant.programs.draft().lines)
-    return Tests(runs_here=runs_here, rows=list(map(_case, replayed.results)))
+    notes = []
+    if runs_here and not replayed.results:
+        notes.append("`greenroom keep JOB` makes a case of a job, or write one in evals/cases/.")
+    if ids := [one.id for one in replayed.results if one.differs and _result(one) == "passed"]:
+        notes.append(
+            f"Passed, though the replay went otherwise than the recorded job: {few(ids)}. "
+            "`greenroom test --strict` shows how."
+        )
+    return Tests(runs_here=runs_here, rows=list(map(_case, replayed.results)), notes=notes)
 
 
 def paths(within: Context, replayed: Replayed) -> Paths:

@@ -36,6 +36,7 @@ class Reading:
     def __init__(self, steps: Variables, tested: Collection[str]) -> None:
         self._steps, self._tested = steps, tested
         self.slips: list[Slip] = []
+        self.doubts: list[Slip] = []  # what may well be a mistake, and can work
         self.unknown: dict[str, Unknown] = {}  # by why it is not known: the first path that is so
 
     def shape(self, node: Node, variables: Variables) -> Shape:
@@ -50,7 +51,10 @@ class Reading:
             case tree.Name():
                 return variables.get(node.name, _COMPUTED)
             case tree.Select():
-                return self._field(node.operand, self.shape(node.operand, variables), node.field)
+                owner = self.shape(node.operand, variables)
+                if path == ("input", node.field):
+                    self._doubt_if_optional(owner, node.field)
+                return self._field(node.operand, owner, node.field)
             case tree.Has():
                 self._field(node.operand, self.shape(node.operand, variables), node.field)
                 return BOOL
@@ -121,6 +125,13 @@ class Reading:
             self.slips.append(Slip(WRONG_TYPE, message, _way_in(shown, owner, name)))
         return NEVER
 
+    def _doubt_if_optional(self, given: Shape, name: str) -> None:
+        may_lack = (name in one.by_name and name not in one.required for one in given.forms)
+        if name not in self._tested and any(may_lack):
+            message = f"the input may lack {name!r}, and this then fails"
+            fix = f"list it under `required`, or test has(input.{name})"
+            self.doubts.append(Slip("optional-input", message, fix))
+
     def _index(self, node: tree.Index, owner: Shape, key: Shape) -> Shape:
         if (name := constant_text(node.key)) is not None:
             return self._field(node.operand, owner, name)
@@ -151,13 +162,19 @@ class Reading:
         return shapes.list_of(item) if node.name == "filter" else BOOL
 
     def _compared(self, node: Node, shape: Shape, other: Node, verb: str = "is never") -> None:
-        """A text that is none of a schema's choices, and close to one."""
+        """A text that is none of a schema's choices. Unless it is close to one, the schema may
+        only be behind its server."""
         text, forms = constant_text(other), shape.present
         if text is not None and all(form.choices and not form.is_written for form in forms):
             choices = [one for form in forms for one in form.choices or () if type(one) is str]
-            if text not in choices and (near := nearest(text, choices)):
-                message = f"{cel.unparse(node)} {verb} {text!r}"
+            if text in choices or not choices:
+                return
+            message = f"{cel.unparse(node)} {verb} {text!r}"
+            if near := nearest(text, choices):
                 self.slips.append(Slip(WRONG_TYPE, message, near))
+            else:
+                fix = offer(text, choices, "its choices are")
+                self.doubts.append(Slip("unlisted-value", f"by its schema, {message}", fix))
 
     def _applied(self, node: Node, below: list[Shape]) -> Shape:
         """An operator or a function: CEL's own checker is asked about each choice of types."""

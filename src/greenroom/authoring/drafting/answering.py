@@ -117,7 +117,9 @@ def _choose_function(draft: Draft, step: Fields, text: str, palette: Palette) ->
     short = [name for name in known if name.partition(".")[2] == text]
     name = short[0] if len(short) == 1 and text not in known else palette.catalog.name_of(text)
     if not palette.may_have(name):
-        fix = did_you_mean(text, known) or "`greenroom catalog` lists the functions"
+        longer = [one for one in known if text in one]
+        fix = f"did you mean {longer[0]!r}?" if len(longer) == 1 else did_you_mean(text, known)
+        fix = fix or "`greenroom catalog` lists the functions"
         raise _bad(f"no source has {text[:100]!r}", fix)
     was, step["tool"] = step["tool"], name
     if was not in (OPEN, name) or "with" not in step:

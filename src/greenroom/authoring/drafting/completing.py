@@ -14,6 +14,7 @@ from greenroom.spec.doubts import doubt_about
 _INPUT = re.compile(r"(?<![\w.])input\.([A-Za-z_]\w*)")
 _EXPRESSION = re.compile(r"(?<!\\)\$\{[^}]*\}")
 _SPEAKS = frozenset(stems("post send message comment reply notify"))
+_GO_AHEAD = "Go ahead? "
 _DEEPEST = 4  # a schema may require itself
 
 
@@ -86,7 +87,7 @@ def ask_before_changes(draft: Draft, palette: Palette, review: Fields, *, is_wan
             if changes(step):
                 later = filter(changes, Draft({"steps": steps[number:]}).steps())
                 told = "; ".join(str(one.get("description") or one.get("id")) for one in later)
-                text = literally(f"Go ahead? {told}")
+                text = literally(_GO_AHEAD + told)
                 steps.insert(number, {"id": draft.free_id("review"), **review, "approval": text})
                 return
 
@@ -120,6 +121,9 @@ def declare_inputs(draft: Draft, palette: Palette) -> None:
     if not isinstance(known, dict) or not (new := [name for name in read if name not in known]):
         return
     known |= {name: read[name] for name in new}
+    for step in draft.steps():
+        if str(step.get("approval")).startswith(_GO_AHEAD):  # its text does not say for what
+            step.setdefault("details", "${input}")
     if isinstance(required := declared.setdefault("required", []), list):
         required += [name for name in new if name not in required]
     rest = {key: value for key, value in draft.flow.items() if key not in ("description", "input")}

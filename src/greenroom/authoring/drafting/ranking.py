@@ -39,12 +39,14 @@ class _Words(NamedTuple):
     name: frozenset[str]
     summary: frozenset[str]  # with its source's name
     detail: frozenset[str]
+    verb: frozenset[str]  # the detail's first word, as a generated summary only repeats the name
 
 
 def _words(function: Listed) -> _Words:
     first, *rest = re.split(r"\n|(?<=\.) ", (function.description or "")[:600], maxsplit=1)
     own = function.name.removeprefix(f"{function.source}.")
-    parts = (own, f"{function.source} {first}", " ".join(rest))
+    detail = " ".join(rest).strip()
+    parts = (own, f"{function.source} {first}", detail, detail.partition(" ")[0])
     return _Words(*(frozenset(stems(part)) for part in parts))
 
 
@@ -122,7 +124,7 @@ class Ranker:
         verb = next((word for word in said if word in VERBS), None)
         if not self._changes(name):
             return verb in READING_VERBS or said[0] in self._words[name].name
-        words = self._words[name].name | self._words[name].summary
+        words = self._words[name].name | self._words[name].summary | self._words[name].verb
         return any(word in words or kin_of(word) & words for word in (said[0], verb or said[0]))
 
     def _rarity(self, word: str) -> float:

@@ -90,7 +90,10 @@ def _step(clause: str, palette: Palette, draft: Draft) -> Fields | None:
         return None
     tool = None if agent else palette.ranker.chosen(action)
     own = agent or (tool and tool.partition(".")[2]) or _first_words(action)
-    step: Fields = {"id": draft.free_id(own), "description": clause}
+    step: Fields = {
+        "id": draft.free_id(own if agent else _until_a_repeat(own)),
+        "description": clause,
+    }
     step |= {"if": OPEN} if _CONDITIONAL.search(hidden) else {}
     step |= {"agent": agent, "with": OPEN} if agent else {"tool": tool or OPEN}
     if tool:
@@ -105,6 +108,17 @@ def _step(clause: str, palette: Palette, draft: Draft) -> Fields | None:
 
 def _first_words(action: str) -> str:
     return " ".join([word for word in words_of(masked(action)) if word not in FILLERS][:3])
+
+
+def _until_a_repeat(name: str) -> str:
+    """Generated ids go on with the path and the method, as in `get_order_orders__id__get`."""
+    first: dict[tuple[str, ...], str] = {}
+    for word in words_of(name):
+        stem = tuple(stems(word) or [word])
+        if stem in first:
+            return "_".join(first.values()) if len(first) > 1 else name
+        first[stem] = word
+    return name
 
 
 def _names_agent(clause: str, name: str) -> bool:

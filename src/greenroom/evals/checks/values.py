@@ -32,7 +32,9 @@ def differences(wanted: Json, sent: Json, exact: bool = False, path: str = "") -
         for number, (item, other) in enumerate(zip(wanted, sent, strict=True)):
             yield from differences(item, other, exact, f"{path}[{number}]")
     elif wanted != sent or isinstance(wanted, bool) != isinstance(sent, bool):
-        yield f"{path or 'it'} is {brief(sent)}, not {brief(wanted)}"
+        is_number_and_text = {type(wanted), type(sent)} in ({str, int}, {str, float})
+        note = " (text never equals a number)" if is_number_and_text else ""
+        yield f"{path or 'it'} is {brief(sent)}, not {brief(wanted)}{note}"
 
 
 def _within(path: str, key: str) -> str:

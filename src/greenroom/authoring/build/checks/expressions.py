@@ -13,6 +13,7 @@ def check(subject: Subject) -> Iterator[Verdict]:
         for (path, _), reading in subject.inference.trace(name).readings.items():
             place = lines.place(*path)
             found = [Diagnostic(one.code, one.message, place, one.fix) for one in reading.slips]
+            found += [warning(one.code, one.message, place, one.fix) for one in reading.doubts]
             for why, read in reading.unknown.items():
                 found.append(first.setdefault(why, not_measured(f"{read.path}: {why}", place)))
                 if read.near:
