@@ -9,7 +9,8 @@ import pytest
 
 from greenroom.core.diagnostic import warning
 from greenroom.coverage.report import Example, Report
-from greenroom.reports import coverage_page, wording
+from greenroom.reports.coverage import page as coverage_page
+from greenroom.reports.coverage import wording
 from greenroom.reports.drawings import history_chart, path_map
 from tests.reports import made_up
 

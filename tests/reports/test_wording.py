@@ -1,7 +1,8 @@
 import pytest
 
 from greenroom.core.failure import FailureType
-from greenroom.reports import wording
+from greenroom.core.figures import moment
+from greenroom.reports.coverage import wording
 from tests.reports import made_up
 
 
@@ -53,4 +54,4 @@ def test_only_consecutive_repeats_are_folded():
 
 
 def test_a_moment_is_shown_in_utc():
-    assert wording.moment("2026-03-04T00:30:00+01:00") == "3 Mar 2026, 23:30 UTC"
+    assert moment("2026-03-04T00:30:00+01:00") == "3 Mar 2026, 23:30 UTC"

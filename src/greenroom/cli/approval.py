@@ -25,9 +25,8 @@ from greenroom.cli.output import Line
 from greenroom.cli.session import Session, ask, session
 from greenroom.cli.suggested_rule import suggestion_lines
 from greenroom.core.approval import Answer
-from greenroom.core.figures import count
+from greenroom.core.figures import count, moment
 from greenroom.reports import run_wording as wording
-from greenroom.reports.wording import moment
 from greenroom.runtime.record import as_text
 
 app = new_app(

@@ -15,7 +15,7 @@ from greenroom.cli.options import HERE, OUT, TENANT, JsonOption, PluginOption, T
 from greenroom.cli.session import DOES_NOT_HOLD, Session, session
 from greenroom.core.audit import AuditEntry, head_in, verify
 from greenroom.core.figures import count
-from greenroom.reports.wording import shortened
+from greenroom.core.phrasing import shortened
 from greenroom.store.files.trace_files import head_of
 
 app = new_app("List, export and verify the audit trail.")

@@ -31,8 +31,8 @@ from greenroom.cli.output import Line
 from greenroom.cli.session import session
 from greenroom.core.figures import count
 from greenroom.core.function import FunctionClass
+from greenroom.core.phrasing import shortened
 from greenroom.reports.catalog_wording import CLASS_FROM, standing
-from greenroom.reports.wording import shortened
 
 app = new_app(
     "Show each function's class, schema and calls, and confirm guessed classes.\n\n"

@@ -28,8 +28,8 @@ from greenroom.cli.policy.backtest import print_report
 from greenroom.cli.policy.plan_text import print_plan
 from greenroom.cli.policy.text import print_notes, print_warnings, print_weakenings
 from greenroom.cli.session import session
-from greenroom.core.figures import count
-from greenroom.reports.wording import moment, shortened
+from greenroom.core.figures import count, moment
+from greenroom.core.phrasing import shortened
 
 app = new_app(
     "List, review, approve and reject the changes that wait for an admin.\n\n"

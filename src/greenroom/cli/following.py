@@ -22,9 +22,10 @@ from greenroom.cli import output
 from greenroom.cli.output import Line
 from greenroom.cli.session import DOES_NOT_HOLD, Session
 from greenroom.core.errors import ConflictError
+from greenroom.core.figures import moment
 from greenroom.core.job import Status, Step, StepKind
+from greenroom.core.phrasing import shortened
 from greenroom.reports import run_wording as wording
-from greenroom.reports.wording import moment, shortened
 from greenroom.runtime.record import as_text
 
 _SECONDS_A_LOOK = 0.3

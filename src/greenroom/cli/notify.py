@@ -12,8 +12,7 @@ from greenroom.cli.options import HERE, TENANT, JsonOption, PluginOption, Tenant
 from greenroom.cli.output import Line
 from greenroom.cli.session import DOES_NOT_HOLD, session
 from greenroom.core.events import EVENT_TYPES
-from greenroom.core.figures import count
-from greenroom.reports.wording import moment
+from greenroom.core.figures import count, moment
 
 app = new_app("Send approvals, ending rules and pending changes to webhooks, or to Slack.")
 NameArgument = Annotated[str, typer.Argument(metavar="NAME", help="The notification rule's.")]

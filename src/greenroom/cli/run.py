@@ -19,8 +19,8 @@ from greenroom.cli.options import HERE, TENANT, JsonOption, PluginOption, Tenant
 from greenroom.cli.session import Session, session
 from greenroom.core.encoding import decode
 from greenroom.core.errors import GreenroomError
+from greenroom.core.phrasing import shortened
 from greenroom.evals.cassettes.format import CASSETTES, STEPS, read_cassette
-from greenroom.reports.wording import shortened
 from greenroom.store.files.plugin_folder import PluginFolder
 
 app = new_app()

@@ -43,3 +43,15 @@ def timestamp(nanoseconds: int) -> str:
 def to_the_second(nanoseconds: int) -> str:
     """A timestamp without decimals, so that it sorts as text."""
     return timestamp(nanoseconds // SECOND * SECOND)
+
+
+def moment(at: str) -> str:
+    """An RFC 3339 time as `4 Mar 2026, 09:30 UTC`. Other text is left as it is."""
+    try:
+        time = datetime.fromisoformat(at)
+    except ValueError:
+        return at
+    if time.tzinfo is None:
+        return at
+    time = time.astimezone(UTC)
+    return f"{time.day} {time:%b %Y, %H:%M} UTC"

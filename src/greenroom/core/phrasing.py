@@ -26,3 +26,8 @@ def clipped(text: str, length: int) -> str:
 def brief(value: Json, length: int = 80) -> str:
     """A value as JSON, on one short line."""
     return clipped(json.dumps(value, ensure_ascii=False), length)
+
+
+def shortened(text: str, length: int) -> str:
+    """For prose: as `clipped`, with no space before the ellipsis."""
+    return text if len(text) <= length else text[: length - 1].rstrip() + "…"

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from greenroom.coverage.report import FunctionRow
-from greenroom.reports.wording import fold
+from greenroom.reports.coverage.wording import fold
 
 _MOST_CHIPS = 14
 

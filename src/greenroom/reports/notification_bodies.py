@@ -11,9 +11,9 @@ from greenroom.core.events import (
     Probe,
     RuleExpiring,
 )
-from greenroom.core.figures import to_the_second
+from greenroom.core.figures import moment, to_the_second
 from greenroom.core.message import Json
-from greenroom.reports.wording import moment, shortened
+from greenroom.core.phrasing import shortened
 
 MEANINGS = {
     "approval.asked": "A job waits for a person",

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from greenroom.core import figures, phrasing
-from greenroom.reports import wording
+from greenroom.reports.coverage import wording
 
 # Control characters, overrides of the writing direction, and halves of a surrogate pair
 _UNSHOWABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -36,8 +36,8 @@ def environment() -> Environment:
         few=phrasing.few,
         failure_label=wording.failure_label,
         status_label=wording.status_label,
-        moment=wording.moment,
-        shortened=wording.shortened,
+        moment=figures.moment,
+        shortened=phrasing.shortened,
         window=wording.window,
     )
     return shared

@@ -25,7 +25,7 @@ from greenroom.authoring.drafting.skeleton import from_brief, left_out_of
 from greenroom.core.access import ADMINISTER
 from greenroom.core.diagnostic import Diagnostic, Place, did_you_mean, warning
 from greenroom.core.errors import ConflictError, GreenroomError
-from greenroom.reports.wording import shortened
+from greenroom.core.phrasing import shortened
 from greenroom.spec.program import RUNNABLE_NAME
 
 LONGEST_BRIEF = 4000  # characters

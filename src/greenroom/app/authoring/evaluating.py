@@ -42,8 +42,8 @@ from greenroom.core.diagnostic import Diagnostic, Place, did_you_mean
 from greenroom.core.errors import GreenroomError
 from greenroom.core.limits import Limits
 from greenroom.core.names import matches
+from greenroom.core.phrasing import shortened
 from greenroom.core.sealed import LOCAL_EPHEMERAL, Provenance
-from greenroom.reports.wording import shortened
 from greenroom.runtime.ports import Models
 from greenroom.store.files.plugin_folder import PluginFolder
 

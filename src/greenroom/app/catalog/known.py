@@ -9,8 +9,8 @@ from greenroom.app.nodes.offers import Offer, offers_of_nodes
 from greenroom.core.diagnostic import did_you_mean
 from greenroom.core.errors import NotFoundError
 from greenroom.core.function import ClassFrom, FunctionClass, ToolSchema
+from greenroom.core.phrasing import shortened
 from greenroom.coverage.agent_map import AgentMap
-from greenroom.reports.wording import shortened
 from greenroom.spec.arguments import readable
 from greenroom.spec.doubts import Doubt, doubt_about
 from greenroom.spec.listed import Listed

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from greenroom.app.comparing.cases import Pairing
 from greenroom.app.testing.secrets import secrets_in
 from greenroom.core.message import Json
+from greenroom.core.phrasing import shortened
 from greenroom.core.redaction import Redactor
 from greenroom.evals.cassettes.format import as_text
 from greenroom.evals.cassettes.recording import step_key
@@ -16,7 +17,6 @@ from greenroom.evals.checks.observed import answer_of
 from greenroom.evals.comparing.report import Called, Run
 from greenroom.evals.results import Outcome
 from greenroom.evals.running import Ran
-from greenroom.reports.wording import shortened
 from greenroom.spec.case import Case
 from greenroom.spec.catalog import Catalog
 

@@ -22,6 +22,7 @@ from greenroom.core.access import ADMINISTER
 from greenroom.core.diagnostic import Diagnostic
 from greenroom.core.errors import GreenroomError
 from greenroom.core.message import Message
+from greenroom.core.phrasing import shortened
 from greenroom.policy.drafting import prompt
 from greenroom.policy.drafting.answers import (
     LONGEST_ANSWER,
@@ -31,7 +32,6 @@ from greenroom.policy.drafting.answers import (
     read_answer,
 )
 from greenroom.policy.drafting.sentences import beyond_rules
-from greenroom.reports.wording import shortened
 
 ATTEMPTS = 3
 _MOST_MINUTES = 9  # for them all: a client of the edge waits for ten

@@ -11,8 +11,8 @@ from greenroom.coverage.measure import measure
 from greenroom.coverage.profile import read_profile, traffic_of
 from greenroom.coverage.report import Capability
 from greenroom.coverage.tally import Tally
+from greenroom.reports.coverage.wording import window
 from greenroom.reports.release.checks.quality import CapabilityRow, Covered, ModeRow, Quality
-from greenroom.reports.wording import window
 
 
 def quality(listed: Context, profile: Draft | None, passed: Collection[str]) -> Quality:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from greenroom.cli import output
 from greenroom.cli.output import Line
+from greenroom.core.phrasing import shortened
 from greenroom.evals.comparing.report import Comparison
 from greenroom.reports.comparing import wording
-from greenroom.reports.wording import shortened
 
 _STYLES = {"better": "green", "same": "", "worse": "red", "regressed": "bold red"}
 _MOST_ROWS, _MOST_LINES = 40, 12

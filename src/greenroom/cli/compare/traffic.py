@@ -27,9 +27,9 @@ from greenroom.cli.session import COULD_NOT_RUN, DOES_NOT_HOLD, Session, session
 from greenroom.core.diagnostic import Place
 from greenroom.core.errors import GreenroomError
 from greenroom.core.figures import amount, count
+from greenroom.core.phrasing import shortened
 from greenroom.evals.traffic.report import PathFinding, TrafficComparison
 from greenroom.reports.comparing import traffic_wording as words
-from greenroom.reports.wording import shortened
 from greenroom.store.files.plugin_folder import PluginFolder
 
 _PAUSE_SECONDS = 0.4

@@ -34,10 +34,9 @@ from greenroom.cli import output
 from greenroom.cli.session import Session, session
 from greenroom.core.diagnostic import Place
 from greenroom.core.errors import GreenroomError, NotFoundError
-from greenroom.core.figures import timestamp
+from greenroom.core.figures import moment, timestamp
 from greenroom.evals.comparing.report import Comparison
 from greenroom.reports.comparing.wording import headline
-from greenroom.reports.wording import moment
 
 _DIGEST = re.compile("[0-9a-f]{4,16}")
 _PAUSE_SECONDS = 0.4

@@ -122,7 +122,7 @@ def _hold_to(measured: Report, least: float | None, least_verified: float | None
 
 
 def _write_page(run: Session, measured: Report, selection: Selection, file: str) -> None:
-    from greenroom.reports import coverage_page  # Jinja is slow to import
+    from greenroom.reports.coverage import page as coverage_page  # Jinja is slow to import
 
     context = run.context
     request = HistoryRequest(agent=selection.agent, since=selection.since, by=selection.by)

@@ -11,9 +11,10 @@ from greenroom.cli.keep import text as keep_text
 from greenroom.cli.output import Line
 from greenroom.cli.session import Session, confirm
 from greenroom.core.figures import count, percent, points
+from greenroom.core.phrasing import shortened
 from greenroom.coverage.suggest import Suggestions
 from greenroom.evals.keep import Expectation
-from greenroom.reports.wording import failure_label, shortened
+from greenroom.reports.coverage.wording import failure_label
 
 
 def suggest(run: Session, request: SuggestRequest, *, keep: bool, yes: bool, as_json: bool) -> None:

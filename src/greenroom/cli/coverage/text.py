@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from greenroom.app.commands import Commands
 from greenroom.cli import output
 from greenroom.cli.output import Line, Piece
-from greenroom.core.figures import amount, count, percent, points
+from greenroom.core.figures import amount, count, moment, percent, points
+from greenroom.core.phrasing import shortened
 from greenroom.coverage.report import Example, FailureMode, Priority, Report, Snapshot, UntestedPath
-from greenroom.reports import wording
+from greenroom.reports.coverage import wording
 
 _BAR_WIDTH = 20
 _STATUS_STYLES = {"covered": "green", "no_checks": "yellow", "untested": "red"}
@@ -99,7 +100,7 @@ def _print_paths(report: Report, top: int | None) -> None:
         chain = _chain(report, path.tools, path.sample)
         lines.append([f"  {count(path.jobs, 'job')}  ", *chain, (about, "dim")])
         if path.sample and path.sample.request:
-            lines.append(f"    “{wording.shortened(path.sample.request, 110)}”")
+            lines.append(f"    “{shortened(path.sample.request, 110)}”")
         lines.append(_closing(path))
     output.say(*lines)
 
@@ -124,7 +125,7 @@ def _mode(mode: FailureMode) -> Iterator[Line]:
     if mode.status == "covered":
         return
     if mode.evidence:
-        yield f"    {wording.shortened(mode.evidence, 110)}"
+        yield f"    {shortened(mode.evidence, 110)}"
     yield _closing(mode)
 
 
@@ -187,9 +188,7 @@ def _print_guesses(report: Report, commands: Commands | None, top: int | None) -
             by_class.setdefault(row.function_class, []).append(row.name)
     if by_class:
         output.heading("Classes guessed from names", "a wrong one moves the score")
-        rows = [
-            [kind, wording.shortened(", ".join(names), 300)] for kind, names in by_class.items()
-        ]
+        rows = [[kind, shortened(", ".join(names), 300)] for kind, names in by_class.items()]
         output.table((), sorted(rows))
         output.say("  Confirm or correct them in the catalog.")
         if commands:
@@ -207,7 +206,7 @@ def print_history(history: Sequence[Snapshot]) -> None:
         return
     rows: list[list[Line]] = [
         [
-            wording.moment(one.at),
+            moment(one.at),
             (percent(one.score), "bold"),
             _bar(one.score),
             *(percent(part) for part in (one.risk, one.traffic, one.failure, one.behavioral)),

@@ -7,13 +7,14 @@ from greenroom.app.jobs.listing import JobList
 from greenroom.app.jobs.steps import StepDetail
 from greenroom.cli import output
 from greenroom.cli.output import Line
-from greenroom.core.figures import count
+from greenroom.core.figures import count, moment
 from greenroom.core.job import Status, StepKind
 from greenroom.core.message import Json
+from greenroom.core.phrasing import shortened
 from greenroom.coverage.flags import excerpt
 from greenroom.reports import run_wording as wording
+from greenroom.reports.coverage.wording import failure_label, fold
 from greenroom.reports.run_wording import StepState
-from greenroom.reports.wording import failure_label, fold, moment, shortened
 from greenroom.traces.values import text_of
 
 _TEXT_LENGTH = 200

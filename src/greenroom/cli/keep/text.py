@@ -9,7 +9,7 @@ from greenroom.app.cases.keeping import Kept
 from greenroom.cli import output
 from greenroom.cli.output import Line
 from greenroom.core.figures import count
-from greenroom.reports.wording import fold
+from greenroom.reports.coverage.wording import fold
 
 WILL_VERIFY = "Each case then runs three times against the live model, unless you give --no-verify."
 

@@ -9,8 +9,9 @@ from greenroom.cli import output
 from greenroom.cli.options import HERE, TENANT, JsonOption, PluginOption, TenantOption
 from greenroom.cli.output import Line
 from greenroom.cli.session import session
+from greenroom.core.figures import moment
+from greenroom.core.phrasing import shortened
 from greenroom.reports.node_wording import START, standing
-from greenroom.reports.wording import moment, shortened
 
 _STYLES = {"up": "green", "silent": "yellow", "stopped": "dim"}
 _HEADER = ("Node", "Pool", "Status", "Load", "Functions", "Host", "Version", "Started", "Heard")

@@ -7,8 +7,8 @@ from greenroom.app.plugins.installing import Installed
 from greenroom.app.plugins.report import CheckOutcome, GateReport, Install
 from greenroom.cli import output
 from greenroom.cli.output import Line
-from greenroom.core.figures import count
-from greenroom.reports.wording import moment, shortened
+from greenroom.core.figures import count, moment
+from greenroom.core.phrasing import shortened
 
 _STYLES: dict[CheckOutcome, str] = {
     "passed": "green",

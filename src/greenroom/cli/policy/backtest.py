@@ -35,10 +35,10 @@ from greenroom.cli.policy.files import DraftOption, draft_in, need_a_draft
 from greenroom.cli.policy.text import action_word, print_notes
 from greenroom.cli.session import session
 from greenroom.core.errors import GreenroomError
-from greenroom.core.figures import amount, count
+from greenroom.core.figures import amount, count, moment
+from greenroom.core.phrasing import shortened
 from greenroom.policy.report import Report, Total
 from greenroom.reports.policy import wording
-from greenroom.reports.wording import moment, shortened
 
 app = new_app()
 _SHOWN = 15

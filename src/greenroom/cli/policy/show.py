@@ -20,11 +20,11 @@ from greenroom.cli.output import Line
 from greenroom.cli.policy.text import action_word, rule_line
 from greenroom.cli.session import session
 from greenroom.core.approval_settings import DEFAULT_DEADLINE, DEFAULT_LADDER
-from greenroom.core.figures import count
+from greenroom.core.figures import count, moment
+from greenroom.core.phrasing import shortened
 from greenroom.policy.rules import Policy, Rule
 from greenroom.policy.writing import HEADING
 from greenroom.reports.policy.wording import stamps
-from greenroom.reports.wording import moment, shortened
 from greenroom.spec.yaml.read import is_json
 
 app = new_app()

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from greenroom.cli import output
 from greenroom.cli.output import Line
-from greenroom.core.figures import timestamp
+from greenroom.core.figures import moment, timestamp
+from greenroom.core.phrasing import shortened
 from greenroom.reports.release import wording
 from greenroom.reports.release.checks.base import Check
 from greenroom.reports.release.report import ReleaseReport
-from greenroom.reports.wording import moment, shortened
 from greenroom.store.releases import Entry
 
 _STYLES = {"Passed": "green", "Failed": "red", "Errored": "red", "Not measured": "yellow"}

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from greenroom.core.figures import count
+from greenroom.core.phrasing import shortened
 from greenroom.coverage.report import Capability, FunctionRow, Report, TestedPath, UntestedPath
 from greenroom.reports.templating import markup
-from greenroom.reports.wording import shortened
 
 _MOST_CAPABILITIES = 12
 _NAMED_PATHS = 18  # when there are more, each capability gets an even share

@@ -9,6 +9,7 @@ from greenroom.core.diagnostic import did_you_mean
 from greenroom.core.errors import NotFoundError
 from greenroom.core.function import AGENT_PREFIX, ASK_A_PERSON
 from greenroom.core.names import matches
+from greenroom.core.phrasing import shortened
 from greenroom.policy.rules import Policy
 from greenroom.reports.explain import exits
 from greenroom.reports.explain.facts import (
@@ -27,7 +28,6 @@ from greenroom.reports.explain.facts import (
 )
 from greenroom.reports.explain.rulings import Rulings
 from greenroom.reports.explain.steps import steps_of, terms_of
-from greenroom.reports.wording import shortened
 from greenroom.spec.arguments import readable
 from greenroom.spec.catalog import Catalog
 from greenroom.spec.program import Program

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from greenroom.reports.wording import shortened
+from greenroom.core.phrasing import shortened
 
 ENTITY = re.compile(r"#(\d+);")
 _PLAIN = frozenset(" .,/?!'+=-·…")

@@ -8,11 +8,11 @@ import re
 from collections.abc import Sequence
 
 from greenroom.core.figures import count
+from greenroom.core.phrasing import shortened
 from greenroom.reports.release import wording
 from greenroom.reports.release.report import SCHEMA, ReleaseReport
 from greenroom.reports.testing.summary import code_block
 from greenroom.reports.testing.wording import visible
-from greenroom.reports.wording import shortened
 
 _MOST_LINES, _LONGEST_LINE = 15, 220
 

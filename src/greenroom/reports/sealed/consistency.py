@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 from greenroom.core.encoding import decode
 from greenroom.core.message import Json
+from greenroom.core.phrasing import shortened
 from greenroom.core.sealed import InconsistentError, ReportKind, Sealed
 from greenroom.reports.sealed.kinds import KINDS
-from greenroom.reports.wording import shortened
 
 _AT = re.compile(r"(.*) - at `\$\.?(.*)`", re.DOTALL)
 

@@ -4,10 +4,11 @@ import json
 from typing import NamedTuple
 
 from greenroom.core.message import Json
+from greenroom.core.phrasing import shortened
 from greenroom.evals.comparing.report import Cell, Comparison, Run
 from greenroom.evals.comparing.words import is_held_by_floor, signed
 from greenroom.reports.chips import Chain, Chip
-from greenroom.reports.wording import fold, shortened
+from greenroom.reports.coverage.wording import fold
 
 _MOST_CHIPS = 8
 _LOOKS = {

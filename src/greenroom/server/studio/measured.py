@@ -5,7 +5,7 @@ from typing import Any
 from greenroom.app.coverage.reporting import CoverageRequest, report_coverage
 from greenroom.app.selection import Selection
 from greenroom.coverage.report import Report
-from greenroom.reports.coverage_page import template_values
+from greenroom.reports.coverage.page import template_values
 from greenroom.server.studio.rendering import url
 from greenroom.server.studio.visit import Visit
 

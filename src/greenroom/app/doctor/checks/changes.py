@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from greenroom.app.doctor.examination import Examination, Finding
-from greenroom.reports.wording import moment, shortened
+from greenroom.core.figures import moment
+from greenroom.core.phrasing import shortened
 from greenroom.store.changes import latest_changes
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from greenroom.app.doctor.examination import Examination, Finding
+from greenroom.core.figures import moment
 from greenroom.policy.ends import ending_rules
 from greenroom.policy.rules import Rule
-from greenroom.reports.wording import moment
 
 
 def check(examination: Examination) -> Iterator[Finding]:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from greenroom.core.figures import count, percent
 from greenroom.coverage.agent_map import RISK_WEIGHTS
 from greenroom.coverage.score import WEIGHTS
+from greenroom.reports.coverage.wording import failure_label
 from greenroom.reports.release.checks.base import (
     Check,
     Figures,
@@ -18,7 +19,6 @@ from greenroom.reports.release.checks.base import (
     minimum,
 )
 from greenroom.reports.release.thresholds import Count, Share, Thresholds
-from greenroom.reports.wording import failure_label
 
 
 class Covered(Struct):

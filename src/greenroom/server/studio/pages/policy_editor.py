@@ -18,6 +18,7 @@ from greenroom.app.policy.saving import Saved
 from greenroom.app.policy.showing import VersionQuery, show_policy
 from greenroom.core.access import ADMINISTER
 from greenroom.core.errors import GreenroomError, PluginError
+from greenroom.core.phrasing import shortened
 from greenroom.policy.conditions import within_classes
 from greenroom.policy.diff import Difference
 from greenroom.policy.editing import find_rule
@@ -25,7 +26,6 @@ from greenroom.policy.lint import LintWarning
 from greenroom.policy.report import Report
 from greenroom.policy.rules import Rule
 from greenroom.reports.policy.wording import in_short
-from greenroom.reports.wording import shortened
 from greenroom.server.studio.policy_forms import (
     RULE_READERS,
     Texts,

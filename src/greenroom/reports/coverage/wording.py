@@ -1,7 +1,6 @@
-"""The words that the terminal and the pages share, so that both say the same."""
+"""Coverage in words, the same on a terminal and on a page."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from itertools import groupby
 
 from greenroom.core.failure import FailureType
@@ -84,20 +83,3 @@ def status_label(status: ModeStatus) -> str:
 def fold(path: Sequence[str]) -> list[tuple[str, int]]:
     """Each run of calls to one function, with its length."""
     return [(name, len(list(run))) for name, run in groupby(path)]
-
-
-def shortened(text: str, length: int) -> str:
-    """At most `length` characters, ending in an ellipsis where some were cut."""
-    return text if len(text) <= length else text[: length - 1].rstrip() + "…"
-
-
-def moment(at: str) -> str:
-    """An RFC 3339 time as `4 Mar 2026, 09:30 UTC`. Other text is left as it is."""
-    try:
-        time = datetime.fromisoformat(at)
-    except ValueError:
-        return at
-    if time.tzinfo is None:
-        return at
-    time = time.astimezone(UTC)
-    return f"{time.day} {time:%b %Y, %H:%M} UTC"

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from greenroom.coverage.report import Report, Snapshot
-from greenroom.reports import wording
 from greenroom.reports.chips import Chains
+from greenroom.reports.coverage import wording
 from greenroom.reports.drawings import history_chart, path_map
 from greenroom.reports.templating import standalone
 

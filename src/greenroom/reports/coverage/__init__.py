@@ -1,0 +1,1 @@
+"""The coverage report, in words and as a page."""
