@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from tests.evals.comparing.traffic import load_shop
 from tests.reported_nodes import report_node
 
 
@@ -22,6 +23,9 @@ def test_from_no_node_to_its_pool_and_what_it_offers(greenroom, page):
     expect(page.locator("#catalog")).to_contain_text("it is on only 1 of the 2 nodes of dev")
 
     page.goto("/studio/compare-traffic")
+    expect(page.locator(".nothing")).to_contain_text("greenroom import FILE")
+    load_shop(greenroom)
+    page.reload()
     expect(page.get_by_label("Run on").locator("option")).to_have_text(
         ["This edge", "Pool dev (2 nodes)"]
     )
