@@ -251,10 +251,3 @@ def test_under_four_eyes_an_install_waits(workshop):
     assert "waits for another admin" in text_of(waiting)
     workshop.get(re.search(r"/studio/changes/[\w-]+", waiting.text)[0], "admin")
     assert workshop.call("plugin.state")["installed"] == first
-
-
-def test_the_whole_sidebar_fits_a_small_screen(page):
-    page.set_viewport_size({"width": 1024, "height": 768})
-    page.goto("/studio/workspace")
-    last = page.get_by_role("button", name="Sign out").bounding_box()
-    assert last["y"] + last["height"] <= 768

@@ -1,4 +1,4 @@
-"""The sidebar."""
+"""The sidebar, in the order of the work: from traces to a release."""
 
 from typing import NamedTuple
 
@@ -14,23 +14,23 @@ class Link(NamedTuple):
 
 NAVIGATION = (
     Link("", "Dashboard", "/studio"),
-    Link("Build", "Workspace", "/studio/workspace"),
-    Link("Run", "Inbox", "/studio/inbox"),
-    Link("Run", "Test bench", "/studio/bench"),
-    Link("Improve", "Coverage", "/studio/coverage"),
-    Link("Improve", "Agent map", "/studio/map"),
-    Link("Improve", "Review queue", "/studio/queue"),
-    Link("Improve", "Cases", "/studio/cases"),
-    Link("Improve", "Compare draft", "/studio/compare"),
-    Link("Improve", "Compare on traffic", "/studio/compare-traffic", KEEP),
+    Link("", "Inbox", "/studio/inbox"),
     Link("Observe", "Jobs", "/studio/jobs"),
     Link("Observe", "Catalog", "/studio/catalog"),
-    Link("Observe", "Nodes", "/studio/nodes"),
-    Link("Observe", "Doctor", "/studio/doctor"),
+    Link("Close gaps", "Coverage", "/studio/coverage"),
+    Link("Close gaps", "Agent map", "/studio/map"),
+    Link("Close gaps", "Review queue", "/studio/queue"),
+    Link("Close gaps", "Cases", "/studio/cases"),
+    Link("Try a change", "Workspace", "/studio/workspace"),
+    Link("Try a change", "Test bench", "/studio/bench"),
+    Link("Try a change", "Compare draft", "/studio/compare"),
+    Link("Try a change", "Compare on traffic", "/studio/compare-traffic", KEEP),
     Link("Govern", "Policy", "/studio/policy", VIEW_GOVERNANCE),
     Link("Govern", "Changes", "/studio/changes", VIEW_GOVERNANCE),
     Link("Govern", "Release", "/studio/release", VIEW_GOVERNANCE),
-    Link("Govern", "Notifications", "/studio/notifications", ADMINISTER),
-    Link("Govern", "People", "/studio/people", ADMINISTER),
     Link("Govern", "Audit", "/studio/audit", VIEW_GOVERNANCE),
+    Link("Manage", "People", "/studio/people", ADMINISTER),
+    Link("Manage", "Notifications", "/studio/notifications", ADMINISTER),
+    Link("Manage", "Nodes", "/studio/nodes"),
+    Link("Manage", "Doctor", "/studio/doctor"),
 )

@@ -133,6 +133,12 @@ if (editor && !editor.area.readOnly) {
   addEventListener("beforeunload", (event) => isUnsaved() && event.preventDefault());
   sayState();
 }
+const menu = document.querySelector(".workspace-menu");
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Escape" || !menu?.open) return;
+  menu.open = false;
+  menu.querySelector("summary").focus();
+});
 showProblems();
 byId("tree").querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
 if (form?.dataset.line) editor.goTo(Number(form.dataset.line));
