@@ -12,6 +12,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import msgspec
+import pytest
 
 from greenroom.app.context import Context
 from greenroom.app.people.identity import authenticate, start_session
@@ -293,6 +294,7 @@ class Company:
         return gate.under(files)
 
 
+@pytest.mark.slow
 def test_no_one_person_reaches_a_looser_gate(tmp_path):
     seen = Counter()
     for seed in range(RUNS):
