@@ -7,6 +7,8 @@ import yaml
 from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
 
+from tests.authoring.corpus.fixtures import EXAMPLES
+
 BRIEF = "Get the invoice with the given invoice id. Issue a credit note of amount 5 after approval."
 
 
@@ -65,3 +67,9 @@ def test_the_start_of_a_long_name_is_offered_whole(greenroom, document):
     greenroom("flow", "author", "--name", "x", "--no-llm", "Delete the parcel", code=1)
     said = greenroom("flow", "author", "--answer", "steps.delete_parcel.tool=get_invoice", code=2)
     assert "did you mean 'billing_api.get_invoice_invoices__invoice_id__get'?" in said.stderr
+
+
+def test_an_example_seeds_a_folder_that_is_not_there_yet(greenroom):
+    greenroom("flow", "author", "--from-example", EXAMPLES / "branch", "--plugin", "new/plugin")
+    built = greenroom.json("flow", "build", "--plugin", "new/plugin")
+    assert (built["passed"], [one["flow"] for one in built["flows"]]) == (True, ["branch"])

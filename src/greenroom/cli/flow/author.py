@@ -1,6 +1,7 @@
 """`greenroom flow author`."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -66,6 +67,9 @@ def author(
         force=force,
         has_transcript=not no_transcript,
     )
+    if example and example.is_dir():
+        with suppress(OSError):  # the session says why it is no plugin
+            plugin.mkdir(parents=True, exist_ok=True)
     with session(plugin, tenant) as run:
         dialogue = Dialogue(run.context, wishes)
         result = dialogue.start()
