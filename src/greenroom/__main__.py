@@ -10,7 +10,9 @@ def main() -> None:
 
         run()
     except KeyboardInterrupt:
-        raise SystemExit(130) from None
+        import os
+
+        os._exit(130)  # in an orderly exit, nothing would catch the next Ctrl-C
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import time
 
 import pytest
 
+from tests.edge import RunningEdge, eventually
 from tests.stress.aftermath import assert_whole
 from tests.stress.hindered import PRESSED, run_hindered
 
@@ -26,8 +27,9 @@ COMMANDS = [
 ]
 
 
+@pytest.mark.parametrize("is_repeated", [False, True], ids=["once", "again-and-again"])
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.split()[0])
-def test_at_seeded_moments_of_a_command(command, sample, fresh_sample, greenroom):
+def test_at_seeded_moments_of_a_command(command, is_repeated, sample, fresh_sample, greenroom):
     words = [sample if word == "SAMPLE" else word for word in command.split()]
     dice, seconds = random.Random(command), 1
     if words[0] != "serve":
@@ -37,11 +39,23 @@ def test_at_seeded_moments_of_a_command(command, sample, fresh_sample, greenroom
         seconds = time.monotonic() - began
     for number in range(MOMENTS):
         plugin = fresh_sample()
-        ended = run_hindered(words, plugin, ctrl_c=seconds * (number + dice.random()) / MOMENTS)
+        first = seconds * (number + dice.random()) / MOMENTS
+        again = dice.uniform(0.001, 0.02) * is_repeated  # so that some fall into the clean-up
+        ended = run_hindered(words, plugin, ctrl_c=first, again=again)
         assert "Traceback" not in ended.stderr, ended.stderr
-        stopped = (130,) if words[0] != "compare" else (130, 0, 2)  # it reports what it has
-        assert ended.code in (stopped if PRESSED in ended.stderr else (0, 1)), ended.stderr
+        assert ended.code in ((130,) if PRESSED in ended.stderr else (0, 1)), ended.stderr
         assert_whole(greenroom, plugin)
+
+
+def test_a_second_one_ends_an_edge_that_is_stopping(fresh_sample, greenroom):
+    plugin = fresh_sample()
+    with RunningEdge(plugin, "--drain", "600") as edge:
+        edge.http.get("/healthz").raise_for_status()
+        edge.process.send_signal(signal.SIGINT)
+        eventually(lambda: edge.http.get("/readyz").status_code == 503)
+        edge.process.send_signal(signal.SIGINT)
+        assert edge.process.wait(60) == 130
+    assert_whole(greenroom, plugin)
 
 
 PRESS = "import atexit, signal, sys\npress = lambda: signal.raise_signal(signal.SIGINT)\n"
@@ -58,9 +72,18 @@ NARROW_MOMENTS = {
     + AT_IMPORT.format(module="sqlalchemy", then="Last(); __import__('time').sleep(1)"),
     "making a class": "class Field:\n    def __set_name__(self, *_): press()\n"
     + AT_IMPORT.format(module="sqlalchemy", then="type('Made', (), {'field': Field()})"),
+    "building a validator": "from pydantic_core import SchemaValidator, core_schema as core\n"
+    "class Value:\n    def __repr__(self): press()\n"
+    + AT_IMPORT.format(module="sqlalchemy", then="SchemaValidator(core.literal_schema([Value()]))"),
     "closing the store": "from sqlalchemy.engine.default import DefaultDialect\n"
     "DefaultDialect.do_close = lambda *_: press()\n",
     "exit": "atexit.register(press)\n",
+}
+NARROW_MOMENTS |= {
+    "start-up, and again at exit": NARROW_MOMENTS["start-up"] + NARROW_MOMENTS["exit"],
+    "a query, and again at each step of the clean-up": NARROW_MOMENTS["closing the store"]
+    + "DefaultDialect.do_execute = DefaultDialect.do_rollback = DefaultDialect.do_close\n"
+    + NARROW_MOMENTS["exit"],
 }
 
 

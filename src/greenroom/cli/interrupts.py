@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 INTERRUPTED = 130
 _RETRY_SECONDS = 0.01
@@ -43,13 +43,18 @@ def _is_interrupt(error: BaseException | None) -> bool:
     """Also an error that wraps one, or that came of cleaning up after one."""
     if error is None or isinstance(error, KeyboardInterrupt):
         return error is not None
+    if str(error).rstrip().endswith("KeyboardInterrupt:"):  # pydantic's core keeps only its text
+        return True
     members = error.exceptions if isinstance(error, BaseExceptionGroup) else ()
     return any(map(_is_interrupt, (error.__context__, *members)))
 
 
 def _raise_again(lost: "sys.UnraisableHookArgs") -> None:
     """In a finaliser or a weak reference's callback, Python would print it and carry on."""
-    if isinstance(lost.exc_value, KeyboardInterrupt):
-        threading.Timer(_RETRY_SECONDS, _thread.interrupt_main).start()
-    else:
+    if not isinstance(lost.exc_value, KeyboardInterrupt):
         sys.__unraisablehook__(lost)
+        return
+    while True:
+        with suppress(KeyboardInterrupt):  # one that comes while the timer starts is lost here too
+            threading.Timer(_RETRY_SECONDS, _thread.interrupt_main).start()
+            return

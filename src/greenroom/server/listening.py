@@ -6,7 +6,9 @@ import logging
 import os
 import signal
 import socket
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from types import FrameType
 from typing import cast
 
 import uvicorn
@@ -52,13 +54,31 @@ def run(
         timeout_graceful_shutdown=10,
     )
     server = _Server(config)
-    # Uvicorn passes the signal on once it has stopped, which would end the process as killed.
-    signal.signal(signal.SIGTERM, lambda *_: setattr(server, "should_exit", True))
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, server.handle_exit)
     server.run([listener])
     _log.info("the edge has stopped")
+    if server.was_interrupted:
+        raise KeyboardInterrupt
 
 
 class _Server(uvicorn.Server):
+    was_interrupted = False
+
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Uvicorn's would pass each signal on once it has stopped, and so cut the clean-up."""
+        yield
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """Ctrl-C while it stops ends it as a crash would, which loses nothing acknowledged.
+        Uvicorn's forced exit would log a traceback, and leave threads to wait for."""
+        if sig == signal.SIGINT:
+            if self.should_exit:
+                os._exit(128 + sig)
+            self.was_interrupted = True
+        super().handle_exit(sig, frame)
+
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         state = cast(FastAPI, self.config.app).state
         state.monitor.is_draining = True
@@ -73,5 +93,4 @@ class _Server(uvicorn.Server):
 
         closing = asyncio.create_task(close_gate())
         await super().shutdown(sockets)
-        if not self.force_exit:
-            await closing
+        await closing
