@@ -1,4 +1,4 @@
-"""Requests that schemathesis makes from the edge's own document get a documented answer.
+"""Valid and invalid requests, made from the edge's own document, get a documented answer.
 
 Only the operations listed here are called: none takes an address, a model, a command or code. The
 plugin has no agent and no source, so there is nothing to run either.
@@ -11,6 +11,7 @@ import requests
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
+from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
@@ -61,11 +62,13 @@ def served(tmp_path_factory):
         session.trust_env = False
         session.headers["Authorization"] = f"Bearer {token}"
         document = edge.send("GET", "/openapi.json", token).json()
+        del document["security"]  # or most invalid requests would only lack the token
         yield schemathesis.openapi.from_dict(document), edge, session
 
 
+@pytest.mark.parametrize("mode", GenerationMode, ids=lambda mode: mode.value)
 @pytest.mark.parametrize("noun", OPERATIONS)
-def test_no_request_gets_a_server_error_or_an_answer_outside_the_document(served, noun):
+def test_no_request_gets_a_server_error_or_an_answer_outside_the_document(served, noun, mode):
     schema, edge, session = served
     for verb in OPERATIONS[noun].split():
         operation = schema[f"/api/v1/{noun}.{verb}"]["POST"]
@@ -73,10 +76,13 @@ def test_no_request_gets_a_server_error_or_an_answer_outside_the_document(served
         @settings(
             max_examples=EXAMPLES, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
         )
-        @given(operation.as_strategy(), st.booleans())
+        @given(operation.as_strategy(mode), st.booleans())
         def is_answered(case, names_what_exists):
-            if names_what_exists and isinstance(case.body, dict):
+            if names_what_exists and mode.is_positive and isinstance(case.body, dict):
                 case.body = {key: KNOWN.get(key, value) for key, value in case.body.items()}
-            case.call_and_validate(base_url=edge.url, session=session, checks=CHECKS)
+            answer = case.call_and_validate(base_url=edge.url, session=session, checks=CHECKS)
+            if mode.is_negative and answer.request.body:  # no body is read as {}
+                assert answer.status_code == 400, (case.body, answer.text)
 
         is_answered()
+    assert "Traceback" not in edge.log
