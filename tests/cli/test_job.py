@@ -95,3 +95,9 @@ def test_text_from_traces_reaches_the_terminal_as_text(greenroom):
         assert "[red]" in shown
         assert not {"\x1b", "\x07", "\x9b", "\u202e"} & set(shown)
     assert greenroom.json("job", "show", "j")["request"] == hostile
+
+
+def test_a_tab_in_a_result_is_shown_as_blanks_up_to_the_next_stop(greenroom):
+    greenroom.load(chat(("rows.list", {}, "id\tname\n7\tkettle"), id="j"))
+    shown = greenroom("job", "show", "j", "--full").output
+    assert "           gave  id     name\n7       kettle\n" in shown

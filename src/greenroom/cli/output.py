@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, TypeAlias
 
 import msgspec
@@ -11,10 +12,10 @@ from greenroom.core.diagnostic import Diagnostic
 
 if TYPE_CHECKING:
     from rich.console import Console
-    from rich.text import Text
 
 Piece: TypeAlias = str | tuple[str, str]  # text, or text and its style
 Line: TypeAlias = Piece | list[Piece]
+_Styled: TypeAlias = list[tuple[str, str]]  # printable texts, each with its style
 
 # Control codes, and the marks that reorder what a terminal shows.
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -62,37 +63,63 @@ def console(*, stderr: bool = False) -> "Console":
     return Console(stderr=stderr, highlight=False, markup=False, width=None if is_terminal else 120)
 
 
-def _text(line: Line) -> "Text":
+def _styled(line: Line) -> _Styled:
+    pieces = line if isinstance(line, list) else [line]
+    pairs = ((piece, "") if isinstance(piece, str) else piece for piece in pieces)
+    return [(printable(text), style) for text, style in pairs if text]
+
+
+def _print(lines: Iterable[_Styled], *, stderr: bool = False) -> None:
+    """As bare segments: rich's `Text` takes several times as long, which shows on a long job."""
+    from rich.segment import Segment, Segments
     from rich.text import Text
 
-    pieces = line if isinstance(line, list) else [line]
-    styled = [(piece, "") if isinstance(piece, str) else piece for piece in pieces]
-    return Text.assemble(*((printable(text), style) for text, style in styled))
+    page = console(stderr=stderr)
+    style_of = cache(page.get_style)
+    unwrapped = page.options.update(no_wrap=True, overflow="ignore")
+    segments: list[Segment] = []
+    for line in lines:
+        if any("\t" in text for text, _ in line):  # only `Text` turns them into blanks
+            segments += page.render(Text.assemble(*line), unwrapped)
+        else:
+            segments += [Segment(text, style_of(style)) for text, style in line]
+            segments.append(Segment.line())
+    page.print(Segments(segments), soft_wrap=True)
 
 
 def say(*lines: Line, stderr: bool = False) -> None:
     """Lines are not wrapped, so that a command in one can be copied whole."""
-    from rich.text import Text
-
-    console(stderr=stderr).print(Text("\n").join(map(_text, lines)), soft_wrap=True)
+    _print(map(_styled, lines or [""]), stderr=stderr)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Line]], right: Iterable[int] = ()) -> None:
     """Aligned columns. `right` has the numbers of those that hold figures."""
-    cells = [[_text((title, "dim")) for title in header]] if header else []
-    cells += [[_text(cell) for cell in row] for row in rows]
-    widths = [max(cell.cell_len for cell in column) for column in zip(*cells, strict=True)]
+    cells = [[_styled((title, "dim")) for title in header]] if header else []
+    cells += [[_styled(cell) for cell in row] for row in rows]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
     figures = set(right)
-    page = _text("")
+    lines = []
     for row in cells:
-        line = _text("")
+        line: _Styled = []
         for number, (cell, width) in enumerate(zip(row, widths, strict=True)):
-            gap = " " * (width - cell.cell_len)
-            line.append("  " + gap * (number in figures)).append_text(cell)
-            line.append(gap * (number not in figures))
-        line.rstrip()
-        page.append_text(line).append("\n")
-    console().print(page, soft_wrap=True, end="")
+            gap = (" " * (width - _width(cell)), "")
+            line += [("  ", ""), gap, *cell] if number in figures else [("  ", ""), *cell, gap]
+        lines.append(_without_last_blanks(line))
+    _print(lines)
+
+
+def _width(cell: _Styled) -> int:
+    from rich.cells import cell_len
+
+    return cell_len("".join(text for text, _ in cell))
+
+
+def _without_last_blanks(line: _Styled) -> _Styled:
+    while line:
+        text, style = line.pop()
+        if text := text.rstrip():
+            return [*line, (text, style)]
+    return line
 
 
 def heading(title: str, note: str = "") -> None:

@@ -3,6 +3,7 @@
 Times are nanoseconds since the epoch. What the source does not say is None, never zero.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from enum import StrEnum
 
@@ -166,8 +167,15 @@ class Content(Struct, omit_defaults=True, gc=False):
     @property
     def instructions(self) -> str | None:
         """The system messages of the first model call that has any."""
-        for step in self.steps:
-            texts = [m.text for m in self.sent_by(step) if m.role == "system" and m.text]
+        # Found once: going through what each step was sent is quadratic in a long conversation.
+        said = {n: m.text for n, m in enumerate(self.messages) if m.role == "system" and m.text}
+        places = list(said)
+        for step in self.steps if said else ():
+            texts = [
+                said[place]
+                for start, stop in step.sent
+                for place in places[bisect_left(places, start) : bisect_left(places, stop)]
+            ]
             if texts:
                 return "\n\n".join(texts)
         return None

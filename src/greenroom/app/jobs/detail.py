@@ -1,6 +1,6 @@
 """The operations that show one job: its shape to everyone, its content to those who may see it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -16,6 +16,7 @@ from greenroom.app.jobs.text_matching import match_new_patterns
 from greenroom.app.operation import Count, Name, Request, operation
 from greenroom.app.plugins.versions import running_version
 from greenroom.core.access import OPERATE, VIEW, VIEW_CONTENT
+from greenroom.core.approval import Approval
 from greenroom.core.errors import NotFoundError, PluginError
 from greenroom.core.failure import HEURISTICS, Flag
 from greenroom.core.function import ToolSchema
@@ -25,7 +26,7 @@ from greenroom.coverage.agent_map import AgentMap
 from greenroom.spec.plugin import Plugin
 from greenroom.store.approvals import approvals_of
 from greenroom.store.interned import SIGNATURES
-from greenroom.store.job_reader import Shape, shape_of, stored_jobs
+from greenroom.store.job_reader import Shape, decode_content, shape_of, stored_jobs
 from greenroom.store.job_search import JobFilter, find_jobs
 
 _MOST_RELATED = 200
@@ -96,7 +97,7 @@ class _Found(NamedTuple):
     shape: Shape  # with the steps so far
     parents: list[Job]  # the outermost first
     live: SoFar | None
-    steps: list[StepDetail]
+    approvals: Sequence[Approval] = ()
 
 
 @operation("job.show", VIEW)
@@ -119,7 +120,7 @@ def show_job(context: Context, request: JobRequest) -> JobDetail:
         detail.request, detail.answer, detail.error = content.request, content.answer, content.error
         detail.instructions, detail.tools = content.instructions, content.tools
         detail.flags = agent_map.flags([record])
-        detail.steps = list(with_content(found.steps, content))
+        detail.steps = list(with_content(detail.steps, record))
         detail.messages = [message.as_chat() for message in content.messages]
     return detail
 
@@ -130,12 +131,13 @@ def show_step(context: Context, request: StepRequest) -> StepDetail:
     job_id = resolve_job(context, request.job)
     with context.store().reading() as connection:
         found = _find(context, connection, job_id)
-        content = _record(connection, found).content
-    keyed = (n for n, one in enumerate(found.steps) if request.key and one.key == request.key)
-    number = next(keyed, request.step)
-    step = next(with_content(found.steps, content, first=number), None)
-    if step is None:
-        raise NotFoundError.of("no-step", f"the job has no step {number}")
+        steps = found.shape.job.steps
+        keyed = (n for n, one in enumerate(steps) if request.key and one.key == request.key)
+        number = next(keyed, request.step)
+        if number >= len(steps):
+            raise NotFoundError.of("no-step", f"the job has no step {number}")
+        details = _steps(connection, found, range(number, number + 1))
+        (step,) = with_content(details, _record(connection, found), first=number)
     context.look("job.step", [job_id], step=number)
     return step
 
@@ -154,32 +156,37 @@ def _find(context: Context, connection: Connection, job_id: str) -> _Found:
         raise no_such_job(context, job_id)
     parents = list(_parents(connection, shape.job))[::-1]
     if shape.job.starter is None:
-        return _Found(shape, parents, None, step_details(shape.job, ()))
+        return _Found(shape, parents, None)
     outermost = parents[0].id if parents else job_id
     if live := so_far(connection, job_id, outermost, context.now()):
         shape = shape._replace(job=replace(live.record.job, marks=shape.job.marks))
-    steps = step_details(shape.job, approvals_of(connection, outermost))
-    for step in steps if live else ():
+    return _Found(shape, parents, live, approvals_of(connection, outermost))
+
+
+def _steps(connection: Connection, found: _Found, wanted: range) -> list[StepDetail]:
+    steps = step_details(found.shape.job, found.approvals, wanted)
+    for step in steps if found.live else ():
         if step.child and shape_of(connection, step.child) is None:
             step.child = None  # it is stored when its parent next waits or ends
-    return _Found(shape, parents, live, steps)
+    return steps
 
 
 def _record(connection: Connection, found: _Found) -> Record:
     job = found.shape.job
-    stored = found.live.record if found.live else stored_jobs(connection, [job.id])[job.id].record()
-    return Record(job, stored.content)
+    if found.live:
+        return Record(job, found.live.record.content)
+    return Record(job, decode_content(stored_jobs(connection, [job.id])[job.id].body))
 
 
 def _shape(connection: Connection, found: _Found, agent_map: AgentMap) -> JobDetail:
     shape, job = found.shape, found.shape.job
     (signature,) = SIGNATURES.values(connection, [shape.signature]).values()
-    together = JobFilter(conversation=job.conversation)
+    together, path = JobFilter(conversation=job.conversation), job.path
     return JobDetail(
         id=job.id,
         agent=job.agent,
         status=job.status,
-        path=job.path,
+        path=path,
         input_tokens=job.input_tokens,
         output_tokens=job.output_tokens,
         cost=job.cost,
@@ -196,14 +203,14 @@ def _shape(connection: Connection, found: _Found, agent_map: AgentMap) -> JobDet
         started_at=time_or_none(job.started_at),
         ended_at=time_or_none(job.ended_at),
         seconds=seconds_between(job.started_at, job.ended_at),
-        capability=agent_map.capability_of(agent_map.path(job.path)).name,
-        changing=sorted(filter(agent_map.catalog.changes, set(job.path))),
+        capability=agent_map.capability_of(agent_map.path(path)).name,
+        changing=sorted(filter(agent_map.catalog.changes, set(path))),
         flags=[Flag(kind, "", kind in HEURISTICS) for kind in failure_types(signature, agent_map)],
         marks=list(job.marks),
         parents=[_related(parent) for parent in found.parents],
         children=_all_related(connection, JobFilter(parent=job.id)),
         conversation_jobs=_all_related(connection, together) if job.conversation else [],
-        steps=found.steps,
+        steps=_steps(connection, found, range(len(job.steps))),
     )
 
 

@@ -9,11 +9,12 @@ from msgspec.structs import asdict
 from greenroom.app.jobs.listing import seconds_between, time_or_none
 from greenroom.core.approval import Answer, Approval
 from greenroom.core.decision import Action, WouldHave
-from greenroom.core.job import Content, Job, Status, Step, StepContent, StepKind
+from greenroom.core.job import Content, Job, Record, Status, Step, StepContent, StepKind
 from greenroom.core.message import Json
 from greenroom.reports.run_wording import StepState
 
 _ASKING = (StepKind.APPROVAL, StepKind.QUESTION)
+_AGENTS = (StepKind.MODEL, StepKind.HARNESS)
 
 
 class Decided(Struct):
@@ -24,7 +25,7 @@ class Decided(Struct):
     ran: bool
 
 
-class StepDetail(Struct, kw_only=True):
+class StepDetail(Struct, kw_only=True, gc=False):
     kind: StepKind
     name: str
     input: Json = None  # a tool's arguments; the messages that were new to a model
@@ -56,19 +57,25 @@ class StepDetail(Struct, kw_only=True):
     node: str | None = None  # the one that took the job
 
 
-def step_details(job: Job, approvals: Iterable[Approval]) -> list[StepDetail]:
-    """Their shape. `approvals` are newer than the steps until the job has gone on."""
-    asked = {one.id: one for one in approvals}
+def step_details(job: Job, approvals: Iterable[Approval], wanted: range) -> list[StepDetail]:
+    """The shape of those steps. `approvals` are newer than the steps until the job has gone on."""
+    asked: dict[str | None, Approval] = {one.id: one for one in approvals}
     # An agent begins with a model call or its harness, and a flow has neither of its own.
-    agents = {_scope(s) for s in job.steps if s.kind in (StepKind.MODEL, StepKind.HARNESS)}
-    details = [
-        _detail(step, job, asked.get(step.approval or ""), _scope(step) not in agents)
+    agents = {_scope(step) for step in job.steps if step.kind in _AGENTS}
+    held_up = {
+        step.parent
         for step in job.steps
-    ]
-    for one in details:
-        if one.state is StepState.WAITING and one.kind in _ASKING and one.parent is not None:
-            caller = details[one.parent]
-            caller.state = StepState.WAITING if caller.kind is StepKind.TOOL else caller.state
+        if step.kind in _ASKING
+        and _state(step, job, _answer(step, asked.get(step.approval))) is StepState.WAITING
+    }
+    details = []
+    for index in wanted:
+        step = job.steps[index]
+        is_in_flow = step.key is not None and _scope(step) not in agents
+        detail = _detail(step, job, asked.get(step.approval), is_in_flow)
+        if index in held_up and step.kind is StepKind.TOOL:
+            detail.state = StepState.WAITING
+        details.append(detail)
     return details
 
 
@@ -76,9 +83,13 @@ def _scope(step: Step) -> str:
     return (step.key or "").rpartition("/")[0]
 
 
+def _answer(step: Step, asked: Approval | None) -> Answer | None:
+    return asked.status if asked else step.answered
+
+
 def _detail(step: Step, job: Job, asked: Approval | None, is_in_flow: bool) -> StepDetail:
     own_key, gated = (step.key or "").rpartition("/")[2], step.gated
-    answered = asked.status if asked else step.answered
+    answered = _answer(step, asked)
     return StepDetail(
         kind=step.kind,
         name=step.name,
@@ -127,14 +138,15 @@ def _state(step: Step, job: Job, answered: Answer | None) -> StepState:
     return StepState.NOT_RUN if never_reached_the_gate else StepState.FAILED
 
 
-def with_content(
-    details: list[StepDetail], content: Content, first: int = 0
-) -> Iterator[StepDetail]:
+def with_content(details: list[StepDetail], record: Record, first: int = 0) -> Iterator[StepDetail]:
+    """`details` are those of the record's steps from `first` on."""
+    content = record.content
     seen = 0  # messages are numbered in the order that models first met them
-    for index, (detail, inner) in enumerate(zip(details, content.steps, strict=True)):
+    for index in range(first + len(details)):
+        inner = content.steps[index]
         if index >= first:
-            yield _filled(detail, inner, content, seen)
-        if detail.kind is StepKind.MODEL:
+            yield _filled(details[index - first], inner, content, seen)
+        if record.job.steps[index].kind is StepKind.MODEL:
             replied = 0 if inner.message is None else inner.message + 1
             seen = max(seen, replied, *(stop for _, stop in inner.sent))
 
