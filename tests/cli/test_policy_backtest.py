@@ -231,3 +231,10 @@ def test_without_content_no_total_tells_an_amount(greenroom, tokens, monkeypatch
         greenroom.json("policy", "report"),
     ]
     assert ["4321.17" in json.dumps(one) for one in seen] == [True, False, False]
+
+
+def test_arguments_that_look_like_a_jobs_own_keys_are_read_whole(greenroom):
+    arguments = {"steps": [], "messages": ["hello"], "amount": 150}
+    greenroom.load(chat(("pay", arguments, "ok"), id="j"))
+    report = greenroom.json("policy", "backtest", *draft(greenroom, BIG))
+    assert (changes(report), report["money"]) == ([("j", 0, "ask", "big")], 150)

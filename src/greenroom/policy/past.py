@@ -17,6 +17,9 @@ from greenroom.policy.rules import ORIGIN_DEFAULT, TAINT_DEFAULT
 from greenroom.policy.state import JobState
 from greenroom.spec.catalog import Catalog
 
+# Looked up once: a backtest asks for them at each of millions of steps.
+_TOOL, _HOLDING_STEPS = StepKind.TOOL, (StepKind.CHILD, StepKind.HARNESS)
+
 
 class Depth(IntEnum):
     """How much of a job has to be read."""
@@ -120,22 +123,23 @@ class Conversation:
         # A call's result comes after the steps inside it.
         running: list[tuple[int, Function | None]] = []
         for index, step in enumerate(job.steps):
+            kind = step.kind
             while running and running[-1][0] != step.parent:
                 done, ran = running.pop()
                 if ran:
                     state.read(ran, texts and texts.result_of(done))
-            if step.kind is StepKind.TOOL:
+            if kind is _TOOL:
                 function = function_of(step.name)
                 args = content.steps[index].input if content else None
                 caller = own if step.agent is None else caller_of(job, step.agent, self._plugin)
                 yield index, step, ToolCall(function, args if type(args) is dict else None, caller)
                 has_run = step.gated.ran if step.gated else job.starter is None or step.ungated
                 running.append((index, function if has_run else None))
-            elif step.kind in (StepKind.CHILD, StepKind.HARNESS):
+            elif kind in _HOLDING_STEPS:
                 running.append((index, None))
-            elif texts and step.kind is StepKind.MODEL:
+            elif texts and kind is StepKind.MODEL:
                 texts.note_model_step(index, step)
-            elif texts and step.kind is StepKind.QUESTION:
+            elif texts and kind is StepKind.QUESTION:
                 state.origins.note("user", texts.result_of(index))
         for done, ran in reversed(running):
             if ran:

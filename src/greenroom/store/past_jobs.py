@@ -14,13 +14,22 @@ from greenroom.store.database import STREAMED
 from greenroom.store.job_reader import WITH_CONTENT, decode_content, decode_job
 from greenroom.store.schema import contents, conversations, jobs, revisions, runs, traffic
 
-_decode_arguments = msgspec.json.Decoder(Arguments).decode
+_arguments_in = msgspec.json.Decoder(Arguments).decode
+_AFTER_STEPS = b'],"messages":['
 
 
 class Counted(NamedTuple):
     jobs: int
     timed: int
     earliest: int | None
+
+
+def _decode_arguments(body: bytes) -> Arguments:
+    """The steps come first, and are a small part of a job's content, so the rest is cut off."""
+    try:
+        return _arguments_in(body[: body.index(_AFTER_STEPS)] + b"]}")
+    except ValueError:  # the cut fell inside an argument that is named so
+        return _arguments_in(body)
 
 
 def _since(table: Table, since: int) -> ColumnElement[bool]:
