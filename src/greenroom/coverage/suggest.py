@@ -93,7 +93,7 @@ class Suggester:
         cases_for: Callable[[str], Sequence[Case]],
         only_good: bool,
     ) -> Iterator[_Candidate]:
-        for path, group in self._promising:
+        for path, group in self.promising:
             is_good = path.is_good(group)
             job = job_for(group.example) if is_good or not only_good else None
             if job is None:
@@ -104,7 +104,7 @@ class Suggester:
                 yield _Candidate(job, path, is_good, Reach(paths, self._modes(path, group)))
 
     @cached_property
-    def _promising(self) -> list[tuple[PathTally, Group]]:
+    def promising(self) -> list[tuple[PathTally, Group]]:
         """Best first, by what a job's own path, its like and its failure modes are worth."""
         board = self._board
         family = {changes: board.gain(paths) for changes, paths in board.by_changes.items()}

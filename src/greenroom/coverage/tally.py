@@ -86,6 +86,7 @@ class Tally:
         self.modes: dict[tuple[str, str], ModeTally] = {}
         self.groups: list[tuple[PathTally, Group]] = []
         self.map = agent_map
+        self._changes: dict[Path, Path] = {}  # thousands of paths share a few such sets
         for group in traffic.groups:
             self._add(group)
         self.jobs = sum(one.jobs for one in self.capabilities.values())
@@ -122,7 +123,9 @@ class Tally:
             capability = self.capabilities[spec.name] = CapabilityTally(
                 spec, self.map.money_field(spec)
             )
-        tally = PathTally(agent, path, self.map.changing(path), capability, group, self.map)
+        changes = self.map.changing(path)
+        changes = self._changes.setdefault(changes, changes)
+        tally = PathTally(agent, path, changes, capability, group, self.map)
         capability.paths.append(tally)
         self.paths[agent, path] = tally
         return tally

@@ -9,7 +9,6 @@ from greenroom.app.lending.expiring import remove_ended_loans
 from greenroom.app.monitoring import logs
 from greenroom.app.operation import Nothing
 from greenroom.app.runs.expiring import remove_old_replays
-from greenroom.app.selection import Selection
 from greenroom.core.access import Person, Role
 from greenroom.core.errors import GreenroomError
 from greenroom.server.edge import Edge
@@ -54,7 +53,6 @@ def _tidy(edge: Edge, name: str) -> None:
         remove_old_replays(tenant)
         remove_ended_loans(tenant)
         apply_retention(Context(tenant, _ITSELF), Nothing())
-        # Measured ahead, so that the first page of a large store does not wait for it.
-        _ = tenant.measurements.of(Selection(), may_lag=True)[0].report
+        tenant.measurements.prepare()
     except GreenroomError as error:
         _log.warning("%s", error)

@@ -1,5 +1,6 @@
 """Tables that give each distinct value a number."""
 
+import sys
 from collections.abc import Hashable, Iterable
 from functools import cache
 from typing import Generic, TypeVar
@@ -66,10 +67,23 @@ class KnownSignatures:
         known, of_traffic = self._known
         new = range(len(known) + 1, next_number(connection, schema.signatures))
         if new:
-            added = SIGNATURES.values(connection, new if known else None)
+            added = _sharing_names(SIGNATURES.values(connection, new if known else None))
             counted = {number: one for number, one in added.items() if one.is_traffic}
             known, of_traffic = self._known = (known | added, of_traffic | counted)
         return known if with_replays else of_traffic
+
+
+def _sharing_names(signatures: dict[int, Signature]) -> dict[int, Signature]:
+    """Tens of thousands of them spell the same few names, and each would hold its own copies."""
+
+    @cache
+    def shared(names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(map(sys.intern, names))
+
+    return {
+        number: Signature(agent and sys.intern(agent), shared(functions), shared(marks))
+        for number, (agent, functions, marks) in signatures.items()
+    }
 
 
 SIGNATURES: Interned[Signature] = Interned(schema.signatures, msgspec.json.Decoder(Signature))

@@ -28,6 +28,8 @@ _FIXES = {
     "SQLITE_CANTOPEN": "check that you may write to it and to its folder",
     "SQLITE_IOERR": "check the disk and its free space",
 }
+# A long read visits each page once, and would leave its connection holding all that fit.
+_READING_CACHE_KIB, _WRITING_CACHE_KIB = 2048, 16384
 _COMPILED: LRUCache[object, Compiled] = LRUCache(1000)
 
 
@@ -98,6 +100,9 @@ class SqliteBackend:
             cursor = connection.connection.cursor()
             if flush is not None:
                 cursor.execute(f"PRAGMA synchronous = {'FULL' if flush else 'NORMAL'}")
+            if self._engine.url.database:  # a scratch store lives in its cache, while it fits
+                cached = _READING_CACHE_KIB if flush is None else _WRITING_CACHE_KIB
+                cursor.execute(f"PRAGMA cache_size = -{cached}")
             cursor.execute(begin)
             yield connection
 
@@ -128,7 +133,6 @@ def explained(name: str) -> Iterator[None]:
 def _make_durable(connection: sqlite3.Connection, _entry: ConnectionPoolEntry) -> None:
     connection.isolation_level = None  # we begin transactions ourselves
     connection.execute("PRAGMA page_size = 16384")  # a job's content is often tens of kilobytes
-    connection.execute("PRAGMA cache_size = -16384")
     connection.execute("PRAGMA synchronous = FULL")
     connection.execute("PRAGMA secure_delete = ON")  # what is erased leaves the file
     _use_write_ahead_log(connection)

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Connection, Table, func, or_, select, true
 from greenroom.coverage.money import Field
 from greenroom.coverage.traffic import Group, Signature, Traffic, Unit
 from greenroom.store.database import in_chunks
-from greenroom.store.interned import FIELDS, SIGNATURES
+from greenroom.store.interned import FIELDS, SIGNATURES, KnownSignatures
 from greenroom.store.schema import amounts, conversations, jobs, offered_functions, traffic
 
 
@@ -19,7 +19,9 @@ def read_traffic(
     since: int | None,
     is_money: Callable[[Field], bool],
     kept_jobs: Iterable[str],
+    known: KnownSignatures | None = None,
 ) -> Traffic:
+    """With `known`, the result shares its signatures with whoever else uses those."""
     table = conversations if unit == "conversation" else traffic
     window = (
         true() if since is None else or_(table.c.started_at >= since, table.c.started_at.is_(None))
@@ -38,10 +40,10 @@ def read_traffic(
     )
     query = select(counted, jobs.c.id).join(jobs, jobs.c.number == counted.c.latest)
     query = query.order_by(counted.c.signature)
-    signatures = SIGNATURES.values(connection)
+    signatures = (known or KnownSignatures()).all(connection, with_replays=True)
     groups: dict[int, Group] = {}
     traces = untimed = 0
-    for number, count, timed, traced, _, example in connection.execute(query).all():
+    for number, count, timed, traced, _, example in connection.execute(query):
         if agent is None or signatures[number].agent == agent:
             groups[number] = Group(signatures[number], count, example, {})
             traces += traced

@@ -120,6 +120,12 @@ class Measurements:
             self._refresh_later(key, known)
         return known, not is_current
 
+    def prepare(self) -> None:
+        """Works out ahead what the pages show with no filter, so that none waits for it."""
+        usual, _ = self.of(Selection(), may_lag=True)
+        _ = usual.report, usual.suggester.promising
+        _ = self.of(Selection(by="trace"), may_lag=True)[0].board
+
     def _read(self, key: _Key, plugin: Plugin) -> Measured:
         started = time.monotonic()
         since = moment_of(key.since, "--since", time.time_ns())
@@ -134,6 +140,7 @@ class Measurements:
                 since=since,
                 is_money=money.__contains__,
                 kept_jobs=plugin.kept_jobs,
+                known=self._tenant.signatures,
             )
         tally = Tally(traffic, agent_map)
         seconds = time.monotonic() - started
