@@ -46,6 +46,10 @@ class Program:
     def revision(self) -> str:
         return self.part_of or revision_of({path: digest(t) for path, t in self.files.items()})
 
+    @cached_property
+    def _catalog(self) -> Catalog:
+        return Catalog(self.plugin)
+
     def runnable(self, name: str) -> Agent | Flow:
         if found := self.agents.get(name) or self.flows.get(name):
             return found
@@ -78,14 +82,14 @@ class Program:
     def sources_to_start(self, names: Collection[str], *, named_only: bool = False) -> list[str]:
         """The Python and MCP sources whose functions these may call. With `named_only`, not those
         that a harness has for naming no `tools`."""
-        catalog = Catalog(self.plugin)
+        name_of = self._catalog.name_of
         used = {use.name for one in names for use in self.uses(one) if use.kind == "function"}
         for agent in () if named_only else filter(None, map(self.agents.get, names)):
             used.update(agent.tool_patterns)
         return [
             name
             for name, source in self.plugin.tools.sources.items()
-            if source.is_started and any(_may_reach(catalog.name_of(one), name) for one in used)
+            if source.is_started and any(_may_reach(name_of(one), name) for one in used)
         ]
 
     def unknown_functions(

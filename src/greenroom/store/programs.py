@@ -51,10 +51,15 @@ class Programs:
         self.draft()
         return self._draft is not None and self._draft[0].would_read(other)
 
+    def at_hand(self, revision: str) -> Program | None:
+        """As `pinned`, where that needs no store."""
+        program, draft = self._pinned.get(revision), self._draft
+        if program is None and draft and draft[1].revision == revision:
+            return draft[1]
+        return program
+
     def pinned(self, connection: "Connection", revision: str) -> Program:
-        program = self._pinned.get(revision)
-        if program is None and self._draft and self._draft[1].revision == revision:
-            program = self._draft[1]
+        program = self.at_hand(revision)
         if program is None:
             files = sql.revisions.stored_snapshot(lambda: nullcontext(connection), revision)
             reader = _Reader(HeldFolder(self._root, self._limits, files), self._limits)

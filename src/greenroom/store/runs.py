@@ -26,6 +26,9 @@ _FROM_PLACE = select(journal.c.body).where(_OF_JOB, journal.c.place >= bindparam
 _ENTRIES = Prepared(_FROM_PLACE.order_by(journal.c.place))
 _CLEAR = Prepared(delete(journal).where(_OF_JOB))
 _END = Prepared(delete(runs).where(runs.c.job == bindparam("job")))
+_LEASES = select(runs.c.job, runs.c.holder, runs.c.cancelled, runs.c.signals)
+_HELD_BY = Prepared(_LEASES.where(runs.c.holder == bindparam("holder")))
+_HELD_BY_ANY = Prepared(_LEASES.where(runs.c.holder.is_not(None), runs.c.pool.is_(None)))
 _TAKEN = ("epoch", "holder", "due_at", "problem", "queued_at", "untold_at")
 _TAKE = Prepared(
     update(runs).where(runs.c.job == bindparam("of")).values({n: bindparam(n) for n in _TAKEN})
@@ -108,10 +111,8 @@ class Held(NamedTuple):
 
 def held(connection: Connection, holder: str | None = None) -> dict[str, Held]:
     """By this holder; with none, by any process that is no node."""
-    anyone = (runs.c.holder.is_not(None), runs.c.pool.is_(None))
-    query = select(runs.c.job, runs.c.holder, runs.c.cancelled, runs.c.signals)
-    rows = connection.execute(query.where(*([runs.c.holder == holder] if holder else anyone)))
-    return {job: Held(*facts) for job, *facts in rows}
+    rows = (_HELD_BY if holder else _HELD_BY_ANY)(connection, holder=holder).fetchall()
+    return {job: Held(by, bool(cancelled), signals) for job, by, cancelled, signals in rows}
 
 
 def due(connection: Connection, now: int, most: int | None) -> list[str]:

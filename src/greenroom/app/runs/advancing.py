@@ -82,7 +82,8 @@ class Advancer:
                 raise Stopped
             if start.is_open:
                 return Standing(Status.FAILED, None, _ORPHANED, time.time_ns()), None, None
-            program = await asyncio.to_thread(self._program, start.revision)
+            program = tenant.programs.at_hand(start.revision)
+            program = program or await asyncio.to_thread(self._program, start.revision)
             sources = program.sources_to_start(program.reached_from(start.name))
             is_replay = start.origin is Origin.REPLAY
             replay = await asyncio.to_thread(Replay, tenant.store(), run) if is_replay else None

@@ -113,7 +113,7 @@ def start_run(context: Context, request: RunRequest) -> Started:
         context.require(ADMINISTER, "a replay, whose recording decides what the model says,")
     tenant, running = context.tenant, running_version(context)
     program = running.program()
-    spec = _runnable(context, running, request.name)
+    spec = _runnable(context, running, program, request.name)
     pool = pool_for(request.nodes)
     replay = request.replay and _replay_for(context, program, request, request.replay, pool)
     given = _input_for(spec, replay.given if replay else request.input, context)
@@ -160,8 +160,7 @@ def start_run(context: Context, request: RunRequest) -> Started:
     return Started(start.job, kind, program.revision, running.is_draft, newer, differs, pool)
 
 
-def _runnable(context: Context, running: Opened, name: str) -> Agent | Flow:
-    program = running.program()
+def _runnable(context: Context, running: Opened, program: Program, name: str) -> Agent | Flow:
     is_unknown = not running.is_draft and name not in program.lines
     drafted = (file for kind in ("agents", "flows") for file in context.folder.names_in(kind))
     if is_unknown and any(file.rpartition(".")[0] == name for file in drafted):
