@@ -4,15 +4,15 @@ from contextlib import closing
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import create_engine, text
+from sqlalchemy import create_engine, delete, select, text
 
 from greenroom.core.errors import GreenroomError
 from greenroom.core.job import Origin
 from greenroom.store import migrate
-from greenroom.store.database import Store
+from greenroom.store.database import ByKeys, Store, insert_rows
 from greenroom.store.job_reader import stored_jobs
 from greenroom.store.job_writer import Entry, write_jobs
-from greenroom.store.schema import REVISION, metadata
+from greenroom.store.schema import REVISION, metadata, offered_functions
 from greenroom.store.traffic_reader import read_traffic
 from greenroom.traces.chat import read_chat_record
 from tests.support import chat
@@ -87,3 +87,28 @@ def test_a_full_disk_is_a_message_and_undoes_the_batch(file_store):
         write_jobs(connection, [Entry.of(record)], now=1)
     with store.reading() as connection:
         assert connection.scalar(text("SELECT count(*) FROM jobs")) == 0
+
+
+@pytest.mark.parametrize("keys", [[], ["a\0"], ["a\0", "b", "unknown"]])
+def test_a_statement_by_keys_means_the_same_for_one_key_as_for_several(store, keys):
+    rows = {("a\0", b"\0\xff"), ("b", b""), ("c", b"c")}
+    reading = ByKeys(select(offered_functions), offered_functions.c.name)
+    with store.writing() as connection:
+        insert_rows(connection, offered_functions, list(rows))
+
+        found = set(map(tuple, reading.rows(connection, keys)))
+        ByKeys(delete(offered_functions), offered_functions.c.name).run(connection, keys)
+
+        assert found == {row for row in rows if row[0] in keys}
+        assert set(map(tuple, connection.execute(select(offered_functions)))) == rows - found
+
+
+def test_closing_a_store_closes_the_connections_that_it_kept(tmp_path):
+    store = Store.open(tmp_path / "jobs.db")
+    with store.reading(), store.reading(), store.reading(), store.writing():
+        pass
+    assert (tmp_path / "jobs.db-wal").exists()
+
+    store.close()
+
+    assert [file.name for file in tmp_path.iterdir()] == ["jobs.db"]

@@ -19,6 +19,7 @@ from greenroom.store import migrate
 from greenroom.store.backend import Layout
 
 _BUSY_SECONDS = 60
+_KEPT_OPEN = 2  # beside the pool's one
 _FIXES = {
     "SQLITE_BUSY": "another process has held it for a minute; try again",
     "SQLITE_FULL": "free some disk space, then run the command again",
@@ -43,6 +44,10 @@ class SqliteBackend:
         self._engine = engine
         self.name = name
         self._writer = threading.Lock()  # threads queue here; SQLite would have them poll
+        # A trip through the pool costs more than a step's statements. The last one used goes
+        # first, as another connection's write empties a connection's cache.
+        self._idle: list[Connection] = []
+        self._kept_open = _KEPT_OPEN if engine.url.database else 0
 
     @classmethod
     def open(cls, file: Path) -> Self:
@@ -50,9 +55,8 @@ class SqliteBackend:
         engine = create_engine(
             url,
             connect_args={"timeout": _BUSY_SECONDS},
-            pool_size=3,
+            pool_size=1,
             max_overflow=-1,
-            pool_use_lifo=True,  # another connection's write empties a connection's cache
         )
         event.listen(engine, "connect", _make_durable)
         return cls(engine, str(file))
@@ -63,6 +67,9 @@ class SqliteBackend:
         return cls(engine, "the temporary store")
 
     def close(self) -> None:
+        self._kept_open = 0
+        while connection := self._take_idle():
+            connection.close()
         self._engine.dispose()
 
     def reading(self) -> AbstractContextManager[Connection]:
@@ -96,15 +103,37 @@ class SqliteBackend:
 
     @contextmanager
     def _transaction(self, begin: str, *, flush: bool | None = None) -> Iterator[Connection]:
-        with explained(self.name), self._engine.begin() as connection:
-            cursor = connection.connection.cursor()
-            if flush is not None:
-                cursor.execute(f"PRAGMA synchronous = {'FULL' if flush else 'NORMAL'}")
-            if self._engine.url.database:  # a scratch store lives in its cache, while it fits
-                cached = _READING_CACHE_KIB if flush is None else _WRITING_CACHE_KIB
-                cursor.execute(f"PRAGMA cache_size = -{cached}")
-            cursor.execute(begin)
-            yield connection
+        with explained(self.name):
+            connection = self._take_idle() or self._engine.connect()
+            try:
+                with connection.begin():
+                    self._tune(connection, flush=flush)
+                    connection.connection.cursor().execute(begin)
+                    yield connection
+            except BaseException:
+                connection.close()  # the pool rolls back what a failed commit left open
+                raise
+            if len(self._idle) < self._kept_open:
+                self._idle.append(connection)
+            else:
+                connection.close()
+
+    def _take_idle(self) -> Connection | None:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return None
+
+    def _tune(self, connection: Connection, *, flush: bool | None) -> None:
+        """`flush` is None for a read."""
+        cursor = connection.connection.cursor()
+        if flush is not None:
+            cursor.execute(f"PRAGMA synchronous = {'FULL' if flush else 'NORMAL'}")
+        cached = _READING_CACHE_KIB if flush is None else _WRITING_CACHE_KIB
+        # A scratch store lives in its cache, while it fits.
+        if self._engine.url.database and connection.info.get("cache_size") != cached:
+            cursor.execute(f"PRAGMA cache_size = -{cached}")
+            connection.info["cache_size"] = cached
 
 
 @cache
