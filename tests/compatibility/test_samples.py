@@ -14,6 +14,7 @@ from greenroom import __version__
 from greenroom.reports.sealed.kinds import KINDS
 from tests.compatibility.leaks import leaks
 from tests.compatibility.sample import SAMPLES, STORE, Sample, differences, released
+from tests.compatibility.write_sample import write_sample
 
 each_sample = pytest.mark.parametrize("sample", released(), ids=str)
 PRESENT = Sample(SAMPLES / __version__)
@@ -63,6 +64,14 @@ def test_twenty_years_on_only_what_was_meant_to_expire_has(sample, tmp_path):
         greenroom("audit", "verify", "--head", "../files/audit.head")
         for report in sealed_in(tmp_path / "files"):
             greenroom("report", "verify", report)
+
+
+@pytest.mark.slow
+def test_the_next_sample_can_be_written_and_its_results_are_steady(tmp_path):
+    sample = Sample(write_sample(tmp_path))
+    for results in ("store", "files", "going-on"):
+        with sample.opened(tmp_path / "again" / results) as greenroom:
+            assert sample.lost(greenroom, results) == []
 
 
 def test_a_row_that_is_lost_or_changed_is_caught(tmp_path):
