@@ -10,6 +10,7 @@ from hypothesis import settings
 from greenroom.connectors.tools import worker_process
 from tests.command import Greenroom
 from tests.forked_tools import Nursery
+from tests.forking import preload_sdks
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -24,9 +25,8 @@ pytest_plugins = ["tests.server_fixtures"]
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
-# Slow is a test that needs a browser, PostgreSQL or Temporal, that starts an MCP server, a harness
-# or pytest, or that takes seconds over generated cases or public data. Those outside these paths
-# carry the mark themselves.
+# Slow is a test that needs a browser, PostgreSQL or Temporal, or that spends seconds on starting
+# other programs, on generated cases or on public data. Outside these paths it carries the mark.
 SLOW = (
     "tests/cluster/",
     "tests/connectors/gate/",
@@ -51,7 +51,9 @@ def pytest_collection_modifyitems(items):
             item.add_marker("slow")
 
 
-def pytest_collection_finish():
+def pytest_collection_finish(session):
+    if any(item.get_closest_marker("slow") for item in session.items):
+        preload_sdks()
     gc.freeze()  # what was imported stays
 
 

@@ -16,6 +16,20 @@ from pathlib import Path
 _PARENT = multiprocessing.get_context("forkserver")
 _PARENT.set_forkserver_preload(["tests.preloading"])
 
+# An edge imports these when it first calls a model or serves MCP, which takes seconds more.
+_SDKS = [
+    "greenroom.connectors.models.client",
+    "greenroom.connectors.models.compatible",
+    "openai.resources.chat",
+    "openai.resources.responses",
+    "mcp.server",
+]
+
+
+def preload_sdks():
+    """Call this before the first fork."""
+    _PARENT.set_forkserver_preload([*_SDKS, "tests.preloading"])
+
 
 def _become(entry, words, folder, environment, output, log):
     os.chdir(folder)

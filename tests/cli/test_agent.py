@@ -33,6 +33,7 @@ def outcomes(greenroom, *words, code=0):
     return {case["outcome"] for case in greenroom.json("test", *words, code=code)["cases"]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", [TAU, TAU2])
 @pytest.mark.parametrize("is_worked", [False, True], ids=["empty", "worked"])
 @pytest.mark.parametrize("keeps_first", [False, True], ids=["agent-first", "keep-first"])

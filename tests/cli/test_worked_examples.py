@@ -52,6 +52,7 @@ def test_the_store_and_then_its_profile_alone_give_the_answer(greenroom, example
     assert_agrees(greenroom.json("coverage", "evals/profile.json"), expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("repeats_history", [False, True])
 def test_a_trace_for_each_turn_gives_the_answer_of_whole_conversations(
     greenroom, shared, airline, repeats_history
@@ -94,6 +95,7 @@ def test_with_no_files_the_airline_runs_are_classed_and_raise_no_injection_flag(
     assert "prompt_injection" not in {mode["type"] for mode in report["failure_modes"]}
 
 
+@pytest.mark.slow
 def test_suggested_airline_jobs_are_good_and_gain_what_was_promised(greenroom, shared, airline):
     for name in ("tools.yaml", "map.yaml"):
         greenroom.write(name, (shared / "worked/airline" / name).read_bytes())

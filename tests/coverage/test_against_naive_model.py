@@ -134,6 +134,7 @@ def as_case(number, drawn, all_jobs):
     return Case.model_validate(case)
 
 
+@pytest.mark.slow
 @given(st.lists(jobs, min_size=1, max_size=12), st.lists(cases, max_size=4), st.data())
 def test_any_traffic_in_any_batches_scores_as_the_rules_say(all_jobs, drawn_cases, data):
     all_jobs = [{**job, "id": f"job-{number}"} for number, job in enumerate(all_jobs)]

@@ -70,6 +70,7 @@ def test_simple_rules_leave_in_doubt_only_what_is_undeclared(patterns):
         assert found.verdict != "may_loosen" or "only if an undeclared" in found.reason, seed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(40))
 def test_removals_agree_with_a_whole_comparison(seed):
     rng = random.Random(seed)

@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 
+import pytest
 from msgspec.structs import replace
 
 from greenroom.policy.call import Caller
@@ -12,6 +13,7 @@ from tests.policy import generated
 from tests.policy.generated import NOW, PLUGIN
 
 
+@pytest.mark.slow
 def test_every_decision_and_its_rule_were_foreseen():
     rng, settled = random.Random(8), Counter()
     for _ in range(250):

@@ -2,6 +2,7 @@
 
 from xml.etree.ElementTree import fromstring
 
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -37,6 +38,7 @@ def chart_of(name, note):
     return chart.source()
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(TEXTS, TEXTS)
 @example("direction LR", "end")

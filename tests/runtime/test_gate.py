@@ -204,6 +204,7 @@ def test_every_ask_rule_that_applies_narrows_who_may_approve(shop, greenroom, to
     assert (done["job_status"], done["answer"], shop.ledger) == ("completed", None, ["refund 50"])
 
 
+@pytest.mark.slow
 def test_two_answers_at_once_give_one_outcome(shop, greenroom):
     waiting = shop.run_flow(refund())
     approval = shop.pending[0]["id"]

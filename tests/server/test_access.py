@@ -336,8 +336,13 @@ def check(route, allowed, people, send):
             assert not re.search(r"send.mail(?!-kept)|\bkeeper\b", response.text), (route, name)
 
 
-def test_every_operation(greenroom, people, waiting, edge):
+def test_each_operation_and_page_has_its_row():
     assert sorted(API) == sorted(OPERATIONS)
+    assert sorted(STUDIO) == sorted(f"{page.method} {page.path}" for page in PAGES)
+
+
+@pytest.mark.slow
+def test_every_operation(greenroom, people, waiting, edge):
     routes = {f"/api/v1/{name}": row for name, row in API.items()}
     routes |= dict.fromkeys(("/v1/traces", "/v1/logs"), (OPERATORS | {"sender"}, {}))
     for route, (allowed, body) in routes.items():
@@ -364,7 +369,6 @@ def test_every_page(people, waiting, edge):
         "change": "none",
         "report": edge.call("policy.backtest", people["chief"], against="ungated")["id"],
     }
-    assert sorted(STUDIO) == sorted(f"{page.method} {page.path}" for page in PAGES)
     for route, allowed in STUDIO.items():
         method, path = route.split()
         address = re.sub(r"\{(\w+)[^}]*\}", lambda part: parts[part[1]], path)

@@ -182,6 +182,7 @@ def test_json_has_line_numbers_too_and_an_example_is_only_data():
         read(document)
 
 
+@pytest.mark.slow
 def test_a_damaged_document_is_read_or_refused_with_a_place():
     node = {"required": ["next"], "properties": {"next": ref("Node"), "all": {"items": ref("Any")}}}
     parameters = [{"name": "id", "in": "path", "schema": TEXT}, {"name": "b", "in": "body"}]

@@ -122,6 +122,7 @@ def test_a_damaged_file_is_read_or_explained(model):
     assert_each_is_read_or_explained(lambda *given: validate(model, *given), FILES[model])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", DOCUMENTED)
 def test_a_damaged_flow_is_read_or_explained(file):
     assert_each_is_read_or_explained(read_flow, DOCUMENTED[file])

@@ -208,6 +208,7 @@ def samples():
     return [*EXPORTS.values(), *(write(spans) for write in STORES.values())]
 
 
+@pytest.mark.slow
 def test_no_odd_value_in_an_export_stops_an_import_or_costs_the_next_record(tmp_path):
     chance = random.Random(3)
     damaged = [with_odd_value(sample, chance) for sample in samples() for _ in range(25)]

@@ -130,6 +130,7 @@ def test_every_key_is_judged_and_a_new_one_weakens_until_it_is():
     assert codes(Policy(), Policy(rules=(replace(rule, retries=1),))) == {"unjudged"}
 
 
+@pytest.mark.slow
 def test_enforcing_a_refusal_or_an_ask_that_overrides_none_never_waits():
     rng, tried = random.Random(9), 0
     for _ in range(150):

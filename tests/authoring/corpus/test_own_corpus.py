@@ -91,6 +91,7 @@ def test_switching_off_any_one_check_fails_the_matrix(matrix, table, check):
         assert alone.variant_summary.unsafe_negative_false_pass > 0
 
 
+@pytest.mark.slow
 def test_it_opens_no_socket_runs_nothing_and_writes_nothing():
     done = subprocess.run(
         [sys.executable, "-B", "-c", WATCHED, EXAMPLES], capture_output=True, text=True, check=False

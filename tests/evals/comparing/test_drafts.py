@@ -271,6 +271,7 @@ def test_the_baseline_is_what_is_installed_and_only_the_report_is_kept(shop, gre
     assert greenroom.json("job", "list")["total"] == 0
 
 
+@pytest.mark.slow
 def test_through_an_edge_files_need_an_admin_and_answers_need_content(
     shop, greenroom, tokens, monkeypatch
 ):
@@ -292,6 +293,7 @@ def test_through_an_edge_files_need_an_admin_and_answers_need_content(
         assert words_of(sent) == ["`shop.refund` is no longer called in 1 of 1 case"]
 
 
+@pytest.mark.slow
 def test_an_edge_that_ends_keeps_what_it_measured(shop, greenroom, tokens):
     greenroom("plugin", "save")
     shop.provider.answers = lambda request: Hang()
@@ -314,6 +316,7 @@ def test_each_side_of_a_harness_runs_its_own_code(shop, greenroom):
     assert (row["change"], answers) == ("better", ["Hello", "Goodbye"])
 
 
+@pytest.mark.slow
 def test_a_harness_that_calls_a_model_is_compared_on_cases_and_on_traffic(shop, greenroom):
     code = (
         "from bare import *\n"

@@ -124,6 +124,7 @@ def simulated(seeded, before, after, repeat):
     return compare(runs(before), runs(after)).verdict
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("cases", "repeat"), [(12, 1), (100, 1), (30, 3)])
 def test_an_agent_is_seldom_called_better_or_worse_than_itself(cases, repeat):
     seeded, verdicts = random.Random(5), []
@@ -133,6 +134,7 @@ def test_an_agent_is_seldom_called_better_or_worse_than_itself(cases, repeat):
     assert verdicts.count("better") + verdicts.count("worse") <= 0.05 * len(verdicts)
 
 
+@pytest.mark.slow
 def test_a_drop_of_20_points_on_100_cases_is_found_in_most_runs():
     seeded, verdicts = random.Random(6), []
     for _ in range(200):

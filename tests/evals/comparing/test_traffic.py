@@ -111,6 +111,7 @@ def test_what_the_baseline_does_too_is_not_blamed_on_the_draft(compare, provider
     assert "same functions in 0 of 8 jobs. In 8, the model's own noise" in report["summary"]
 
 
+@pytest.mark.slow
 def test_a_model_that_wavers_is_seldom_blamed(greenroom, provider):
     greenroom.load(*(job(number, refunds=True) for number in range(40)))
     dice = random.Random(7)
@@ -208,6 +209,7 @@ def test_a_mistake_is_named_before_any_model_is_called(greenroom, no_keys, words
     assert said in greenroom("compare", "--traffic", 5, *words, code=2).stderr
 
 
+@pytest.mark.slow
 def test_an_edge_runs_it_for_those_who_may_see_content(greenroom, compare, tokens, monkeypatch):
     with RunningEdge(greenroom.folder) as edge:
         monkeypatch.setenv("GREENROOM_URL", edge.url)

@@ -14,6 +14,8 @@ from greenroom.spec.load import PluginLoader
 from tests.evals.foreign import samples
 from tests.evals.foreign.samples import as_bytes, converted
 
+pytestmark = pytest.mark.slow
+
 ROUNDS = 150
 ODD = [None, True, 0, -1.5, "", "x", "{{a}}", "file://x", "\ud800", [], [[]], [None], {}, {"": {}}]
 ASSERTS = [

@@ -78,6 +78,7 @@ def test_the_drawer_keeps_what_was_typed_and_shows_text_as_text(greenroom, provi
     expect(drawer.locator("img")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_the_page_works_without_a_script(provider, tokens, edge):
     desk = Desk(edge, tokens["admin"])
     refused = desk.post("/draft", 400, sentence=SENTENCE)

@@ -119,6 +119,7 @@ def test_a_hidden_rule_decides_after_the_move_that_its_message_gives(bank):
     assert (warnings(bank), decision(bank, {})) == ([], "deny")
 
 
+@pytest.mark.slow
 def test_a_shell_passes_the_corrected_condition_on_unchanged(bank, given):
     note = 'it\'s $HOME, `echo a`, $(echo b) and \\ "c"!'
     options = given(
