@@ -52,6 +52,7 @@ def test_canonical_text(source, canonical):
     assert unparse(parse(source)) == canonical
 
 
+@pytest.mark.slow
 def test_canonical_text_means_the_same():
     def outcome(source, arguments):
         try:

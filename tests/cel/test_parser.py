@@ -138,6 +138,7 @@ def test_nesting_works_up_to_its_limit_and_is_refused_past_it(before, after, mos
         assert refusal(before * count + "a" + after * count).endswith("split the expression")
 
 
+@pytest.mark.slow
 def test_damaged_text_gives_a_tree_or_a_source_error():
     generator, chance = Generator(seed=2), random.Random(2)
     pieces = [*"()[]{}'\"`\\.,:?!-=<&|$ \n\0\ud800é0ux", "", "'''", "has(", ".map(", "9" * 5000]

@@ -165,6 +165,7 @@ def test_a_revision_is_explained_through_an_edge(claims, tokens, edge, monkeypat
     assert list(by_name(claims.json("explain")["agents"])) == ["judge"]
 
 
+@pytest.mark.slow
 def test_drawing_leaves_standard_error_empty(claims):
     ended = subprocess.run([EXECUTABLE, "explain", "--out", "audit"], capture_output=True)
     assert (ended.returncode, ended.stderr) == (0, b"")

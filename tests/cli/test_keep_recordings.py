@@ -119,6 +119,7 @@ def test_the_label_says_whether_live_runs_do_what_the_job_did(
     assert said in " ".join(kept["notes"])
 
 
+@pytest.mark.slow
 def test_with_no_agent_or_no_key_it_says_why_and_loads_no_sdk(greenroom):
     greenroom.load(chat(REFUND, id="a"), chat(REFUND, id="b"))
     assert "`greenroom agent from-job a` writes one" in keep(greenroom, "a")["notes"][-1]

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from greenroom.cli.reference import reference
 from tests.command import EXECUTABLE
 
@@ -41,6 +43,7 @@ def test_the_demo_leaves_other_folders_and_stores_alone(greenroom, monkeypatch):
     assert not (greenroom.folder / "real.db").exists()
 
 
+@pytest.mark.slow
 def test_a_terminal_without_unicode_gets_plain_text(greenroom):
     environment = {**os.environ, "PYTHONIOENCODING": "ascii"}
     done = subprocess.run([EXECUTABLE, "demo"], capture_output=True, env=environment, check=True)

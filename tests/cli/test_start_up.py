@@ -12,6 +12,8 @@ import typer
 from greenroom.cli import policy
 from greenroom.cli.main import load_command
 
+pytestmark = pytest.mark.slow
+
 SLOW = {
     *("alembic", "fastapi", "httpx2", "jinja2", "jsonschema", "mcp", "mmdr", "openpyxl"),
     *("psycopg", "pydantic_ai", "rich", "sqlalchemy", "temporalio"),

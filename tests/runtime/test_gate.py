@@ -89,6 +89,7 @@ def test_a_newer_refusal_wins_over_an_approval(shop, greenroom):
     assert greenroom.json("policy", "backtest")["self_check"] == 1
 
 
+@pytest.mark.slow
 def test_a_rule_that_is_saved_while_a_job_runs_decides_its_next_call(shop, greenroom):
     def model(request):
         if request.number == 1:

@@ -123,6 +123,7 @@ def test_a_new_function_and_a_tighter_label_need_nobody_and_the_way_back_does(of
     assert "pay.charge goes from the class egress to write" in held_for(office)
 
 
+@pytest.mark.slow
 def test_the_same_files_are_the_same_catalog_in_another_process(office):
     run(office, code=1)
     subprocess.run([EXECUTABLE, "run", "till", "{}"], capture_output=True, check=False)

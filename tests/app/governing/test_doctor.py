@@ -225,6 +225,7 @@ def test_a_class_that_the_functions_name_speaks_against(greenroom):
     assert greenroom.json("policy", "check", "files.delete_all")["decision"] == "ask"
 
 
+@pytest.mark.slow
 def test_a_job_whose_process_lacked_its_tools(shop, greenroom):
     greenroom.write("shop.py", f"assert not __import__('os').path.exists('broken')\n{CODE}")
     job = shop.run_flow(refund())["id"]

@@ -89,6 +89,7 @@ def test_an_approval_and_its_escalations_are_sent_signed_and_without_content(
     assert deliveries(greenroom) == []
 
 
+@pytest.mark.slow
 def test_a_question_is_sent_without_its_text_while_run_still_waits(shop, greenroom, hook):
     add(greenroom, hook, "--format", "slack")
     shop.flow({"approval": "Pay ${input}?", "details": "${input}"})
@@ -144,6 +145,7 @@ def test_an_end_is_told_once_a_week_before_and_again_when_it_is_moved(greenroom,
     ]
 
 
+@pytest.mark.slow
 def test_edges_and_commands_side_by_side_send_each_end_once(greenroom, hook):
     rules = [{"match": f"f{number}", "action": "deny", "expires": "72h"} for number in range(8)]
     greenroom("policy", "apply", "-f", greenroom.write("p.json", json.dumps({"rules": rules})))

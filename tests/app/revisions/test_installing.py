@@ -223,6 +223,7 @@ def test_rollbacks_walk_back_through_the_installs(release, greenroom):
     assert [one["restores"] for one in release.log()["installs"]] == [1, 3, 1, 2, None, None, None]
 
 
+@pytest.mark.slow
 def test_of_two_installs_that_race_the_later_is_refused(release, greenroom):
     fast = release.save()
     waits = "Path('listing').touch()\nwhile not Path('go').exists():\n    time.sleep(0.01)\n"

@@ -219,6 +219,7 @@ def test_an_example_furnishes_an_empty_plugin_and_leaves_its_limits(greenroom):
     assert (greenroom.folder / written).read_text() == (greenroom.folder / reference).read_text()
 
 
+@pytest.mark.slow
 def test_a_terminal_is_prompted_until_the_answers_are_good(author, greenroom):
     keyboard, terminal = pty.openpty()
     os.write(keyboard, b"1\nmuch\n12.5\n\x04")
