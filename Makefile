@@ -12,7 +12,7 @@ studio: .venv/installed
 
 # Bytecode is always kept, or each process that a test starts would compile the source again.
 PYTEST = PYTHONDONTWRITEBYTECODE= \
-	$(1) $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
+	$(1) $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile -rfEs
 
 test: .venv/installed-dev
 	$(call PYTEST) -m "not slow"
@@ -21,7 +21,7 @@ test: .venv/installed-dev
 test-slow: .venv/installed-dev
 	$(call PYTEST) -m slow
 
-# Starts a PostgreSQL and a Temporal server. Without them, `make test-slow` skips these tests.
+# Starts a PostgreSQL and a Temporal server. Without them, the other targets skip these tests.
 test-cluster: .venv/installed-dev
 	$(call PYTEST,$(BIN)/python -m tests.services) tests/cluster tests/store
 

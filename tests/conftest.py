@@ -11,6 +11,7 @@ from greenroom.connectors.tools import worker_process
 from tests.command import Greenroom
 from tests.forked_tools import Nursery
 from tests.forking import preload_sdks
+from tests.services import POSTGRES_VARIABLE
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -28,7 +29,6 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 # Slow is a test that needs a browser, PostgreSQL or Temporal, or that spends seconds on starting
 # other programs, on generated cases or on public data. Outside these paths it carries the mark.
 SLOW = (
-    "tests/cluster/",
     "tests/connectors/gate/",
     "tests/connectors/harness/",
     "tests/runtime/test_durability.py",
@@ -46,8 +46,12 @@ def pytest_ignore_collect(collection_path, config):
 
 @pytest.hookimpl(tryfirst=True)  # before `-m` selects
 def pytest_collection_modifyitems(items):
+    has_servers = POSTGRES_VARIABLE in os.environ or os.environ.get("CI") == "true"
     for item in items:
-        if item.nodeid.startswith(SLOW) or "browser" in item.fixturenames:
+        needs_servers = item.nodeid.startswith("tests/cluster/")
+        if needs_servers and not has_servers:
+            item.add_marker(pytest.mark.skip("needs the servers that `make test-cluster` starts"))
+        elif needs_servers or item.nodeid.startswith(SLOW) or "browser" in item.fixturenames:
             item.add_marker("slow")
 
 
