@@ -71,7 +71,7 @@ def test_a_rescaled_score_says_so():
 
 def test_a_page_without_traffic_says_which_command_fills_it():
     text = Page(made_up.report_without_traffic()).text
-    assert "greenroom import PATH" in text
+    assert "greenroom import FILE" in text
     assert "%" not in text
 
 

@@ -29,7 +29,7 @@ def test_empty_pages_say_how_to_fill_them(edge, page):
     expect(main).to_contain_text("greenroom token add --traces-only")
     for address in ("/studio", "/studio/coverage", "/studio/map", "/studio/queue"):
         page.goto(address)
-        expect(main).to_contain_text("greenroom import PATH")
+        expect(main).to_contain_text("greenroom import FILE")
 
 
 def test_each_gap_offers_its_actions_under_the_filters(greenroom, tokens, page):
