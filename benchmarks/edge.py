@@ -27,8 +27,8 @@ from benchmarks.measuring import (
     python,
     run,
 )
+from benchmarks.servers import postgres_url
 from tests.databases import drop_stores
-from tests.services import Postgres
 
 BATCH = 512
 SPAN_BYTES = 1300
@@ -153,9 +153,11 @@ def receiving(folder: Path, size: Size) -> Iterator[Figure]:
     ours, floor = spans / seconds, spans / _bare_seconds(bodies, folder / "bare.db")
     work = f"Receive {spans:,} spans, until queryable"
     yield Figure(work, "raw inserts", A_SECOND, ours, floor, "5,000/s", ours >= 5000)
-    with closing(Postgres()) as server:
-        served = spans / _receive(folder, bodies, TRACES * size.times, server.start().url)[0]
-    yield Figure("… into PostgreSQL", "SQLite", A_SECOND, served, ours, "0.5×", 2 * served >= ours)
+    with postgres_url() as url:
+        if url:
+            served = spans / _receive(folder, bodies, TRACES * size.times, url)[0]
+            is_met = 2 * served >= ours
+            yield Figure("… into PostgreSQL", "SQLite", A_SECOND, served, ours, "0.5×", is_met)
     if size == USUAL:
         bare = run(*python("import fastapi, sqlalchemy, uvicorn")).megabytes
         work = "An idle edge, with an empty store"

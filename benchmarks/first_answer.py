@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 
 import psycopg
@@ -21,9 +20,9 @@ from benchmarks.measuring import (
     run,
     write_files,
 )
+from benchmarks.servers import postgres_url
 from greenroom.app.sample import sample_files
 from tests.databases import drop_stores
-from tests.services import Postgres
 
 PARSE = "import json, sys\nfor line in open(sys.argv[1], 'rb'): json.loads(line)"
 _SCAN = (
@@ -54,18 +53,22 @@ def _import(folder: Path, file: Path, url: str = "") -> Run:
     return run(*command, environment={"GREENROOM_DB": url})
 
 
+def _megabytes_in(url: str) -> float:
+    with psycopg.connect(url) as database:
+        return database.execute(_ROOM).fetchone()[0] / 1e6
+
+
 def importing(folder: Path, size: Size) -> Iterator[Figure]:
     for name, (make, count) in _FILES.items():
         file = inputs.write_copies(folder / "traces.jsonl", make(count), size.times)
-        with closing(Postgres()) as server:
-            url = server.start().url
+        with postgres_url() as url:
+            databases = ("", url) if url else ("",)
             turns = [
-                (run(*python(PARSE, file)), _import(folder, file), _import(folder, file, url))
+                [run(*python(PARSE, file)), *(_import(folder, file, one) for one in databases)]
                 for _ in range(size.repeats)
             ]
-            with psycopg.connect(url) as database:
-                stored = database.execute(_ROOM).fetchone()[0] / 1e6
-        floor, ours, served = (min(runs) for runs in zip(*turns, strict=True))
+            stored = _megabytes_in(url) if url else 0
+        floor, ours, *on_server = (min(runs) for runs in zip(*turns, strict=True))
         megabytes = file.stat().st_size / 1e6
         work = f"Import {count * size.times:,} {name}"
         is_met = ours.seconds <= 8 * floor.seconds
@@ -74,11 +77,10 @@ def importing(folder: Path, size: Size) -> Iterator[Figure]:
         yield Figure(
             "… its memory", "`json`", MEGABYTES, ours.megabytes, floor.megabytes, "300 MB", is_met
         )
-        is_met = served.seconds <= 2 * ours.seconds
-        yield Figure(
-            "… into PostgreSQL", "SQLite", SECONDS, served.seconds, ours.seconds, "2×", is_met
-        )
-        yield Figure("… its room there", "the file", "{:,.0f} MB", stored, megabytes)
+        for served, _ in on_server:
+            is_met = served <= 2 * ours.seconds
+            yield Figure("… into PostgreSQL", "SQLite", SECONDS, served, ours.seconds, "2×", is_met)
+            yield Figure("… its room there", "the file", "{:,.0f} MB", stored, megabytes)
 
 
 def large_store(folder: Path, size: Size) -> Iterator[Figure]:

@@ -20,6 +20,7 @@ from benchmarks.measuring import (
     Size,
     write_files,
 )
+from benchmarks.servers import are_installed
 from greenroom.app.context import Context
 from greenroom.app.opening import open_context
 from greenroom.app.runs.starting import RunRequest, start_run
@@ -99,6 +100,8 @@ def _writer_milliseconds(context: Context, jobs: int, url: str) -> float:
 
 
 def scaling(folder: Path, size: Size) -> Iterator[Figure]:
+    if not are_installed("initdb", "temporal"):
+        return
     write_files(folder, _FILES)
     at_once, jobs_a_node = AT_ONCE * size.times, 20 + 10 * size.times
     with ExitStack() as stack:
