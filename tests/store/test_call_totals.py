@@ -4,7 +4,8 @@ from collections import Counter
 from greenroom.core.job import Content, Job, Origin, Record, Step, StepContent, StepKind
 from greenroom.store.call_totals import totals
 from greenroom.store.erasure import erase
-from greenroom.store.job_writer import Entry, write_jobs
+from greenroom.store.job_entry import Entry
+from greenroom.store.job_writer import write_jobs
 
 
 def some_job(chance, job_id):

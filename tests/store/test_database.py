@@ -10,8 +10,9 @@ from greenroom.core.errors import GreenroomError
 from greenroom.core.job import Origin
 from greenroom.store import migrate
 from greenroom.store.database import ByKeys, Store, insert_rows
+from greenroom.store.job_entry import Entry
 from greenroom.store.job_reader import stored_jobs
-from greenroom.store.job_writer import Entry, write_jobs
+from greenroom.store.job_writer import write_jobs
 from greenroom.store.schema import REVISION, metadata, offered_functions
 from greenroom.store.traffic_reader import read_traffic
 from greenroom.traces.chat import read_chat_record

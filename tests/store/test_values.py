@@ -11,9 +11,10 @@ from greenroom.store.copying import sums_of
 from greenroom.store.database import Store
 from greenroom.store.dismissals import next_alike
 from greenroom.store.erasure import erase, ids_of_subject
+from greenroom.store.job_entry import Entry
 from greenroom.store.job_reader import ids_starting_with, stored_jobs
 from greenroom.store.job_search import JobFilter, find_jobs
-from greenroom.store.job_writer import Entry, write_jobs
+from greenroom.store.job_writer import write_jobs
 from greenroom.store.schema import call_totals
 from greenroom.store.traffic_sample import latest_conversations
 from greenroom.traces.chat import read_chat_record

@@ -5,6 +5,7 @@ import threading
 from collections import Counter
 
 from greenroom.app.ingest.receiving import assemble_batch, catch_up
+from greenroom.app.ingest.workers import Workers
 from greenroom.app.monitoring import logs
 from greenroom.app.tenant import Tenant
 from greenroom.core.errors import GreenroomError
@@ -13,6 +14,7 @@ from greenroom.core.limits import MB
 MOST_BEHIND = 16 * MB  # of one tenant's spans; past it, senders wait and are then turned away
 _GATHER_SECONDS = 0.05  # so that a long trace is not assembled anew for each of its spans
 _RETRY_SECONDS = 1
+_WORKERS_STAY_SECONDS = 10  # after the last large batch; an idle edge is one process
 _log = logging.getLogger(__name__)
 
 
@@ -22,6 +24,7 @@ class Assembler:
         self._arrivals: Counter[Tenant] = Counter()
         self._changed = threading.Condition()
         self._stopped = threading.Event()
+        self._workers = Workers()
         self._thread = threading.Thread(target=self._run, name="assembler", daemon=True)
 
     def start(self) -> None:
@@ -34,6 +37,7 @@ class Assembler:
             self._changed.notify_all()
         if self._thread.is_alive():
             self._thread.join()
+        self._workers.close()
         for tenant in list(self._behind):
             try:
                 catch_up(tenant)
@@ -57,8 +61,10 @@ class Assembler:
 
     def _run(self) -> None:
         while not self._stopped.is_set():
+            self._workers.close_if_unused_for(_WORKERS_STAY_SECONDS)
+            longest = _WORKERS_STAY_SECONDS if self._workers.are_running else None
             with self._changed:
-                self._changed.wait_for(lambda: self._behind or self._stopped.is_set())
+                self._changed.wait_for(lambda: self._behind or self._stopped.is_set(), longest)
                 is_little = self._behind.total() < MB
             if is_little:
                 self._stopped.wait(_GATHER_SECONDS)
@@ -70,8 +76,9 @@ class Assembler:
 
     def _take_turn(self, tenant: Tenant, arrivals: int) -> None:
         behind = self._behind[tenant]
+        workers = self._workers if self._workers.would_help(behind) else None
         try:
-            batch = assemble_batch(tenant)
+            batch = assemble_batch(tenant, workers)
         except Exception as error:  # the spans are safe, and this thread must outlive any fault
             is_known = isinstance(error, GreenroomError)
             _log.error("spans of %r must wait: %s", tenant.name, error, exc_info=not is_known)

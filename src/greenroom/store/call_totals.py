@@ -9,9 +9,9 @@ from sqlalchemy import Connection, delete, func, select
 from greenroom.core.function import ToolSchema
 from greenroom.core.job import Job, StepKind
 from greenroom.store.database import ByKeys, in_chunks, insert_rows
+from greenroom.store.job_entry import decode_job
 from greenroom.store.schema import call_totals, jobs, offered_functions, traffic
 
-_decode_job = msgspec.json.Decoder(Job).decode
 _decode_tool = msgspec.json.Decoder(ToolSchema).decode
 _SHAPES = ByKeys(select(jobs.c.shape).join(traffic, traffic.c.job == jobs.c.number), jobs.c.number)
 _STORED = ByKeys(select(call_totals), call_totals.c.name)
@@ -31,7 +31,7 @@ def add(connection: Connection, added: Iterable[Job]) -> None:
 
 def withdraw(connection: Connection, numbers: list[int]) -> None:
     """Call this while the jobs are still stored."""
-    _apply(connection, (_decode_job(shape) for (shape,) in _SHAPES.rows(connection, numbers)), -1)
+    _apply(connection, (decode_job(shape) for (shape,) in _SHAPES.rows(connection, numbers)), -1)
 
 
 def _apply(connection: Connection, counted: Iterable[Job], sign: int) -> None:

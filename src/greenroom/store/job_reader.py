@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
-import msgspec
 from sqlalchemy import (
     ColumnElement,
     Connection,
@@ -12,13 +11,12 @@ from sqlalchemy import (
     select,
 )
 
-from greenroom.core.job import Content, Job, Origin, Record
+from greenroom.core.job import Job, Origin, Record
 from greenroom.coverage.traffic import Unit
 from greenroom.store.database import ByKeys, Prepared, in_chunks
+from greenroom.store.job_entry import Stored, decode_job
 from greenroom.store.schema import contents, jobs, traffic
 
-decode_job = msgspec.json.Decoder(Job).decode
-decode_content = msgspec.json.Decoder(Content).decode
 WITH_CONTENT = jobs.join(contents, contents.c.job == jobs.c.number)
 _WHOLE = select(jobs.c.id, jobs.c.shape, contents.c.body).select_from(WITH_CONTENT)
 _STORED = ByKeys(_WHOLE, jobs.c.id)
@@ -26,14 +24,6 @@ _OUTSIDE = select(jobs.c.shape, jobs.c.signature, contents.c.subject.is_not(None
 _SHAPE = Prepared(_OUTSIDE.select_from(WITH_CONTENT).where(jobs.c.id == bindparam("job")))
 _FROM_ID = select(jobs.c.id).where(jobs.c.id >= bindparam("prefix")).order_by(jobs.c.id)
 _IDS = Prepared(_FROM_ID.limit(bindparam("most")))
-
-
-class Stored(NamedTuple):
-    shape: bytes
-    body: bytes
-
-    def record(self) -> Record:
-        return Record(decode_job(self.shape), decode_content(self.body))
 
 
 class Shape(NamedTuple):

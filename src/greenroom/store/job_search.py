@@ -18,7 +18,8 @@ from sqlalchemy import (
 
 from greenroom.core.job import REPLAY_PREFIX, Job, Origin, Status
 from greenroom.store.database import STREAMED, in_chunks
-from greenroom.store.job_reader import WITH_CONTENT, decode_content, decode_job
+from greenroom.store.job_entry import decode_content, decode_job
+from greenroom.store.job_reader import WITH_CONTENT
 from greenroom.store.schema import contents, jobs
 
 

@@ -1,20 +1,15 @@
 """Writes jobs whole: shape, content, and what coverage will need of them."""
 
 from collections.abc import Iterable, Sequence
-from typing import Self
 
 import msgspec
-from msgspec import Struct
 from sqlalchemy import Connection, delete, select
 
-from greenroom.core.codec import encoded
-from greenroom.core.job import Record
 from greenroom.core.text_rule import TextRule
-from greenroom.coverage.money import Amounts, Field
-from greenroom.coverage.traffic import Signature, signature_of
 from greenroom.store import call_totals, conversations, schema
 from greenroom.store.database import ByKeys, insert_rows
 from greenroom.store.interned import FIELDS, SIGNATURES, next_number
+from greenroom.store.job_entry import Entry
 from greenroom.store.settings import note_jobs_changed
 from greenroom.store.text_rules import known_rules
 from greenroom.traces.calls import PSEUDO_TOOLS
@@ -26,24 +21,6 @@ _REMOVALS = [
     for key in (_jobs.c.number, schema.contents.c.job, schema.amounts.c.job)
 ]
 _FORGET_OFFERED = ByKeys(delete(_offered), _offered.c.name)
-
-
-class Entry(Struct, gc=False):
-    """A job made ready to write, outside the transaction."""
-
-    record: Record
-    shape: bytes
-    body: bytes
-    signature: Signature
-    amounts: dict[Field, float]
-
-    @classmethod
-    def of(cls, record: Record) -> Self:
-        job, shape = encoded(record.job)
-        content, body = encoded(record.content)
-        record = Record(job, content)
-        amounts = Amounts((step, inner.input) for step, inner in record.calls())
-        return cls(record, shape, body, signature_of(record, amounts.unread), amounts.sums)
 
 
 def write_jobs(connection: Connection, entries: Sequence[Entry], now: int) -> None:

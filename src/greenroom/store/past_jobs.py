@@ -11,7 +11,8 @@ from sqlalchemy import ColumnElement, Connection, Table, and_, bindparam, false,
 from greenroom.core.job import Origin, Status
 from greenroom.policy.past import Arguments, Depth, PastJob
 from greenroom.store.database import STREAMED
-from greenroom.store.job_reader import WITH_CONTENT, decode_content, decode_job
+from greenroom.store.job_entry import decode_content, decode_job
+from greenroom.store.job_reader import WITH_CONTENT
 from greenroom.store.schema import contents, conversations, jobs, revisions, runs, traffic
 
 _arguments_in = msgspec.json.Decoder(Arguments).decode

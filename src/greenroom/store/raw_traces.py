@@ -3,15 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 
-import msgspec
 from sqlalchemy import Connection, delete, select
 
 from greenroom.store.database import in_chunks, insert_rows, is_postgres
 from greenroom.store.schema import trace_subjects, traces
 from greenroom.store.sqlite import explained, scratch_connection
-from greenroom.traces.span import Fragment, subjects_of
-
-decode_fragment = msgspec.json.Decoder(Fragment).decode
 
 
 def stored_traces(connection: Connection, ids: Iterable[str]) -> dict[str, bytes]:
@@ -26,8 +22,9 @@ def write_traces(connection: Connection, now: int, bodies: Mapping[str, bytes]) 
     insert_rows(connection, traces, [(trace, now, body) for trace, body in bodies.items()])
 
 
-def note_subjects(connection: Connection, fragments: Iterable[Fragment]) -> None:
-    pairs = {(one.trace_id, subject) for one in fragments for subject in subjects_of(one)}
+def note_subjects(connection: Connection, named: Iterable[tuple[str, set[str]]]) -> None:
+    """Each is a trace's id and the data subjects that its spans name."""
+    pairs = {(trace, subject) for trace, subjects in named for subject in subjects}
     if is_postgres(connection):  # where others may be adding the same
         from greenroom.store.postgres.bulk import add_subjects
 

@@ -62,6 +62,9 @@ class Fragment(Struct, omit_defaults=True, gc=False):
     source: Source = "otlp"
 
 
+decode_fragment = json.Decoder(Fragment).decode
+
+
 def from_resource(span: Span, resource: dict[str, Json]) -> Span:
     """A process that serves one person may name them once, on its resource."""
     if SUBJECT in resource:

@@ -28,9 +28,8 @@ from greenroom.store.files.trace_files import (
     find_files,
 )
 from greenroom.store.files.trace_streams import parts_of
-from greenroom.store.raw_traces import decode_fragment
 from greenroom.traces.assembly import assemble_with_doubt
-from greenroom.traces.span import merged
+from greenroom.traces.span import decode_fragment, merged
 from greenroom.traces.tables import layout
 
 _SKIPS_SHOWN = 5

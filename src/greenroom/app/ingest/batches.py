@@ -1,25 +1,25 @@
 """Writes a batch of jobs or traces, and counts what became of each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
 from sqlalchemy import Connection
 
+from greenroom.app.ingest.assembling import assembled
+from greenroom.app.ingest.workers import Made
 from greenroom.core.errors import BadRecordError
-from greenroom.core.job import Job, Record, StepKind
+from greenroom.core.job import Job, StepKind
 from greenroom.core.limits import Limits
 from greenroom.store.database import longest_id
-from greenroom.store.job_reader import Stored, stored_jobs
-from greenroom.store.job_writer import Entry, write_jobs
-from greenroom.store.raw_traces import decode_fragment, note_subjects, stored_traces, write_traces
-from greenroom.traces.assembly import assemble_with_doubt
+from greenroom.store.job_entry import Entry, Stored
+from greenroom.store.job_reader import stored_jobs
+from greenroom.store.job_writer import write_jobs
+from greenroom.store.raw_traces import note_subjects, stored_traces, write_traces
 from greenroom.traces.assembly.doubts import Doubt
-from greenroom.traces.bounds import check_bounds
-from greenroom.traces.json_stream import too_deep, too_long
+from greenroom.traces.json_stream import too_deep
 from greenroom.traces.reconcile import reconcile
-from greenroom.traces.span import Fragment, merged
 from greenroom.traces.well_formed import check_id
 
 MOST_SKIPS_NAMED = 10_000
@@ -83,12 +83,19 @@ class RawTrace(NamedTuple):
     id: str
     fragments: list[bytes]
     file: str
+    made: Made | None = None  # by a worker, ahead of the writer's turn
+
+    def after(self, stored: bytes | None) -> list[bytes]:
+        return self.fragments if stored is None else [stored, *self.fragments]
 
 
-def prepare(record: Record, limits: Limits) -> Entry:
-    check_id(record.job.id)
-    check_bounds(record, limits)
-    return Entry.of(record)
+def with_stored_spans(connection: Connection, traces: Sequence[RawTrace]) -> dict[str, list[bytes]]:
+    known = stored_traces(connection, (trace.id for trace in traces))
+    return {trace.id: trace.after(known.get(trace.id)) for trace in traces}
+
+
+def with_made(traces: Sequence[RawTrace], made: Mapping[str, Made]) -> list[RawTrace]:
+    return [trace._replace(made=made.get(trace.id)) for trace in traces]
 
 
 def write_whole_traces(
@@ -97,32 +104,32 @@ def write_whole_traces(
     """Joins each trace with its stored spans, and writes both them and the job."""
     arrivals = []
     changed: dict[str, bytes] = {}
-    written = []
+    subjects = []
     longest = longest_id(connection)
     known = stored_traces(connection, (trace.id for trace in traces))
     for trace in traces:
         where = f"trace {trace.id}"
         try:
             check_id(trace.id, longest)
-            whole, body = _joined(known.get(trace.id), trace.fragments, limits)
-            record, doubt = assemble_with_doubt(whole)
-            if doubt:
-                result.doubt(doubt)
-            if record:
-                arrivals.append(Arrival(prepare(record, limits), trace.file, where))
-                result.lone_model_calls += _is_lone_model_call(record.job)
-            else:
-                result.not_jobs += 1
+            fragments = trace.after(known.get(trace.id))
+            whole = (trace.made and trace.made.if_from(fragments)) or assembled(fragments, limits)
         except BadRecordError as error:
             result.skip(trace.file, where, str(error))
         except RecursionError:
             result.skip(trace.file, where, too_deep(limits))
         else:
-            if body != known.get(trace.id):
-                changed[trace.id] = body
-                written.append(whole)
+            if whole.doubt:
+                result.doubt(whole.doubt)
+            if whole.entry:
+                arrivals.append(Arrival(whole.entry, trace.file, where))
+                result.lone_model_calls += _is_lone_model_call(whole.entry.record.job)
+            else:
+                result.not_jobs += 1
+            if whole.spans != known.get(trace.id):
+                changed[trace.id] = whole.spans
+                subjects.append((trace.id, whole.subjects))
     write_traces(connection, now, changed)
-    note_subjects(connection, written)
+    note_subjects(connection, subjects)
     write_whole_jobs(connection, arrivals, result, now)
 
 
@@ -132,15 +139,6 @@ def _is_lone_model_call(job: Job) -> bool:
         return False
     has_one_model = sum(step.kind is StepKind.MODEL for step in job.steps) == 1
     return has_one_model and job.steps[-1].started_at is None
-
-
-def _joined(stored: bytes | None, fragments: list[bytes], limits: Limits) -> tuple[Fragment, bytes]:
-    bodies = fragments if stored is None else [stored, *fragments]
-    whole = merged([decode_fragment(body) for body in bodies])
-    body = bodies[0] if len(bodies) == 1 else msgspec.json.encode(whole)
-    if len(body) > limits.record_bytes:
-        raise BadRecordError(too_long(limits))
-    return whole, body
 
 
 def write_whole_jobs(

@@ -4,8 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 
 from greenroom.app.context import Context
-from greenroom.app.ingest.batches import Arrival, Imported, RawTrace, prepare
+from greenroom.app.ingest.assembling import prepare
+from greenroom.app.ingest.batches import Arrival, Imported, RawTrace
 from greenroom.app.ingest.sending import LocalSink, Sink
+from greenroom.app.ingest.workers import Workers
 from greenroom.core.codec import encoded
 from greenroom.core.errors import BadRecordError
 from greenroom.core.figures import count
@@ -127,10 +129,14 @@ class _Import:
 
     def assemble(self, advance: Callable[[int], None]) -> None:
         traces = 0
-        for batch in self._batches():
-            self.result.add(self._sink.traces(batch))
-            traces += len(batch)
-            advance(len(batch))
+        batches = self._batches()
+        with closing(Workers()) as workers:
+            if isinstance(self._sink, LocalSink):
+                batches = self._sink.made_ahead(batches, workers)
+            for batch in batches:
+                self.result.add(self._sink.traces(batch))
+                traces += len(batch)
+                advance(len(batch))
         if (lone_calls := self.result.lone_model_calls) > traces / 4:
             self.result.warnings.append(
                 f"{count(lone_calls, 'job')} ended at a model's call for a tool, with no result. "

@@ -8,7 +8,14 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from greenroom.app.context import Context
-from greenroom.app.ingest.batches import Imported, RawTrace, write_whole_traces
+from greenroom.app.ingest.batches import (
+    Imported,
+    RawTrace,
+    with_made,
+    with_stored_spans,
+    write_whole_traces,
+)
+from greenroom.app.ingest.workers import Made, Workers
 from greenroom.app.tenant import Tenant
 from greenroom.core.access import SEND
 from greenroom.core.codec import encoded
@@ -16,7 +23,7 @@ from greenroom.core.limits import MB, Limits
 from greenroom.store import inbox
 from greenroom.store.erasure import were_erased
 from greenroom.store.raw_traces import note_subjects
-from greenroom.traces.span import Fragment
+from greenroom.traces.span import Fragment, subjects_of
 
 _BATCH_BYTES = 2 * MB  # short enough a transaction that pages, which write to the audit, get in
 _log = logging.getLogger(__name__)
@@ -40,7 +47,8 @@ def receive(context: Context, fragments: Iterable[Fragment]) -> int:
             erased = were_erased(connection, (trace_id for trace_id, _ in rows))
             rows = [row for row in rows if row[0] not in erased]
             inbox.add_to_inbox(connection, context.now(), rows)
-            note_subjects(connection, (one for one, _ in pairs if one.trace_id not in erased))
+            kept = (one for one, _ in pairs if one.trace_id not in erased)
+            note_subjects(connection, ((one.trace_id, subjects_of(one)) for one in kept))
     return sum(len(body) for _, body in rows)
 
 
@@ -52,19 +60,33 @@ def catch_up(tenant: Tenant) -> None:
         pass
 
 
-def assemble_batch(tenant: Tenant) -> Taken:
+def assemble_batch(tenant: Tenant, workers: Workers | None = None) -> Taken:
+    made = _made_ahead(tenant, workers) if workers else {}
     with tenant.store().writing() as connection:
         rows = inbox.oldest_waiting(connection, _BATCH_BYTES)
-        traces: dict[str, RawTrace] = {}
-        for _, trace_id, body in rows:
-            traces.setdefault(trace_id, RawTrace(trace_id, [], trace_id)).fragments.append(body)
-        problems = _write(connection, list(traces.values()), tenant.limits)
+        problems = _write(connection, with_made(_traces_in(rows), made), tenant.limits)
         for trace_id, problem in problems.items():
             _log.warning("trace %r is stored, but is no job: %s", trace_id, problem)
             inbox.set_aside(connection, (row[0] for row in rows if row[1] == trace_id), problem)
         inbox.remove_from_inbox(connection, (row[0] for row in rows if row[1] not in problems))
     size = sum(len(row[2]) for row in rows)
     return Taken(rows[-1][0] if rows else 0, size, is_last=size < _BATCH_BYTES)
+
+
+def _made_ahead(tenant: Tenant, workers: Workers) -> dict[str, Made]:
+    """Meanwhile this process is free to answer requests, and the tenant's writer to write."""
+    with tenant.store().reading() as connection:
+        rows = inbox.oldest_waiting(connection, _BATCH_BYTES)
+        traces = with_stored_spans(connection, _traces_in(rows))
+    workers.give(traces, tenant.limits)
+    return workers.take()
+
+
+def _traces_in(rows: list[tuple[int, str, bytes]]) -> list[RawTrace]:
+    traces: dict[str, RawTrace] = {}
+    for _, trace_id, body in rows:
+        traces.setdefault(trace_id, RawTrace(trace_id, [], trace_id)).fragments.append(body)
+    return list(traces.values())
 
 
 def _write(connection: Connection, traces: list[RawTrace], limits: Limits) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """Where an import's batches go: into the store here, or to an edge."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Protocol
 
@@ -8,21 +8,23 @@ from msgspec import Struct
 from sqlalchemy import Connection
 
 from greenroom.app.context import Context
+from greenroom.app.ingest.assembling import prepare
 from greenroom.app.ingest.batches import (
     Arrival,
     Imported,
     RawTrace,
-    prepare,
+    with_made,
+    with_stored_spans,
     write_whole_jobs,
     write_whole_traces,
 )
+from greenroom.app.ingest.workers import Workers
 from greenroom.app.operation import Request, operation
 from greenroom.core.access import OPERATE, SEND
 from greenroom.core.codec import encoded
 from greenroom.core.errors import BadRecordError
 from greenroom.core.job import Record
-from greenroom.store.raw_traces import decode_fragment
-from greenroom.traces.span import Fragment, merged
+from greenroom.traces.span import Fragment, decode_fragment, merged
 from greenroom.traces.well_formed import check_fragment, check_record
 
 
@@ -64,6 +66,23 @@ class LocalSink:
                 connection, traces, self._context.limits, result, self._context.now()
             )
         return result
+
+    def made_ahead(
+        self, batches: Iterable[list[RawTrace]], workers: Workers
+    ) -> Iterator[list[RawTrace]]:
+        """The same batches. While the caller writes one, the workers assemble the next."""
+        ready: list[RawTrace] = []
+        for batch in batches:
+            ready = with_made(ready, workers.take())
+            if workers.would_help(sum(len(body) for one in batch for body in one.fragments)):
+                with self._context.store(create=True).reading() as connection:
+                    traces = with_stored_spans(connection, batch)
+                workers.give(traces, self._context.limits)
+            if ready:
+                yield ready
+            ready = batch
+        if ready:
+            yield with_made(ready, workers.take())
 
     @contextmanager
     def _batch(self) -> Iterator[tuple[Connection, Imported]]:

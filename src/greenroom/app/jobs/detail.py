@@ -26,7 +26,8 @@ from greenroom.coverage.agent_map import AgentMap
 from greenroom.spec.plugin import Plugin
 from greenroom.store.approvals import approvals_of
 from greenroom.store.interned import SIGNATURES
-from greenroom.store.job_reader import Shape, decode_content, shape_of, stored_jobs
+from greenroom.store.job_entry import decode_content
+from greenroom.store.job_reader import Shape, shape_of, stored_jobs
 from greenroom.store.job_search import JobFilter, find_jobs
 
 _MOST_RELATED = 200

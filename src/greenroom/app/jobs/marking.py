@@ -9,8 +9,9 @@ from greenroom.core.access import OPERATE
 from greenroom.core.diagnostic import did_you_mean
 from greenroom.core.errors import GreenroomError, NotFoundError
 from greenroom.core.failure import FLAG_NAME_FIX, FailureType, is_flag_name
+from greenroom.store.job_entry import Entry
 from greenroom.store.job_reader import stored_jobs
-from greenroom.store.job_writer import Entry, write_jobs
+from greenroom.store.job_writer import write_jobs
 
 
 class Mark(Request):

@@ -5,8 +5,9 @@ import time
 from greenroom.app.progress import Progress
 from greenroom.spec.plugin import Plugin
 from greenroom.store.database import Store
-from greenroom.store.job_reader import decode_content, stored_between
-from greenroom.store.job_writer import Entry, write_jobs
+from greenroom.store.job_entry import Entry, decode_content
+from greenroom.store.job_reader import stored_between
+from greenroom.store.job_writer import write_jobs
 from greenroom.store.text_rules import add_rules, known_rules, note_matched
 
 _BATCH = 500

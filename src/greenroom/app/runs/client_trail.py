@@ -12,7 +12,8 @@ from greenroom.policy.past import Conversation, PastJob
 from greenroom.policy.state import JobState
 from greenroom.runtime.journal import Start
 from greenroom.spec.catalog import Catalog
-from greenroom.store.job_reader import decode_content, decode_job, live_turns, stored_jobs
+from greenroom.store.job_entry import decode_content, decode_job
+from greenroom.store.job_reader import live_turns, stored_jobs
 
 _JOBS_WITH_TEXTS = 20  # of older ones, only which functions they called is read
 

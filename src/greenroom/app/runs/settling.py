@@ -13,7 +13,7 @@ from greenroom.core.job import Origin, Record, Status, Step, StepKind
 from greenroom.core.message import Json
 from greenroom.runtime.journal import Entry, Start
 from greenroom.runtime.record import Standing, records_of
-from greenroom.store import approvals, job_writer, runs
+from greenroom.store import approvals, job_entry, job_writer, runs
 from greenroom.store.audit import append_entry
 from greenroom.store.job_reader import shape_of
 from greenroom.store.outbox import emit
@@ -39,7 +39,7 @@ def write_records(
     records = list(records_to_keep(start, entries, standing))
     if stored := shape_of(connection, start.job):
         records[0].job.marks = stored.job.marks
-    job_writer.write_jobs(connection, [job_writer.Entry.of(record) for record in records], now)
+    job_writer.write_jobs(connection, [job_entry.Entry.of(record) for record in records], now)
 
 
 def withdraw_approvals(
