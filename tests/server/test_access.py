@@ -54,6 +54,7 @@ API = {
     "catalog.list": (EVERYONE, {}),
     "catalog.show": (EVERYONE, {"function": "refund"}),
     "change.approve": (ADMINS, {"id": "none"}),
+    "change.deny": (ADMINS, {"id": "none"}),
     "change.list": (GOVERNANCE, {}),
     "change.reject": (ADMINS, {"id": "none"}),
     "change.show": (GOVERNANCE, {"id": "none"}),

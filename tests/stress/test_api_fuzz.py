@@ -27,7 +27,7 @@ OPERATIONS = {
     "backtest": "list remove show",
     "case": "list remove show",
     "catalog": "confirm list show",
-    "change": "approve list reject show",
+    "change": "approve deny list show",
     "compare": "list remove show",
     "coverage": "export history report suggest",
     "job": "cancel import input list mark paths show source step erase",

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from greenroom.app.changes.deciding import Rejection, Verdict, approve_change, reject_change
+from greenroom.app.changes.deciding import ChangeDenial, Verdict, approve_change, deny_change
 from greenroom.app.changes.showing import (
     ChangeQuery,
     ChangesQuery,
@@ -30,9 +30,10 @@ from greenroom.cli.policy.text import print_notes, print_warnings, print_weakeni
 from greenroom.cli.session import session
 from greenroom.core.figures import count, moment
 from greenroom.core.phrasing import shortened
+from greenroom.policy.change_request import status_word
 
 app = new_app(
-    "List, review, approve and reject the changes that wait for an admin.\n\n"
+    "List, review, approve and deny the changes that wait for an admin.\n\n"
     "With no command it runs `list`.",
     first_is_default=True,
 )
@@ -64,7 +65,13 @@ def list_(
         output.print_json(found)
         return
     rows = [
-        [one.id, one.status, one.proposed_by, moment(one.proposed_at), shortened(one.summary, 120)]
+        [
+            one.id,
+            status_word(one.status),
+            one.proposed_by,
+            moment(one.proposed_at),
+            shortened(one.summary, 120),
+        ]
         for one in found.changes
     ]
     if rows:
@@ -131,23 +138,24 @@ def approve(
     print_notes(done.notes)
 
 
+@app.command("reject", hidden=True)
 @app.command()
-def reject(
+def deny(
     change: IdArgument,
     note: NoteOption = None,
     plugin: PluginOption = HERE,
     tenant: TenantOption = TENANT,
     as_json: JsonOption = False,
 ) -> None:
-    """Close a change without applying it, or withdraw your own."""
+    """Deny a change, so that it is never applied, or withdraw your own."""
     with session(plugin, tenant) as run:
-        done = run.call(reject_change, Rejection(id=change, note=note))
-    said = "Withdrew" if done.status == "withdrawn" else "Rejected"
+        done = run.call(deny_change, ChangeDenial(id=change, note=note))
+    said = "Withdrew" if done.status == "withdrawn" else "Denied"
     output.report(done, as_json, f"{said} {done.change}; nothing was changed.")
 
 
 def _print_change(view: ChangeView, commands: Commands) -> None:
-    output.say([(view.id, "bold"), f"  {view.status}: {view.summary}"])
+    output.say([(view.id, "bold"), f"  {status_word(view.status)}: {view.summary}"])
     facts = {
         "Proposed": f"by {view.proposed_by}, {moment(view.proposed_at)}",
         "Reason": view.reason,

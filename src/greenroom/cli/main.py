@@ -37,7 +37,7 @@ COMMANDS = {
     "catalog": ("catalog", "Show each function's class, schema and calls; confirm guesses."),
     "map": ("map", "Show the capabilities, and set their risk and money fields."),
     "policy": ("policy", "Write tool rules; check, lint, count and backtest them."),
-    "change": ("change", "Review, approve and reject changes that wait for an admin."),
+    "change": ("change", "Review, approve and deny changes that wait for an admin."),
     "flow": (
         "flow.command",
         "Build flows against their schemas and limits; author one from a brief.",

@@ -32,7 +32,8 @@ def reference() -> str:
 def _sections(name: str, command: _click.Command) -> Iterator[str]:
     if isinstance(command, TyperGroup):
         for inner_name, inner in command.commands.items():
-            yield from _sections(f"{name} {inner_name}", inner)
+            if not inner.hidden:
+                yield from _sections(f"{name} {inner_name}", inner)
         return
     context = _click.Context(command, info_name=f"greenroom {name}", terminal_width=98)
     yield f"## greenroom {name}\n\n```text\n{command.get_help(context)}\n```\n"

@@ -14,6 +14,11 @@ Status: TypeAlias = Literal["pending", "applied", "rejected", "withdrawn", "over
 DRAFT = "draft"  # the kind of a plan that adds a rule drafted from a sentence
 
 
+def status_word(status: Status) -> str:
+    """As people read it: a person denies, though the stored status is `rejected`."""
+    return "denied" if status == "rejected" else status
+
+
 class Weakening(Struct, frozen=True, omit_defaults=True):
     """One reason why a change needs a second admin."""
 

@@ -110,5 +110,5 @@ def _woven(order: list[str], others: Sequence[str]) -> list[str]:
 
 
 def _conflict(what: str) -> ConflictError:
-    fix = "reject it, and make the change again on the present policy"
+    fix = "deny it, and make the change again on the present policy"
     return ConflictError.of("stale", f"{what} has been changed since this was proposed", fix)

@@ -59,3 +59,15 @@ def test_settings_and_the_catalog_lead_to_the_request(office, edge):
     said = post("/studio/policy/settings", based_on=1, levels=levels, **kept)
     assert "It turns four eyes off" in said
     assert len(office.waiting()) == 2
+
+
+def test_a_request_is_denied_on_its_page_or_by_either_name_of_the_operation(office, edge):
+    loosen = ("policy", "remove", "big")
+    page = f"/studio/changes/{office.ann.proposes(*loosen)}"
+    assert "Deny" in words(edge.send("GET", page, office.bo.token).text)
+    sent = edge.send("POST", page, office.bo.token, data={"do": "deny"}, follow_redirects=True)
+    assert "Denied" in words(sent.text)
+    assert "reject" not in sent.text.lower()
+    for name in ("change.deny", "change.reject"):
+        denied = edge.call(name, office.bo.token, id=office.ann.proposes(*loosen))
+        assert denied["status"] == "rejected"

@@ -100,11 +100,13 @@ def test_a_plugin_that_does_not_load_leaves_only_what_is_tighter_under_any_catal
     office.ann.proposes("policy", "allow", "pay.lookup", "--first", "--when", "true")
 
 
-def test_a_request_is_rejected_or_withdrawn(office):
-    for admin, status in ((office.bo, "rejected"), (office.ann, "withdrawn")):
+@pytest.mark.parametrize("verb", ["deny", "reject"])
+def test_a_request_is_denied_or_withdrawn(office, verb):
+    endings = ((office.bo, "rejected", "denied"), (office.ann, "withdrawn", "withdrawn"))
+    for admin, status, word in endings:
         change = office.ann.proposes(*LOOSEN)
-        assert admin.json("change", "reject", change, "--note", "no")["status"] == status
-        assert f"has {status}" in office.cy.is_refused(change)
+        assert admin.json("change", verb, change, "--note", "no")["status"] == status
+        assert f"has {word}" in office.cy.is_refused(change)
     listed = office.cy.json("change", "list", "--all")["changes"]
     assert [(one["status"], one["note"]) for one in listed] == [
         ("withdrawn", "no"),
@@ -112,6 +114,14 @@ def test_a_request_is_rejected_or_withdrawn(office):
     ]
     assert "big" in office.rules()
     assert "there is no change request" in office.cy.is_refused("chg-0")
+
+
+def test_people_read_deny_and_never_reject(office):
+    change = office.ann.proposes(*LOOSEN)
+    for words in (("deny", change), ("list", "--all"), ("show", change), ("--help",)):
+        said = office.bo("change", *words).output.lower()
+        assert ("deny" if words == ("--help",) else "denied") in said
+        assert "reject" not in said
 
 
 def test_a_token_counts_as_its_issuer_through_any_chain(office, greenroom):

@@ -1,4 +1,4 @@
-"""The operations that approve and reject a change request."""
+"""The operations that approve and deny a change request."""
 
 from typing import Annotated
 
@@ -23,7 +23,7 @@ from greenroom.core.errors import (
 )
 from greenroom.core.figures import to_the_second
 from greenroom.core.message import Json
-from greenroom.policy.change_request import DRAFT, ChangeRequest, Status
+from greenroom.policy.change_request import DRAFT, ChangeRequest, Status, status_word
 from greenroom.policy.lint import LintWarning
 from greenroom.policy.stamping import Stamp, stamped
 from greenroom.policy.weakening import Succession
@@ -39,7 +39,7 @@ class Verdict(Request):
     note: Note | None = None
 
 
-class Rejection(Request):
+class ChangeDenial(Request):
     id: Name
     note: Note | None = None
 
@@ -90,9 +90,10 @@ def approve_change(context: Context, request: Verdict) -> Decided:
     return decided
 
 
-@operation("change.reject", ADMINISTER)
-def reject_change(context: Context, request: Rejection) -> Decided:
-    """Close a waiting change without applying it. For its proposer, that withdraws it."""
+@operation("change.deny", ADMINISTER)
+def deny_change(context: Context, request: ChangeDenial) -> Decided:
+    """Close a waiting change without applying it, with the status `rejected`. For its proposer,
+    that withdraws it."""
     with context.store().writing() as connection:
         change = _pending(connection, request.id)
         is_own = change.proposed_by == context.person.name
@@ -102,13 +103,19 @@ def reject_change(context: Context, request: Rejection) -> Decided:
     return Decided(status=change.status, change=change.id, summary=change.summary)
 
 
+@operation("change.reject", ADMINISTER)
+def reject_change(context: Context, request: ChangeDenial) -> Decided:
+    """Another name for `change.deny`."""
+    return deny_change(context, request)
+
+
 def _pending(connection: Connection, change_id: str) -> ChangeRequest:
     change = existing_change(connection, change_id)
     if change.status == "overtaken":
         message = f"{change.id} was overtaken, and is closed: {change.note}"
         raise ConflictError.of("stale", message, "make the change again, if it is still wanted")
     if change.status != "pending":
-        done = "approved" if change.status == "applied" else change.status
+        done = "approved" if change.status == "applied" else status_word(change.status)
         raise ConflictError.of("decided", f"{change.decided_by} has {done} {change.id} already")
     return change
 

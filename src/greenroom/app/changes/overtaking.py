@@ -26,7 +26,7 @@ def carried_over(context: Context, base: Policy, proposed: Policy, present: Poli
     new = merged(base, proposed, present)
     if problems := problems_of(new, context.limits):
         message = f"it no longer fits the policy: {problems[0].message}"
-        raise ConflictError.of("stale", message, "reject it, and make the change again")
+        raise ConflictError.of("stale", message, "deny it, and make the change again")
     return new
 
 

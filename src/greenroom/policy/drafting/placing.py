@@ -73,7 +73,7 @@ def check_plan(old: Policy, new: Policy, rule_id: str) -> None:
         problem = "the plan would change more than its own rule, and so might loosen the policy"
     else:
         return
-    raise ConflictError.of("bad-plan", problem, "reject the plan, and draft it again")
+    raise ConflictError.of("bad-plan", problem, "deny the plan, and draft it again")
 
 
 def cautions(plan: Placed, facts: Facts) -> Iterator[str]:

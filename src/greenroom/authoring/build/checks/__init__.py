@@ -26,7 +26,7 @@ CHECKS: dict[str, Check] = {
     "secrets": Check("No secret is written out", secrets.check),
     "loops": Check("Loops can end", loops.check),
     "rounds": Check("Loops are within the bound", rounds.check, "max_rounds"),
-    "steps": Check("No step is of a denied kind", steps.check, "deny_steps"),
+    "steps": Check("No step is of a refused kind", steps.check, "deny_steps"),
     "hosts": Check("Calls go to allowed hosts", hosts.check, "hosts"),
     "approvals": Check("Writes follow an approval", approvals.check, "writes_need_approval"),
 }

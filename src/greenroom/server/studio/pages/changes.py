@@ -2,10 +2,11 @@
 
 from starlette.responses import Response
 
-from greenroom.app.changes.deciding import Rejection, Verdict, approve_change, reject_change
+from greenroom.app.changes.deciding import ChangeDenial, Verdict, approve_change, deny_change
 from greenroom.app.changes.showing import ChangeQuery, ChangesQuery, list_changes, show_change
 from greenroom.core.access import ADMINISTER, BACKTEST, VIEW_GOVERNANCE
 from greenroom.core.errors import GreenroomError
+from greenroom.policy.change_request import status_word
 from greenroom.reports.policy import wording as policy_wording
 from greenroom.server.studio.paging import Paging
 from greenroom.server.studio.policy_views import CHANGES
@@ -42,11 +43,13 @@ def decide(visit: Visit) -> Response:
         if visit.form.get("do") == "approve":
             done = visit.call(approve_change, visit.form_as(Verdict, id=name))
         else:
-            done = visit.call(reject_change, visit.form_as(Rejection, id=name))
+            done = visit.call(deny_change, visit.form_as(ChangeDenial, id=name))
     except GreenroomError as error:
         return _change_page(visit, error)
     said = {"applied": "Approved.", "pending": "It waits for one more admin."}
-    words = [said.get(done.status, f"{done.status.capitalize()}; nothing was changed.")]
+    words = [
+        said.get(done.status, f"{status_word(done.status).capitalize()}; nothing was changed.")
+    ]
     if done.warnings:
         words.append("The lint has warnings, on the Policy page.")
     return visit.redirect(url(CHANGES, name), done=" ".join([*words, *done.notes]))
