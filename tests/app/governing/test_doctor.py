@@ -94,8 +94,9 @@ def test_lint_warnings_and_ends(greenroom, later):
     greenroom("policy", "refuse", "a.*", "--id", "far", "--expires", "180h")
     greenroom("policy", "refuse", "b.*", "--id", "gone", "--expires", "1h")
     greenroom("policy", "allow", "c.*")
-    greenroom("policy", "refuse", "c.d")
+    greenroom("policy", "refuse", "c.d", "--id", "behind")
     assert codes(greenroom) == ["hidden", "tool_rule_expiring"]
+    assert findings(greenroom)[0]["message"].startswith("behind (Refuse c.d) never decides")
     later(13)
     found = mend(greenroom, "hidden", "tool_rule_expiring", "tool_rule_expired")
     assert [one["message"].split()[0] for one in found[1:]] == ["far", "gone"]

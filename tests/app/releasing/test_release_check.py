@@ -145,6 +145,7 @@ def test_a_draft_policy_is_linted_and_backtested_as_the_commands_do_it(ship, gre
     report = ship.report(code=1)
     lint, backtest = report["checks"][5], report["checks"][7]
     assert (report["blocked_by"], lint["rows"][0]["code"]) == (["lint", "backtest"], "no-function")
+    assert lint["rows"][0]["message"].startswith("the rule (")
     assert backtest["rows"] == [
         {"function": "shop.refund", "was": "ask", "now": "deny", "rule": "big", "jobs": 1}
     ]

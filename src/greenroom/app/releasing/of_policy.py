@@ -62,7 +62,12 @@ def lint(listed: Context, present: Version, inputs: Inputs) -> Lint:
         which = file
     with lint_facts(listed, draft, listed.folder.load()) as facts:
         found = lint_rules(policy, facts)
-    rows = [WarningRow(rule=one.rule, code=one.code, message=one.message) for one in found.warnings]
+    rows = [  # a row is shown under its rule's id
+        WarningRow(
+            rule=one.rule, code=one.code, message=one.message.replace(one.rule, "the rule", 1)
+        )
+        for one in found.warnings
+    ]
     return Lint(
         policy=which, rules=found.rules, functions=found.functions, notes=found.notes, rows=rows
     )

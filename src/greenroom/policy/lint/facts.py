@@ -66,7 +66,7 @@ class LintWarning(Struct):
     rule: str
     title: str  # as in "Hidden by an earlier rule"
     match: str
-    message: str
+    message: str  # begins with the rule's id
     fix: str  # one command
 
 

@@ -8,4 +8,4 @@ from greenroom.app.policy.linting import lint_policy
 
 def check(examination: Examination) -> Iterator[Finding]:
     for one in lint_policy(examination.context, examination.policy(), None).warnings:
-        yield Finding(one.code, "warning", f"{one.rule}: {one.message}", one.fix)
+        yield Finding(one.code, "warning", one.message, one.fix)
