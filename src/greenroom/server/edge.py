@@ -13,6 +13,7 @@ from greenroom.core.codec import digest
 from greenroom.core.token import TokenKind
 from greenroom.server.assembler import Assembler
 from greenroom.store.location import DEFAULT_TENANT, Location, is_server, locate
+from greenroom.store.promptly import about_to_wait
 from greenroom.store.settings import store_id
 
 
@@ -46,6 +47,7 @@ class Edge:
         """A made-up token makes no store."""
         if known := self._tenants.get(name):  # without waiting for one that is being opened
             return known
+        about_to_wait()
         with self._lock:
             if name not in self._tenants:
                 location = locate(self._plugin, name, self._url)

@@ -13,6 +13,7 @@ from greenroom.core import errors
 from greenroom.core.errors import GreenroomError, TooLargeError, UnauthenticatedError
 from greenroom.core.limits import setting, size
 from greenroom.server.edge import Edge
+from greenroom.store.promptly import WouldWaitError, without_waiting
 
 _BODY_SECONDS = 120
 _STALL_SECONDS = 8
@@ -54,7 +55,10 @@ async def caller(request: Request) -> Context:
     if not token:
         fix = "send the header `Authorization: Bearer TOKEN`"
         raise UnauthenticatedError.of("no-token", "this needs a token", fix)
-    context = await run_in_threadpool(edge_of(request).context_of, token)
+    try:
+        context = without_waiting(edge_of(request).context_of, token)
+    except WouldWaitError:
+        context = await run_in_threadpool(edge_of(request).context_of, token)
     logs.turns_out(tenant=context.tenant.name)
     return context
 

@@ -23,6 +23,7 @@ from sqlalchemy.sql.compiler import SQLCompiler
 from greenroom.core.errors import GreenroomError
 from greenroom.store import migrate
 from greenroom.store.backend import Backend
+from greenroom.store.promptly import this_thread
 from greenroom.store.schema import REVISION
 from greenroom.store.sqlite import SqliteBackend, explained
 
@@ -75,6 +76,7 @@ class Store:
         database's server, only once a later one is flushed.
         """
         with self._backend.writing(flush=flush) as connection:
+            this_thread.may_wait = True  # from here on, the work must not be begun again
             connection.info[HAS_QUEUED] = False
             yield connection
             has_queued = connection.info[HAS_QUEUED]

@@ -17,8 +17,10 @@ from sqlalchemy.util import LRUCache
 from greenroom.core.errors import UnavailableError
 from greenroom.store import migrate
 from greenroom.store.backend import Layout
+from greenroom.store.promptly import WouldWaitError, about_to_wait, holding, this_thread
 
 _BUSY_SECONDS = 60
+_SLOW_FLUSH_SECONDS = 0.005
 _KEPT_OPEN = 2  # beside the pool's one
 _FIXES = {
     "SQLITE_BUSY": "another process has held it for a minute; try again",
@@ -47,6 +49,7 @@ class SqliteBackend:
         # A trip through the pool costs more than a step's statements. The last one used goes
         # first, as another connection's write empties a connection's cache.
         self._idle: list[Connection] = []
+        self._flushes_slowly = False
         self._kept_open = _KEPT_OPEN if engine.url.database else 0
 
     @classmethod
@@ -77,8 +80,13 @@ class SqliteBackend:
 
     @contextmanager
     def writing(self, *, flush: bool) -> Iterator[Connection]:
-        with self._writer, self._transaction("BEGIN IMMEDIATE", flush=flush) as connection:
+        if flush and self._flushes_slowly:
+            about_to_wait()
+        with holding(self._writer), self._transaction("BEGIN IMMEDIATE", flush=flush) as connection:
             yield connection
+            written_at = time.monotonic()
+        if flush:
+            self._flushes_slowly = time.monotonic() - written_at > _SLOW_FLUSH_SECONDS
 
     def appending(self) -> AbstractContextManager[Connection]:
         return self.writing(flush=True)
@@ -104,11 +112,14 @@ class SqliteBackend:
     @contextmanager
     def _transaction(self, begin: str, *, flush: bool | None = None) -> Iterator[Connection]:
         with explained(self.name):
-            connection = self._take_idle() or self._engine.connect()
+            connection = self._take_idle() or self._connect()
             try:
                 with connection.begin():
                     self._tune(connection, flush=flush)
-                    connection.connection.cursor().execute(begin)
+                    if flush is None or this_thread.may_wait:
+                        connection.connection.cursor().execute(begin)
+                    else:
+                        _begin_unless_busy(connection, begin)
                     yield connection
             except BaseException:
                 connection.close()  # the pool rolls back what a failed commit left open
@@ -117,6 +128,10 @@ class SqliteBackend:
                 self._idle.append(connection)
             else:
                 connection.close()
+
+    def _connect(self) -> Connection:
+        about_to_wait()
+        return self._engine.connect()
 
     def _take_idle(self) -> Connection | None:
         try:
@@ -134,6 +149,20 @@ class SqliteBackend:
         if self._engine.url.database and connection.info.get("cache_size") != cached:
             cursor.execute(f"PRAGMA cache_size = -{cached}")
             connection.info["cache_size"] = cached
+
+
+def _begin_unless_busy(connection: Connection, begin: str) -> None:
+    """Another process may be writing."""
+    cursor = connection.connection.cursor()
+    cursor.execute("PRAGMA busy_timeout = 0")
+    try:
+        cursor.execute(begin)
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorname.startswith("SQLITE_BUSY"):
+            raise WouldWaitError from None
+        raise
+    finally:
+        cursor.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
 
 
 @cache

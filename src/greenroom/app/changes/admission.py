@@ -8,6 +8,7 @@ from greenroom.policy.inventory import inventory_of
 from greenroom.runtime.execution import World
 from greenroom.store import policies
 from greenroom.store.approved_catalog import catalog_number
+from greenroom.store.promptly import about_to_wait
 
 
 class Admission:
@@ -32,6 +33,7 @@ class Admission:
         key, (passed_under, passed) = (id(world), name, is_resumed), self._passed
         if not approved or (passed_under == under and key in passed):
             return
+        about_to_wait()
         from greenroom.app.changes.catalogs import admit  # slow to load, and seldom needed
 
         plugin = replace(program.plugin, listed=tuple(world.catalog.listed.values()))

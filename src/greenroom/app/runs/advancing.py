@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from greenroom.app.monitoring import logs
@@ -28,8 +29,10 @@ from greenroom.runtime.record import Standing
 from greenroom.spec.program import Program
 from greenroom.store import approvals, runs
 from greenroom.store.job_reader import stored_jobs
+from greenroom.store.promptly import promptly
 
 _ORPHANED = "the process that its calls came through stopped"
+_FEW_STEPS = 50  # a longer job's record would hold up the loop
 _log = logging.getLogger(__name__)
 
 
@@ -59,7 +62,7 @@ class Advancer:
             return await self._advance(job)
 
     async def _advance(self, job: str) -> bool:
-        leased = await asyncio.to_thread(self._lease, job)
+        leased = await promptly(self._lease, job)
         if leased is None:
             return False
         self.executions[job], self.signals[job] = None, leased.run.signals
@@ -68,9 +71,8 @@ class Advancer:
             _log.info("the job is %s", standing.status)
             execution = self.executions[job]
             entries = list(execution.entries.values()) if execution else leased.resumed.entries
-            return await asyncio.to_thread(
-                self._rest, leased.run, entries, standing, due_at, problem
-            )
+            rest = partial(self._rest, leased.run, entries, standing, due_at, problem)
+            return await (promptly(rest) if len(entries) <= _FEW_STEPS else asyncio.to_thread(rest))
         finally:
             del self.executions[job], self.signals[job]
 

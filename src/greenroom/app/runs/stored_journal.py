@@ -19,6 +19,7 @@ from greenroom.store import approvals, policies, runs
 from greenroom.store.audit import append_entry
 from greenroom.store.database import Store
 from greenroom.store.outbox import emit
+from greenroom.store.promptly import holding, promptly
 
 _LOOK_SECONDS = 0.1
 _SLOW_SECONDS = 0.5  # half of the shortest lease
@@ -61,7 +62,8 @@ class StoredJournal:
             limit = f"{size(self._limits.record_bytes)}; {setting('record_bytes')} raises that"
             raise JobFailedError(f"its record has grown past {limit}")
         began = time.time()  # the monotonic clock stands while a machine sleeps
-        self._size += await asyncio.to_thread(self._write_in_turn, commit)
+        written = await promptly(self._write_in_turn, commit)
+        self._size += written
         self._places.update(entry.place for entry in commit.entries)
         if commit.begins and time.time() - began > _SLOW_SECONDS:
             await asyncio.to_thread(self._require_lease)
@@ -74,7 +76,7 @@ class StoredJournal:
 
     def _write_in_turn(self, commit: Commit) -> int:
         flush = commit.begins or commit.opens is not None
-        with self._in_turn:
+        with holding(self._in_turn):
             written = self._write(commit, flush=flush)
             if flush:
                 self._unflushed.clear()

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from functools import partial
 from weakref import WeakKeyDictionary
 
 from greenroom.app.changes.admission import Admission
@@ -28,6 +29,7 @@ from greenroom.spec.program import Program
 from greenroom.store.audit import append_entry
 from greenroom.store.installs import installed_listings
 from greenroom.store.listings import store_listing, stored_listings
+from greenroom.store.promptly import promptly
 
 _IDLE_SECONDS = 300
 
@@ -73,9 +75,8 @@ class Worlds:
                 self._worlds[key] = await self._make(program, sources, stored)
             world = self._worlds[key]
             if is_live:
-                await asyncio.to_thread(
-                    self._admission.check, world, sources, plugin, is_resumed=is_resumed
-                )
+                check = self._admission.check
+                await promptly(partial(check, world, sources, plugin, is_resumed=is_resumed))
             yield world
         finally:
             self._users[revision] -= 1

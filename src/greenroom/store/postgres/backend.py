@@ -14,6 +14,7 @@ from greenroom.store.database import Store
 from greenroom.store.postgres import locks, tables
 from greenroom.store.postgres.failures import explained
 from greenroom.store.postgres.server import Server
+from greenroom.store.promptly import holding
 from greenroom.store.schema import REVISION, metadata
 
 # Any other choice of the server's is at least as safe, and may be what its standbys need.
@@ -68,7 +69,7 @@ class PostgresBackend:
     def writing(self, *, flush: bool) -> Iterator[Connection]:
         lock = locks.taking(self._schema, locks.WRITER)
         with (
-            self._writer,
+            holding(self._writer),
             self._server.turn(to_write=True),
             self._under(lock, flush=flush) as connection,
         ):

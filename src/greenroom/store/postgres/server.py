@@ -20,6 +20,7 @@ from greenroom.core.errors import GreenroomError, UnavailableError
 from greenroom.store.postgres.address import Address
 from greenroom.store.postgres.dialect import CURSORS, SCHEME
 from greenroom.store.postgres.values import ADAPTERS
+from greenroom.store.promptly import about_to_wait
 
 _TURN_SECONDS = 60
 _PATIENT_SECONDS = 10  # for which a write waits for a server that has just gone
@@ -57,6 +58,7 @@ class Server:
     @contextmanager
     def turn(self, *, to_write: bool) -> Iterator[None]:
         """A thread that has a turn needs no second: waiting for one could be for ever."""
+        about_to_wait()
         thread, turns = threading.get_ident(), self._turns[to_write]
         is_first = not self._held[thread]
         if is_first and not turns.acquire(timeout=_TURN_SECONDS):
