@@ -192,7 +192,7 @@ def test_without_a_near_name_a_rule_that_never_applies_is_removed(action, when):
     [
         rule("bank.pay", "deny", "args.colour == 'red'"),
         rule("bank.pay", "ask", "!has(args.colour)"),
-        rule("bank.pay", "allow", "args.colour == 'red' || args.amount < 5"),
+        rule("bank.pay", "deny", "args.colour == 'red' || args.amount > 5"),
         rule("bank.pay", "ask", "has(args.colour)", deciders=["admins"]),
     ],
 )
@@ -201,6 +201,33 @@ def test_a_rule_that_still_acts_is_never_removed(one):
         "--when",
         "<the condition, with the right argument for args.colour>",
     ]
+
+
+@pytest.mark.parametrize(
+    ("action", "when"),
+    [
+        ("allow", "args.colour == 'red' || args.amount < 5"),
+        ("allow", "args.amount < 5 || (args.colour == 'red' && args.amount < 50)"),
+        ("deny", "has(args.colour) && args.colour == 'red' || args.ammount < 5"),
+    ],
+)
+def test_an_alternative_that_is_never_true_is_dropped(action, when):
+    assert mended("bank.pay", when, action) == "args.amount < 5"
+    (warning,) = warnings_of(CODE, rule("bank.pay", action, when))
+    assert "or drop the alternative that is never true" in warning.message
+
+
+@pytest.mark.parametrize(
+    ("when", "guarded"),
+    [
+        ("args.items.exists(i, i.price > 5)", "args.items.exists(i, has(i.price) && i.price > 5)"),
+        ("!args.items.all(i, i.price < 5)", "!args.items.all(i, (!has(i.price) || i.price < 5))"),
+    ],
+)
+def test_a_field_that_only_some_lists_have_is_tested_on_the_item(when, guarded):
+    lists = {"shop.buy": takes("price"), "shop.wish": takes("title")}
+    schemas = {name: takes(items={"type": "array", "items": one}) for name, one in lists.items()}
+    assert mended("shop.*", when, schemas=schemas) == guarded
 
 
 @pytest.mark.parametrize("unseen", ["\n", "\t", "\x1b", "\u202e", "\u200b", "\ufe0f"])

@@ -1,7 +1,7 @@
 """`unknown-argument`: the condition reads an argument that a function does not take."""
 
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from greenroom import cel
@@ -12,7 +12,7 @@ from greenroom.core.names import words_of
 from greenroom.policy.conditions import condition_of
 from greenroom.policy.lint import fixes
 from greenroom.policy.lint.facts import ArgumentPath, is_name
-from greenroom.policy.lint.mending import guarded, renamed
+from greenroom.policy.lint.mending import guarded, pruned, renamed
 from greenroom.policy.lint.nearness import Names
 from greenroom.policy.lint.reads import Read, needed_by, reads_of, shown
 from greenroom.policy.lint.review import Finding, Review
@@ -124,6 +124,8 @@ class _Judge:
             advice = f"Write it with {changes}, to pass over calls without it, or narrow --match"
         else:
             advice = f"Write it with {changes}"
+        if mended and any(miss.is_dead and not self.meant(miss.read.path) for miss in misses):
+            advice += ", or drop the alternative that is never true"
         if (is_guarded or needs_guard) and rule.action is not Action.ALLOW:
             does = "asks about" if rule.action is Action.ASK else "refuses"
             advice += f". Adding has() loosens the rule: it no longer {does} calls without it"
@@ -169,6 +171,8 @@ class _Judge:
                 source = renamed(source, miss.read.path, meant)
             elif not miss.is_dead and (tested := guarded(source, miss.read)):
                 source, is_guarded = tested, True
+            elif rest := pruned(source, partial(self._never_applies, misses=misses)):
+                source = rest
             else:
                 break
             try:
