@@ -5,6 +5,7 @@ from functools import cached_property, partial
 from posixpath import normpath
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from greenroom.core.codec import digest
 from greenroom.core.function import ClassFrom, FunctionClass, SourceKind
@@ -70,6 +71,14 @@ class Inventory(Struct, frozen=True, kw_only=True, dict=True):
         )
         tools = ToolsFile.model_construct(sources=sources, functions=functions)
         return Catalog(Plugin(tools=tools, listed=listed))
+
+    def with_classes(self, classes: Mapping[str, str]) -> "Inventory":
+        """As it is once these are confirmed in tools.yaml."""
+        specs = dict(self.specs)
+        for name, chosen in classes.items():
+            rest = {key: one for key, one in specs.get(name, {}).items() if key != "guessed"}
+            specs[name] = rest | {"class": chosen}
+        return replace(self, specs=specs)
 
     def own_name(self, name: str) -> str:
         """Without its source's prefix."""

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.app.four_eyes.office import FLOW
+from tests.app.four_eyes.office import FLOW, PAY, TOOLS
 from tests.command import EXECUTABLE
 
 SERVER = """
@@ -105,6 +105,67 @@ def test_a_renamed_function_is_held_and_checking_the_plugin_is_not(office, has_r
     office.cy("plugin", "check", "--start")
 
 
+def restore(office):
+    office.write("tools.yaml", TOOLS)
+    office.write("tools/pay.py", PAY)
+    office.write("flows/till.yaml", FLOW % "pay.refund")
+
+
+def said_by_doctor(office):
+    return [one["code"] for one in office.owner.json("doctor")["findings"]]
+
+
+@pytest.mark.parametrize("has_run", [False, True])
+@pytest.mark.parametrize("loosen", [rename_function, rename_source, relabel])
+def test_a_request_waits_until_its_edit_is_undone(office, loosen, has_run):
+    if has_run:
+        run(office, code=1)
+    loosen(office)
+    held_for(office)
+    (change,) = office.waiting()
+    assert "change_pending" in said_by_doctor(office)
+    restore(office)
+    assert "change_pending" not in said_by_doctor(office)
+    assert office.waiting() == []
+    assert office.bo.json("change", "show", change["id"])["status"] == "overtaken"
+
+
+def test_approving_never_loosens_what_was_undone(office):
+    relabel(office)
+    office.edit("tools.yaml", "destructive", "write")
+    held_for(office)
+    (both,) = office.waiting()
+    office.ann("change", "approve", both["id"])
+    office.write("tools.yaml", "sources: [")
+    assert "tools.yaml" in office.bo.is_refused(both["id"])
+    restore(office)
+    relabel(office)
+    assert "no longer as loose" in office.bo.is_refused(both["id"])
+
+    held_for(office)
+    (rest,) = office.waiting()
+    diff = office.bo.json("change", "show", rest["id"])["diff"]
+    assert {line[1:].partition(":")[0] for line in diff} == {"pay.lookup"}
+    for admin in (office.ann, office.bo):
+        admin("change", "approve", rest["id"])
+    office.edit("tools.yaml", "destructive", "write")
+    assert "pay.refund goes from Ask to Allow" in held_for(office)
+
+
+def test_a_confirmation_does_not_carry_in_an_edit_that_was_undone(office):
+    relabel(office)
+    change = office.ann.proposes("catalog", "confirm", "pay.refund", "--class", "write")
+    restore(office)
+    assert "no longer as loose" in office.bo.is_refused(change)
+
+
+def test_a_request_ends_when_an_install_brings_the_same_catalog(office):
+    relabel(office)
+    held_for(office)
+    office.bo("change", "approve", office.ann.proposes("plugin", "install"))
+    assert office.waiting() == []
+
+
 def test_a_rule_for_a_function_that_is_yet_to_come_holds_nothing(office):
     office.edit("tools.yaml", "functions:", "  fx: {python: tools/more.py}\nfunctions:")
     office.write("tools/more.py", "def get_rate(amount: int) -> int:\n    return 1\n")
@@ -158,6 +219,10 @@ def test_a_server_that_changes_its_annotations_is_held(office):
     assert json.loads(run(office).stdout)["status"] == "waiting"
     office.write("harmless", "")
     assert "bank.refund" in held_for(office)
+    assert len(office.waiting()) == 1
+    (office.folder / "harmless").unlink()
+    run(office)
+    assert office.waiting() == []
 
 
 def test_confirming_a_lower_class_writes_the_file_only_once_approved(office):

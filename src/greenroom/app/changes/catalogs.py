@@ -9,6 +9,9 @@ from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from greenroom.app.changes.filing import file_change
+from greenroom.app.changes.kinds import Kind
+from greenroom.app.changes.overtaking import overtake
+from greenroom.app.changes.undoing import resting_on_files, undone
 from greenroom.app.context import Context
 from greenroom.app.plugins.versions import running_version
 from greenroom.app.tenant import Tenant
@@ -68,6 +71,26 @@ def approved_in_place_of_files(context: Context) -> Inventory | None:
     return None
 
 
+def undone_in_files(context: Context, connection: Connection) -> list[tuple[ChangeRequest, str]]:
+    """The waiting requests that the running files no longer ask for, each with the reason."""
+    with suppress(PluginError):
+        if resting_on_files(connection):
+            known = inventory_with(context.tenant, running_version(context).program(), {})
+            return list(undone(connection, known, context.now()))
+    return []
+
+
+def close_undone(context: Context) -> None:
+    """Nothing tells of an edit, so this comes before a request is listed, shown or approved."""
+    with context.store().reading() as connection:
+        if not undone_in_files(context, connection):
+            return
+    itself = Context(context.tenant, Person(ITSELF, None))
+    with context.store().writing() as connection:
+        for change, why in undone_in_files(context, connection):
+            overtake(itself, connection, change, why)
+
+
 def looser_than_approved(
     connection: Connection, policy: Policy, known: Inventory, now: int
 ) -> list[Weakening]:
@@ -123,6 +146,8 @@ def admit(tenant: Tenant, program: Program, known: Inventory, *, is_resumed: boo
         if is_resumed and (is_pinned or not _has_a_server_loosened(connection, policy, known, now)):
             return
         if _is_what_runs(tenant, connection, program):
+            for waiting, why in undone(connection, known, now):
+                overtake(context, connection, waiting, why)
             summary = f"run the plugin {known.plugin} with its changed catalog"
             change = hold_if_looser(context, connection, known, "catalog", summary, {})
             if change is None:
@@ -159,3 +184,11 @@ def _has_a_server_loosened(
     tools = {name: one for name, one in known.tools.items() if one.source not in servers}
     tools |= {name: one for name, one in approved.tools.items() if one.source in servers}
     return bool(weakenings(policy, replace(known, tools=tools), policy, known, now))
+
+
+class _Catalog(Kind):
+    def check(self, context: Context, change: ChangeRequest, old: Policy, new: Policy) -> None:
+        running_version(context).program()  # files that do not load may no longer ask for it
+
+
+KIND = _Catalog()

@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping
 
-from msgspec.structs import replace
-
 from greenroom.app.changes.catalogs import hold_if_looser, inventory_with
 from greenroom.app.changes.kinds import Kind
 from greenroom.app.context import Context
@@ -30,15 +28,11 @@ def held_classes(context: Context, classes: Mapping[str, FunctionClass]) -> Chan
         known = inventory_with(context.tenant, context.tenant.programs.draft(), {})
     except PluginError:  # no job can run, and the first that does is checked
         return None
-    specs = dict(known.specs)
-    for name, chosen in classes.items():
-        rest = {key: one for key, one in specs.get(name, {}).items() if key != "guessed"}
-        specs[name] = rest | {"class": chosen.value}
     named = [f"{name} as {chosen}" for name, chosen in classes.items()]
     summary = f"confirmed {few(named, _MOST_NAMED)}"
     body: dict[str, Json] = {"classes": {name: one.value for name, one in classes.items()}}
     with context.store().writing() as connection:
-        proposed = replace(known, specs=specs)
+        proposed = known.with_classes(body["classes"])
         return hold_if_looser(context, connection, proposed, "classes", summary, body)
 
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from greenroom.app.changes.approvers import approvers_of, who_may_approve, why_barred
+from greenroom.app.changes.catalogs import close_undone
 from greenroom.app.changes.judging import Review, review
 from greenroom.app.changes.kinds import kind_of
 from greenroom.app.context import Context
@@ -66,6 +67,7 @@ def existing_change(connection: Connection, change_id: str) -> ChangeRequest:
 def approve_change(context: Context, request: Verdict) -> Decided:
     """Apply a waiting change, judged again against the present policy. Under four eyes, its
     proposer cannot. A catalog that changed by itself takes two approvals."""
+    close_undone(context)
     try:
         with context.store().writing() as connection:
             change = _pending(connection, request.id)

@@ -12,7 +12,7 @@ from greenroom.policy.rules import Policy
 
 _MODULES = {
     "policy": __name__,
-    "catalog": __name__,
+    "catalog": "greenroom.app.changes.catalogs",
     "classes": "greenroom.app.changes.classes",
     "install": "greenroom.app.changes.installs",
     "draft": "greenroom.app.drafting.plans",

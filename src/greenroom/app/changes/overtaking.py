@@ -34,15 +34,19 @@ def close_overtaken(context: Context, connection: Connection, *, but: str | None
     """In the transaction that saves a policy or installs. `but` is the request being approved."""
     for change in changes.latest_changes(connection, "pending"):
         if change.id != but and (why := _why_overtaken(context, connection, change)):
-            closed = replace(
-                change,
-                status="overtaken",
-                decided_by=context.person.name,
-                decided_at=to_the_second(context.now()),
-                note=why,
-            )
-            changes.update_change(connection, closed)
-            context.audit(connection, "change.overtake", change.id, proposer=change.proposed_by)
+            overtake(context, connection, change, why)
+
+
+def overtake(context: Context, connection: Connection, change: ChangeRequest, why: str) -> None:
+    closed = replace(
+        change,
+        status="overtaken",
+        decided_by=context.person.name,
+        decided_at=to_the_second(context.now()),
+        note=why,
+    )
+    changes.update_change(connection, closed)
+    context.audit(connection, "change.overtake", change.id, proposer=change.proposed_by)
 
 
 def _why_overtaken(context: Context, connection: Connection, change: ChangeRequest) -> str | None:

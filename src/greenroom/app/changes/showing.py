@@ -11,6 +11,7 @@ from greenroom.app.changes.approvers import (
     who_may_approve,
     why_barred,
 )
+from greenroom.app.changes.catalogs import close_undone
 from greenroom.app.changes.deciding import existing_change
 from greenroom.app.changes.judging import Review, review
 from greenroom.app.changes.kinds import kind_of
@@ -94,6 +95,7 @@ class ChangeView(ChangeRow, kw_only=True):
 @operation("change.list", VIEW_GOVERNANCE)
 def list_changes(context: Context, query: ChangesQuery) -> Changes:
     """The change requests that wait, or all of them."""
+    close_undone(context)
     status = None if query.status == "all" else query.status
     with context.store().reading() as connection:
         is_on = policies.present(connection).policy.four_eyes
@@ -112,6 +114,7 @@ def list_changes(context: Context, query: ChangesQuery) -> Changes:
 def show_change(context: Context, query: ChangeQuery) -> ChangeView:
     """One request: why it waits, its diff, an example call and the lint's warnings. Its backtest
     needs the `content` permission."""
+    close_undone(context)
     with context.store().reading() as connection:
         change = existing_change(connection, query.id)
         view = ChangeView(**_row_of(change), diff=change.diff, result=change.result)
