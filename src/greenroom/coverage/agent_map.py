@@ -43,6 +43,7 @@ class AgentMap:
         self._claim = cache(self._claim_of)
         self._intents = cache(self._intents_of)
         self.escalates: Callable[[str], bool] = cache(self._is_escalation)
+        self._tells = cache(self._bears_on_types)
 
     def path(self, functions: Iterable[str]) -> Path:
         return self.catalog.names_of(functions)
@@ -125,6 +126,14 @@ class AgentMap:
 
     def changing(self, path: Path) -> Path:
         return frozenset(filter(self.catalog.changes, path))
+
+    def telling(self, path: Path) -> Path:
+        """The functions on which its failure types depend, beyond its having any."""
+        return frozenset(filter(self._tells, path))
+
+    def _bears_on_types(self, name: str) -> bool:
+        named = (self.lists([*one.calls, *one.never_calls], name) for one in self.custom)
+        return self.catalog.changes(name) or self.escalates(name) or any(named)
 
     def _intents_of(self, changing: Path) -> set[str]:
         """The capabilities in which something is changed, an escalation aside."""

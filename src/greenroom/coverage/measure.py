@@ -4,6 +4,7 @@ import heapq
 import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from operator import attrgetter
 
 from greenroom.core.failure import HEURISTICS
 from greenroom.coverage import advice
@@ -26,6 +27,7 @@ from greenroom.coverage.weak import weak_cases
 from greenroom.spec.plugin import Plugin
 
 PRIORITIES = 3
+_jobs_of, _money_of = attrgetter("jobs"), attrgetter("money")
 
 
 def measure(
@@ -117,11 +119,11 @@ def _paths(board: Scoreboard) -> tuple[list[UntestedPath], list[TestedPath]]:
 
 
 def _untested(tallies: list[PathTally], board: Scoreboard) -> UntestedPath:
-    busiest = max(tallies, key=lambda one: one.jobs)
+    busiest = max(tallies, key=_jobs_of)
     capability = busiest.capability
     return UntestedPath(
         tools=sorted(busiest.path),
-        jobs=sum(one.jobs for one in tallies),
+        jobs=sum(map(_jobs_of, tallies)),
         example=busiest.example.example,
         capability=capability.spec.name,
         gain=board.gain(tallies),
@@ -131,7 +133,7 @@ def _untested(tallies: list[PathTally], board: Scoreboard) -> UntestedPath:
 
 
 def _money(paths: list[PathTally]) -> float:
-    return round(math.fsum(path.money for path in paths), 9)
+    return round(math.fsum(map(_money_of, paths)), 9)
 
 
 def _mode(mode: ModeTally, board: Scoreboard, kept_jobs: Mapping[str, str]) -> FailureMode:

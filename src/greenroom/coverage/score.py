@@ -78,13 +78,20 @@ class Scoreboard:
 
     def gain(self, paths: Iterable[PathTally] = (), modes: Iterable[ModeTally] = ()) -> float:
         """How much the score would rise if these were covered too."""
-        new = [path for path in paths if path not in self.path_cases]
-        risk = math.fsum(p.capability.stake * p.capability.share(p.jobs, p.money) for p in new)
+        risks, jobs, first_tested = [], 0, set()
+        for path in paths:
+            if path not in self.path_cases:
+                capability = path.capability
+                risks.append(capability.stake * capability.share(path.jobs, path.money))
+                jobs += path.jobs
+                if capability not in self._tested:
+                    first_tested.add(capability)
+        new_modes = sum(mode not in self.mode_cases for mode in modes) if modes else 0
         return (
-            risk * self._worth["risk"]
-            + sum(path.jobs for path in new) * self._worth["traffic"]
-            + sum(mode not in self.mode_cases for mode in modes) * self._worth["failure"]
-            + len({path.capability for path in new} - self._tested) * self._worth["behavioral"]
+            math.fsum(risks) * self._worth["risk"]
+            + jobs * self._worth["traffic"]
+            + new_modes * self._worth["failure"]
+            + len(first_tested) * self._worth["behavioral"]
         )
 
     def coverage_of(self, capability: CapabilityTally) -> float:

@@ -1,7 +1,6 @@
 """Traffic sorted into paths, capabilities and failure modes, before any case is looked at."""
 
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import NamedTuple
 
 from greenroom.core.failure import FailureType
@@ -23,7 +22,6 @@ class Merit(NamedTuple):
     plainness: int
 
 
-@lru_cache(maxsize=1 << 14)
 def _merit(marks: tuple[str, ...], changes: Path, has_user_flag: bool) -> Merit:
     doubts = _DOUBTFUL | _DOUBTFUL_IF_CHANGING if changes else _DOUBTFUL
     doubts |= {NEVER_SUCCEEDED + name for name in changes}
@@ -50,6 +48,24 @@ class CapabilityTally:
 
 
 @dataclass(slots=True, eq=False)
+class ModeTally:
+    capability: CapabilityTally
+    type: str
+    example: Group
+    merit: Merit
+    jobs: int = 0
+
+
+@dataclass(slots=True, eq=False)
+class Family:
+    """Paths that are judged alike. Thousands of paths fall into a few."""
+
+    capability: CapabilityTally
+    changes: Path
+    judged: dict[tuple[str, ...], tuple[Merit, list[ModeTally]]]  # by a group's marks
+
+
+@dataclass(slots=True, eq=False)
 class PathTally:
     """One agent's jobs with one set of functions."""
 
@@ -57,26 +73,16 @@ class PathTally:
     path: Path
     changes: Path
     capability: CapabilityTally
+    family: Family
     example: Group
-    agent_map: AgentMap
     jobs: int = 0
     money: float = 0.0
 
     def merit(self, group: Group) -> Merit:
-        marks = group.signature.marks
-        return _merit(marks, self.changes, bool(self.agent_map.user_types(self.path, marks)))
+        return self.family.judged[group.signature.marks][0]
 
     def is_good(self, group: Group) -> bool:
         return self.merit(group).is_good
-
-
-@dataclass(slots=True, eq=False)
-class ModeTally:
-    capability: CapabilityTally
-    type: str
-    example: Group
-    merit: Merit
-    jobs: int = 0
 
 
 class Tally:
@@ -86,7 +92,7 @@ class Tally:
         self.modes: dict[tuple[str, str], ModeTally] = {}
         self.groups: list[tuple[PathTally, Group]] = []
         self.map = agent_map
-        self._changes: dict[Path, Path] = {}  # thousands of paths share a few such sets
+        self._families: dict[tuple[str, Path | None], Family] = {}
         for group in traffic.groups:
             self._add(group)
         self.jobs = sum(one.jobs for one in self.capabilities.values())
@@ -96,7 +102,7 @@ class Tally:
         agent, functions, marks = group.signature
         path = self.map.path(functions)
         tally = self.paths.get((agent, path)) or self._new_path(agent, path, group)
-        merit = tally.merit(group)
+        merit, modes = tally.family.judged.get(marks) or self._judge(tally, group)
         if tally.example is not group and merit > tally.merit(tally.example):
             tally.example = group
         self.groups.append((tally, group))
@@ -107,25 +113,32 @@ class Tally:
             if (self.map.catalog.name_of(function), name) == capability.money_field:
                 tally.money += amount
                 capability.money += amount
-        for kind in self.map.counted_types(path, marks):
-            key = (capability.spec.name, kind)
-            mode = self.modes.get(key)
-            if mode is None:
-                mode = self.modes[key] = ModeTally(capability, kind, group, merit)
-            elif merit > mode.merit:
-                mode.example, mode.merit = group, merit
+        for mode in modes:
             mode.jobs += group.jobs
+
+    def _judge(self, tally: PathTally, group: Group) -> tuple[Merit, list[ModeTally]]:
+        """For the first group of its family with those marks: no later one is a better example."""
+        marks = group.signature.marks
+        merit = _merit(marks, tally.changes, bool(self.map.user_types(tally.path, marks)))
+        modes = []
+        for kind in self.map.counted_types(tally.path, marks):
+            key = (tally.capability.spec.name, kind)
+            mode = self.modes.setdefault(key, ModeTally(tally.capability, kind, group, merit))
+            if merit > mode.merit:
+                mode.example, mode.merit = group, merit
+            modes.append(mode)
+        tally.family.judged[marks] = (merit, modes)
+        return merit, modes
 
     def _new_path(self, agent: str | None, path: Path, group: Group) -> PathTally:
         spec = self.map.capability_of(path)
-        capability = self.capabilities.get(spec.name)
-        if capability is None:
-            capability = self.capabilities[spec.name] = CapabilityTally(
-                spec, self.map.money_field(spec)
-            )
-        changes = self.map.changing(path)
-        changes = self._changes.setdefault(changes, changes)
-        tally = PathTally(agent, path, changes, capability, group, self.map)
-        capability.paths.append(tally)
+        key = (spec.name, self.map.telling(path) if path else None)
+        family = self._families.get(key)
+        if family is None:
+            first = CapabilityTally(spec, self.map.money_field(spec))
+            capability = self.capabilities.setdefault(spec.name, first)
+            family = self._families[key] = Family(capability, self.map.changing(path), {})
+        tally = PathTally(agent, path, family.changes, family.capability, family, group)
+        family.capability.paths.append(tally)
         self.paths[agent, path] = tally
         return tally

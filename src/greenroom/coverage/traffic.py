@@ -1,6 +1,6 @@
 """Production traffic with no content in it: all that coverage needs to know of the jobs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple, TypeAlias
 
 from msgspec import Struct
@@ -62,7 +62,7 @@ class Group(Struct, gc=False):
     signature: Signature
     jobs: int
     example: str  # a job's id
-    money: dict[Field, float]  # of the fields that were asked for
+    money: Mapping[Field, float]  # of the fields that were asked for
 
 
 class Traffic(Struct):

@@ -39,7 +39,7 @@ class Catalog:
         return self._aliases.get(name, name)
 
     def names_of(self, names: Iterable[str]) -> frozenset[str]:
-        spelled = frozenset(names)
+        spelled = frozenset({*names})  # the copy of a set is no larger than it need be
         is_plain = self._aliases.keys().isdisjoint(spelled)
         return spelled if is_plain else frozenset(map(self.name_of, spelled))
 

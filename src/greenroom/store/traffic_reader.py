@@ -1,6 +1,6 @@
 """Reads the traffic that coverage is measured on, from covering indexes alone."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from sqlalchemy import ColumnElement, Connection, Table, func, or_, select, true
 
@@ -9,6 +9,8 @@ from greenroom.coverage.traffic import Group, Signature, Traffic, Unit
 from greenroom.store.database import in_chunks
 from greenroom.store.interned import FIELDS, SIGNATURES, KnownSignatures
 from greenroom.store.schema import amounts, conversations, jobs, offered_functions, traffic
+
+_NO_MONEY: Mapping[Field, float] = {}
 
 
 def read_traffic(
@@ -40,25 +42,24 @@ def read_traffic(
     )
     query = select(counted, jobs.c.id).join(jobs, jobs.c.number == counted.c.latest)
     query = query.order_by(counted.c.signature)
-    signatures = (known or KnownSignatures()).all(connection, with_replays=True)
+    known = known or KnownSignatures()
+    signatures = known.all(connection, with_replays=True)
     groups: dict[int, Group] = {}
     traces = untimed = 0
-    for number, count, timed, traced, _, example in connection.execute(query):
+    for number, count, timed, traced, _, example in connection.execute(query).all():
         if agent is None or signatures[number].agent == agent:
-            groups[number] = Group(signatures[number], count, example, {})
+            groups[number] = Group(signatures[number], count, example, _NO_MONEY)
             traces += traced
             untimed += count - timed
     fields = FIELDS.values(connection)
     for number, field in fields.items():
         if is_money(field):
             for signature, amount in _sums(connection, table, number, window):
-                if signature in groups:
-                    groups[signature].money[field] = amount
+                if group := groups.get(signature):
+                    group.money = {**group.money, field: amount}
     kept = kept_signatures(connection, unit, kept_jobs)
     offered = set(connection.scalars(select(offered_functions.c.name)))
-    offered.update(
-        *(signature.functions for signature in signatures.values() if signature.is_traffic)
-    )
+    offered.update(*(signature.functions for signature in known.all(connection).values()))
     found = list(groups.values())
     return Traffic(unit, found, traces, untimed, kept, sorted(offered), list(fields.values()))
 
@@ -75,7 +76,7 @@ def _sums(
         .where(amounts.c.field == field, window)
         .group_by(table.c.signature)
     )
-    return [(signature, amount) for signature, amount in connection.execute(query)]
+    return [(signature, amount) for signature, amount in connection.execute(query).all()]
 
 
 def kept_signatures(connection: Connection, unit: Unit, ids: Iterable[str]) -> dict[str, Signature]:
