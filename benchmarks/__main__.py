@@ -5,7 +5,8 @@ import compileall
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 import greenroom
@@ -55,9 +56,12 @@ def _cells(figure: Figure | None) -> tuple[str, str, str]:
     return ours if figure.is_met else f"**{ours}**", theirs, f"{ratio:.{digits}f}×"
 
 
-def _measure(group: Group, size: Size) -> list[Figure]:
-    with tempfile.TemporaryDirectory() as folder:
-        return list(group(Path(folder), size))
+def _measure(group: Group, sizes: Sequence[Size]) -> Iterator[list[Figure]]:
+    """Each size has a folder of its own. What the larger grows from is kept in their parent."""
+    with tempfile.TemporaryDirectory() as parent:
+        for size in sizes:
+            with tempfile.TemporaryDirectory(dir=parent) as folder:
+                yield list(group(Path(folder), size))
 
 
 def _print_row(*cells: str) -> None:
@@ -77,8 +81,8 @@ def main() -> None:
     print("|---" * len(_COLUMNS) + "|")
     for name in options.groups or GROUPS:
         started = time.monotonic()
-        usual = _measure(GROUPS[name], USUAL)
-        larger = iter([] if options.usual else _measure(GROUPS[name], TENFOLD))
+        usual, *rest = _measure(GROUPS[name], [USUAL] if options.usual else [USUAL, TENFOLD])
+        larger = chain(*rest)
         for one in usual:
             _print_row(one.work, one.beside, one.target, *_cells(one), *_cells(next(larger, None)))
         print(f"{name} took {time.monotonic() - started:.0f} s", file=sys.stderr)

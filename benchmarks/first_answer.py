@@ -7,6 +7,7 @@ from pathlib import Path
 import psycopg
 
 from benchmarks import inputs, studio
+from benchmarks.growing import multiply
 from benchmarks.measuring import (
     GREENROOM,
     MEGABYTES,
@@ -84,11 +85,14 @@ def importing(folder: Path, size: Size) -> Iterator[Figure]:
 
 
 def large_store(folder: Path, size: Size) -> Iterator[Figure]:
-    jobs = 100_000 * size.times
-    write_files(folder, sample_files())
-    _import(folder, inputs.write_lines(folder / "traces.jsonl", inputs.tiny_chats(jobs)))
-    ours = best(3, *GREENROOM, "coverage", "--plugin", folder, "--json").seconds
-    floor = best(3, *python(_SCAN, folder / ".greenroom/default.db")).seconds
-    work = f"Coverage of {jobs:,} stored jobs †"
-    yield Figure(work, "one `GROUP BY`", SECONDS, ours, floor, "2 s", ours <= 2)
-    yield from studio.pages(folder, floor)
+    plugin, jobs = folder.with_name("plugin"), 1_000_000
+    if size == USUAL:
+        write_files(plugin, sample_files())
+        _import(plugin, inputs.write_lines(folder / "traces.jsonl", inputs.tiny_chats(jobs)))
+    else:
+        multiply(plugin, size.times)
+    ours = best(3, *GREENROOM, "coverage", "--plugin", plugin, "--json").seconds
+    floor = best(3, *python(_SCAN, plugin / ".greenroom/default.db")).seconds
+    work = f"Coverage of {jobs * size.times:,} stored jobs"
+    yield Figure(work, "one `GROUP BY`", SECONDS, ours, floor, "2 s", ours <= 2 * size.times)
+    yield from studio.pages(plugin, floor, warm_up=3 * ours)

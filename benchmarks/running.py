@@ -8,8 +8,10 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.edge import serving
+from benchmarks.growing import multiply
 from benchmarks.measuring import (
     MEGABYTES,
+    USUAL,
     Figure,
     Size,
     write_files,
@@ -111,9 +113,13 @@ def _idle_edge(folder: Path, waiting: int) -> tuple[float, int]:
 
 
 def waiting(folder: Path, size: Size) -> Iterator[Figure]:
-    write_files(folder, _FILES)
-    jobs = 1000 * size.times
-    (light, few), (heavy, threads) = _idle_edge(folder, 1), _idle_edge(folder, jobs)
-    work = f"An edge with {jobs:,} waiting jobs †"
+    alone, plugin, jobs = folder, folder.with_name("plugin"), 10_000 * size.times
+    write_files(alone, _FILES)
+    if size == USUAL:
+        write_files(plugin, _FILES)
+    else:
+        multiply(plugin, size.times)
+    (light, few), (heavy, threads) = _idle_edge(alone, 1), _idle_edge(plugin, jobs)
+    work = f"An edge with {jobs:,} waiting jobs"
     yield Figure(work, "with one", "{} threads", threads, few, "no worker", threads <= few)
     yield Figure("… its memory", "with one", MEGABYTES, heavy, light, "120 MB", heavy < 120)

@@ -15,10 +15,10 @@ _PAGES = (
 )
 
 
-def pages(folder: Path, floor: float) -> Iterator[Figure]:
+def pages(folder: Path, floor: float, warm_up: float) -> Iterator[Figure]:
     """`floor` is the time of one GROUP BY over the folder's jobs."""
     with serving(folder) as edge:
-        time.sleep(5)  # it counts the jobs in the background when it starts
+        time.sleep(5 + warm_up)  # it counts the jobs in the background when it starts
         started = edge.megabytes()
         first = [edge.seconds(f"/studio{page}") for page in _PAGES]
         again = [median(edge.seconds(f"/studio{page}") for _ in range(5)) for page in _PAGES]
