@@ -36,6 +36,7 @@ class RunningNode:
                 stdout=subprocess.PIPE,
                 stderr=log,
                 text=True,
+                process_group=0,
             )
         printed = ""
         while line := self.process.stdout.readline():
@@ -65,6 +66,10 @@ class RunningNode:
     def readiness(self):
         url = f"http://127.0.0.1:{self.about['port']}/readyz"
         return httpx2.get(url, trust_env=False, timeout=60).json()["status"]
+
+    def signal_group(self, number):
+        """As a terminal sends Ctrl-C: to the node, and to the children that share its group."""
+        os.killpg(self.process.pid, number)
 
     def stop(self):
         self.process.terminate()

@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from greenroom.cli.interrupts import INTERRUPTED
 from tests.cluster.nodes import RunningNode, Shop, takers
 from tests.edge import eventually
 from tests.runtime.shop import refund
@@ -66,19 +67,49 @@ def test_a_node_that_was_paused_past_its_heartbeat_cannot_write_over_its_success
     assert [step["output"] for step in shown["steps"] if step["kind"] == "tool"][1] == "it ran"
 
 
-def test_a_node_that_is_told_to_stop_finishes_its_call_and_leaves_the_rest(shop, new_node):
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT])
+def test_a_node_that_is_told_to_stop_finishes_its_call_and_leaves_the_rest(shop, new_node, how):
     shop.flow(*NOTES)
     job, first = shop.start(), new_node("--port", "0")
     eventually(lambda: "held" in shop.ledger)
     assert first.readiness() == "ready"
 
-    first.process.terminate()
+    first.signal_group(how)
     eventually(lambda: first.readiness() == "draining")
     shop.greenroom.write("go", "")
 
     assert first.process.wait(90) == 0
     second = new_node()
     assert (takers(shop.ended(job)), shop.pending) == ([first.name, second.name], [])
+    assert shop.ledger == ["note before", "held", "note after"]
+
+
+def test_ctrl_c_ends_an_idle_node_quietly(shop, new_node):
+    shop.greenroom("user", "add", "ann", "--role", "admin")  # so that there is a tenant to serve
+    node = new_node()
+
+    node.signal_group(signal.SIGINT)
+
+    assert node.process.wait(90) == 0
+    assert "Traceback" not in node.log
+    assert [one["status"] for one in shop.greenroom.json("node", "list")["nodes"]] == ["stopped"]
+
+
+def test_ctrl_c_again_and_again_in_a_call_that_never_ends_loses_no_job(shop, new_node):
+    job, first = _in_the_held_call(shop, new_node)
+
+    def has_ended():
+        first.signal_group(signal.SIGINT)
+        return first.process.poll() is not None
+
+    eventually(has_ended)
+
+    # One that comes while Python shuts down kills it, which a shell also shows as 130.
+    assert first.process.returncode in (0, INTERRUPTED, -signal.SIGINT)
+    assert "Traceback" not in first.log
+    new_node()
+    assert shop.asked()["kind"] == "repeat"
+    assert shop.greenroom.json("job", "answer", job, "it ran")["job_status"] == "completed"
     assert shop.ledger == ["note before", "held", "note after"]
 
 
