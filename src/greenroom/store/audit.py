@@ -7,7 +7,7 @@ import msgspec
 from sqlalchemy import ColumnElement, Connection, Row, func, insert, or_, select
 
 from greenroom.core.audit import START, AuditEntry
-from greenroom.core.codec import whole_characters
+from greenroom.core.codec import encoded
 from greenroom.core.figures import to_the_second
 from greenroom.core.message import Json
 from greenroom.store.database import STREAMED, Prepared
@@ -27,7 +27,7 @@ def append_entry(
 ) -> None:
     """In the transaction of what it records, so that neither exists without the other."""
     number, previous = next(iter(_NEWEST(connection).fetchall()), (0, START))
-    target, details = whole_characters([target, details])
+    target, details = msgspec.json.decode(encoded([target, details])[1])  # as they are read back
     at = to_the_second(now)
     entry = AuditEntry(number + 1, at, actor, action, target, details, previous)
     entry.hash = entry.seal()

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
 from sqlalchemy import URL, Connection, Dialect, Engine, create_engine, event, exc
 from sqlalchemy.pool import ConnectionPoolEntry, NullPool, StaticPool
@@ -17,7 +17,7 @@ from sqlalchemy.util import LRUCache
 from greenroom.core.errors import UnavailableError
 from greenroom.store import migrate
 from greenroom.store.backend import Layout
-from greenroom.store.promptly import WouldWaitError, about_to_wait, holding, this_thread
+from greenroom.store.promptly import about_to_wait, holding, this_thread
 
 _BUSY_SECONDS = 60
 _SLOW_FLUSH_SECONDS = 0.005
@@ -76,13 +76,13 @@ class SqliteBackend:
         self._engine.dispose()
 
     def reading(self) -> AbstractContextManager[Connection]:
-        return self._transaction("BEGIN")
+        return self._transaction(flush=None)
 
     @contextmanager
     def writing(self, *, flush: bool) -> Iterator[Connection]:
         if flush and self._flushes_slowly:
             about_to_wait()
-        with holding(self._writer), self._transaction("BEGIN IMMEDIATE", flush=flush) as connection:
+        with holding(self._writer), self._transaction(flush=flush) as connection:
             yield connection
             written_at = time.monotonic()
         if flush:
@@ -100,29 +100,28 @@ class SqliteBackend:
 
     def empty_log(self) -> bool:
         with self._writer, explained(self.name), self._engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA busy_timeout = 5000")
+            _set(connection, "busy_timeout", 5000)
             was_blocked = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
-            connection.exec_driver_sql(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
         return not was_blocked
 
     def copy_to(self, file: Path) -> None:
         with self._engine.connect() as connection:
+            _set(connection, "busy_timeout", _BUSY_SECONDS * 1000)
+            _set(connection, "synchronous", "FULL")
             connection.exec_driver_sql("VACUUM INTO ?", (str(file.resolve()),))
 
     @contextmanager
-    def _transaction(self, begin: str, *, flush: bool | None = None) -> Iterator[Connection]:
+    def _transaction(self, *, flush: bool | None) -> Iterator[Connection]:
+        """`flush` is None for a read."""
         with explained(self.name):
             connection = self._take_idle() or self._connect()
             try:
-                with connection.begin():
-                    self._tune(connection, flush=flush)
-                    if flush is None or this_thread.may_wait:
-                        connection.connection.cursor().execute(begin)
-                    else:
-                        _begin_unless_busy(connection, begin)
-                    yield connection
+                self._begin(connection, flush=flush)
+                yield connection
+                # Core knows of the transaction only if one of its own statements ran in it.
+                (connection if connection.in_transaction() else _driver_of(connection)).commit()
             except BaseException:
-                connection.close()  # the pool rolls back what a failed commit left open
+                connection.close()  # the pool rolls back what is left open
                 raise
             if len(self._idle) < self._kept_open:
                 self._idle.append(connection)
@@ -139,30 +138,31 @@ class SqliteBackend:
         except IndexError:
             return None
 
-    def _tune(self, connection: Connection, *, flush: bool | None) -> None:
-        """`flush` is None for a read."""
-        cursor = connection.connection.cursor()
-        if flush is not None:
-            cursor.execute(f"PRAGMA synchronous = {'FULL' if flush else 'NORMAL'}")
-        cached = _READING_CACHE_KIB if flush is None else _WRITING_CACHE_KIB
-        # A scratch store lives in its cache, while it fits.
-        if self._engine.url.database and connection.info.get("cache_size") != cached:
-            cursor.execute(f"PRAGMA cache_size = -{cached}")
-            connection.info["cache_size"] = cached
+    def _begin(self, connection: Connection, *, flush: bool | None) -> None:
+        is_read, may_wait = flush is None, this_thread.may_wait
+        _set(connection, "busy_timeout", _BUSY_SECONDS * 1000 if is_read or may_wait else 0)
+        if not is_read:
+            _set(connection, "synchronous", "FULL" if flush else "NORMAL")
+        # A scratch store lives in its cache, while it fits. To short work any size will do.
+        if may_wait and self._engine.url.database:
+            _set(connection, "cache_size", -(_READING_CACHE_KIB if is_read else _WRITING_CACHE_KIB))
+        try:
+            _driver_of(connection).execute("BEGIN" if is_read else "BEGIN IMMEDIATE")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorname.startswith("SQLITE_BUSY"):  # another process is writing
+                about_to_wait()
+            raise
 
 
-def _begin_unless_busy(connection: Connection, begin: str) -> None:
-    """Another process may be writing."""
-    cursor = connection.connection.cursor()
-    cursor.execute("PRAGMA busy_timeout = 0")
-    try:
-        cursor.execute(begin)
-    except sqlite3.OperationalError as error:
-        if error.sqlite_errorname.startswith("SQLITE_BUSY"):
-            raise WouldWaitError from None
-        raise
-    finally:
-        cursor.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
+def _driver_of(connection: Connection) -> sqlite3.Connection:
+    return cast(sqlite3.Connection, connection.connection.dbapi_connection)
+
+
+def _set(connection: Connection, pragma: str, value: int | str) -> None:
+    known = connection.info
+    if known.get(pragma) != value:
+        _driver_of(connection).execute(f"PRAGMA {pragma} = {value}")
+        known[pragma] = value
 
 
 @cache
