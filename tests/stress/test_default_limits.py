@@ -11,9 +11,10 @@ from tests.command import EXECUTABLE
 from tests.support import chat
 from tests.traces.test_bad_input import nested
 
-_CAPPED = ("bash", "-c", 'ulimit -d 2097152 && exec "$@"', "capped", EXECUTABLE)  # 2 GB
-_SECONDS = 300
-_SLACK = MB // 16  # for what surrounds the large value
+MEMORY = 2048 * MB
+_CAPPED = ("bash", "-c", f'ulimit -d {MEMORY // 1024} && exec "$@"', "capped", EXECUTABLE)
+SECONDS = 300
+SLACK = MB // 16  # for what surrounds the large value
 
 
 def _importing(record):
@@ -47,10 +48,10 @@ def _condition(size):
 @pytest.mark.parametrize(
     ("limit", "make", "below", "above"),
     [
-        ("record_bytes", _record, _SLACK, _SLACK),
+        ("record_bytes", _record, SLACK, SLACK),
         ("steps", _steps, 0, 1),
         ("nesting", _nesting, 0, 1),
-        ("authored_bytes", _authored, _SLACK, _SLACK),
+        ("authored_bytes", _authored, SLACK, SLACK),
         ("condition_bytes", _condition, 0, 1),
     ],
 )
@@ -66,7 +67,7 @@ def test_just_below_it_works_and_just_above_it_is_named(limit, make, below, abov
             cwd=folder,
             capture_output=True,
             text=True,
-            timeout=_SECONDS,
+            timeout=SECONDS,
             check=False,
         )
 

@@ -16,7 +16,7 @@ from greenroom.core.access import VIEW
 from greenroom.core.errors import GreenroomError, Problem
 from greenroom.server.edge import Edge
 from greenroom.server.openapi import document
-from greenroom.server.requests import caller, edge_of, read_body, status_of
+from greenroom.server.requests import caller, edge_of, read_body, status_of, within_memory
 
 _CATCH_UP_SECONDS = 2
 router = APIRouter()
@@ -50,7 +50,8 @@ def _endpoint(operation: Operation[Any, Any]) -> Callable[[Request], Awaitable[R
 
 def _run(edge: Edge, context: Context, operation: Operation[Any, Any], body: bytes) -> Response:
     try:
-        request = msgspec.json.decode(body or b"{}", type=operation.request_type)
+        kind = operation.request_type
+        request = within_memory(lambda: msgspec.json.decode(body or b"{}", type=kind))
     except (ValueError, RecursionError) as error:
         fix = f"/openapi.json describes what {operation.name} takes"
         raise GreenroomError.of("bad-request", str(error), fix) from None

@@ -4,6 +4,7 @@ import asyncio
 import io
 import json
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
 import msgspec
@@ -28,7 +29,14 @@ from greenroom.core.errors import (
     UnsupportedError,
 )
 from greenroom.server.edge import Edge
-from greenroom.server.requests import caller, edge_of, monitor_of, read_body, status_of
+from greenroom.server.requests import (
+    caller,
+    edge_of,
+    monitor_of,
+    read_body,
+    status_of,
+    within_memory,
+)
 from greenroom.traces.containers.otlp_json import OtlpJson
 from greenroom.traces.containers.otlp_proto import read_protobuf
 from greenroom.traces.items import Item, Skip
@@ -108,9 +116,8 @@ async def _receive(request: Request, signal: _Signal) -> Response:
             raise _busy() from None
         try:
             body = await read_body(request)
-            stored, skips = await run_in_threadpool(
-                _store, edge_of(request), context, signal, media_type, body
-            )
+            storing = partial(_store, edge_of(request), context, signal, media_type, body)
+            stored, skips = await run_in_threadpool(within_memory, storing)
         finally:
             slots.release()
     except GreenroomError as error:
@@ -184,8 +191,8 @@ def _reason(skips: list[Skip]) -> str:
 def _success(signal: _Signal, media_type: str, skips: list[Skip]) -> Response:
     reason = _reason(skips)
     if media_type == JSON:
-        partial = {signal.rejected_key: str(len(skips)), "errorMessage": reason}
-        return Response(json.dumps({"partialSuccess": partial} if skips else {}), media_type=JSON)
+        in_part = {signal.rejected_key: str(len(skips)), "errorMessage": reason}
+        return Response(json.dumps({"partialSuccess": in_part} if skips else {}), media_type=JSON)
     response = signal.response()
     if skips:
         setattr(response.partial_success, signal.rejected_field, len(skips))

@@ -2,6 +2,9 @@
 
 import asyncio
 import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
@@ -14,6 +17,8 @@ from greenroom.core.errors import GreenroomError, TooLargeError, Unauthenticated
 from greenroom.core.limits import setting, size
 from greenroom.server.edge import Edge
 from greenroom.store.promptly import WouldWaitError, without_waiting
+
+R = TypeVar("R")
 
 _BODY_SECONDS = 120
 _STALL_SECONDS = 8
@@ -92,6 +97,14 @@ async def read_body(request: Request, limit: str = "record_bytes") -> bytes:
     if encoding in ("", "identity") or not body:
         return bytes(body)
     return await run_in_threadpool(_inflated, memoryview(body), most, too_large)
+
+
+def within_memory(work: Callable[[], R]) -> R:
+    """A body of millions of tiny values takes some 30 times its size once it is parsed."""
+    with suppress(MemoryError):  # refused after the block, which lets go of what was parsed
+        return work()
+    message = "the body holds more values than the edge has memory for"
+    raise TooLargeError.of("too-large", message, "send less at a time")
 
 
 def _inflated(data: memoryview, most: int, too_large: TooLargeError) -> bytes:
