@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support import chat
@@ -63,3 +64,15 @@ def test_a_search_says_that_it_was_partial_and_offers_all(greenroom, page):
     page.get_by_role("link", name="Search all jobs").click()
     assert listed(page) == ["old"]
     expect(page.locator(".notice")).to_have_count(0)
+
+
+@pytest.mark.parametrize("width", [1024, 1280])
+def test_ids_that_differ_only_at_one_end_can_be_told_apart(greenroom, page, width):
+    middle, request = "-support-prod-2026-12-30-run-", "My order arrived broken. " * 9
+    ids = [f"{start}{middle}{end}" for start in ("eu", "us") for end in ("0017", "0018")]
+    greenroom.load(*(chat(id=one, agent="support", request=request) for one in ids))
+    page.set_viewport_size({"width": width, "height": 800})
+    page.goto("/studio/jobs")
+    assert len(set(listed(page))) == len(ids)
+    cut = "all => all.filter(one => one.scrollWidth > one.clientWidth).length"
+    assert page.locator(".jobs-open code").evaluate_all(cut) == 0

@@ -31,3 +31,9 @@ def brief(value: Json, length: int = 80) -> str:
 def shortened(text: str, length: int) -> str:
     """For prose: as `clipped`, with no space before the ellipsis."""
     return text if len(text) <= length else text[: length - 1].rstrip() + "…"
+
+
+def abridged(name: str, length: int) -> str:
+    """For an id: both ends stay, since some differ in their start and others in their end."""
+    tail = (length - 1) // 2
+    return name if len(name) <= length else f"{name[: length - 1 - tail]}…{name[-tail:]}"

@@ -37,6 +37,7 @@ def environment() -> Environment:
         failure_label=wording.failure_label,
         status_label=wording.status_label,
         moment=figures.moment,
+        abridged=phrasing.abridged,
         shortened=phrasing.shortened,
         window=wording.window,
     )
