@@ -38,8 +38,9 @@ def _command(command):
     for one in command.params:
         is_argument = one in arguments
         names = [f"#{arguments.index(one) + 1}"] if is_argument else one.opts + one.secondary_opts
+        types = _takes(one) | _default(one)
         for name in names:
-            node.members[name] = Node(_takes(one), need="!" * (one.required and name == names[0]))
+            node.members[name] = Node(types, need="!" * (one.required and name == names[0]))
     return node
 
 
@@ -50,6 +51,13 @@ def _takes(parameter):
     if parameter.multiple or parameter.nargs == -1:
         return types | {"many"}
     return types if parameter.nargs == 1 else {f"{parameter.nargs}-texts"}
+
+
+def _default(parameter):
+    value = parameter.default
+    if value is None:
+        return set()
+    return {"default" + _literal(str(value) if isinstance(value, Path) else value)}
 
 
 def routes():

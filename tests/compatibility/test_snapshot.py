@@ -40,6 +40,13 @@ def test_a_command_that_is_taken_out_is_caught(monkeypatch):
     assert broken_in("commands", surface.commands()) == ["backup is gone"]
 
 
+def test_a_changed_default_is_caught():
+    changed = copy.deepcopy(present("commands"))
+    port = changed.members["serve"].members["--port"]
+    port.types = port.types - {"default=4318"} | {"default=8080"}
+    assert broken_in("commands", changed) == ["serve --port lost default=4318"]
+
+
 def test_a_changed_signature_is_caught(monkeypatch):
     monkeypatch.setitem(vars(greenroom), "join", lambda token, address, timeout=1: None)
     assert broken_in("python", surface.python()) == [

@@ -60,6 +60,10 @@ def run(
     nodes: Annotated[
         str | None, typer.Option(metavar="pool=NAME", help="Run it on a node of this pool.")
     ] = None,
+    draft: Annotated[
+        bool,
+        typer.Option("--draft", help="Run the draft, not what is installed. Needs admin."),
+    ] = False,
     plugin: PluginOption = HERE,
     tenant: TenantOption = TENANT,
     as_json: JsonOption = False,
@@ -69,13 +73,15 @@ def run(
     The answer goes to standard output. It exits with 1 when the job fails or is cancelled.
     """
     with session(plugin, tenant) as running:
+        if name is None and draft:
+            raise GreenroomError.of("usage", "--draft needs the name of an agent or a flow")
         if name is None:
             _list(running, as_json)
             return
         if given == "-":
             given = decode(sys.stdin.buffer.read(running.context.limits.record_bytes)).strip()
         request = RunRequest(name=name, input=given, subject=subject, conversation=conversation)
-        request.nodes = nodes
+        request.nodes, request.draft = nodes, draft
         if after is not None:
             request.replay = ReplayRequest(after=after, recording=replay, live_tools=live_tools)
         elif replay is not None:
@@ -84,8 +90,8 @@ def run(
             message = "--live-tools goes with --replay; any other run's tools are live"
             raise GreenroomError.of("usage", message)
         started = running.call(start_run, request)
-        draft = "the draft, as no revision is installed"
-        version = draft if started.is_draft else f"revision {started.revision[:12]}"
+        uninstalled = "the draft" if draft else "the draft, as no revision is installed"
+        version = uninstalled if started.is_draft else f"revision {started.revision[:12]}"
         verb = "replays" if request.replay else "runs"
         where = f" in the pool {started.pool}" if started.pool else ""
         output.say((f"Job {started.id} {verb} {name}{where} from {version}.", "dim"), stderr=True)

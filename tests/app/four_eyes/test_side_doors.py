@@ -257,6 +257,14 @@ def test_an_install_that_loosens_waits(office, loosen, code):
     assert (office.folder / "refunded").exists() == (code == 0)
 
 
+def test_the_draft_cannot_be_run_past_what_is_installed(office):
+    office.ann("plugin", "install")
+    rename_function(office)
+    for person in (office.ann, office.owner):
+        assert "under four eyes" in person("run", "till", "{}", "--draft", code=2).stderr
+    assert not (office.folder / "refunded").exists()
+
+
 def test_a_rollback_past_a_tightening_waits_and_goes_stale_when_overtaken(office):
     office.ann("plugin", "install")
     office.edit("tools.yaml", "confidential", "secret")

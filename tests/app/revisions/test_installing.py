@@ -48,6 +48,23 @@ def test_jobs_run_what_is_installed_and_record_its_digest(release, greenroom):
     assert greenroom.json("job", "show", greenroom.json("run", "support", "hi")["id"])["answer"]
 
 
+def test_an_admin_runs_the_draft_and_what_is_installed_stays(release, greenroom, monkeypatch):
+    def answer(*options):
+        return greenroom.json("run", "support", "hi", *options)["answer"]
+
+    release.says("One.")
+    release.install()
+    release.says("Two.")
+    assert [answer("--draft"), answer()] == ["Two.", "One."]
+    assert "from the draft." in greenroom("run", "support", "hi", "--draft").stderr
+    assert "needs the name" in greenroom("run", "--draft", code=2).stderr
+
+    token = greenroom.json("user", "add", "olga", "--role", "operator")["token"]
+    monkeypatch.setenv("GREENROOM_TOKEN", token)
+    assert "admin" in greenroom("run", "support", "hi", "--draft", code=2).stderr
+    assert answer() == "One."
+
+
 def test_the_gate_judges_the_revisions_files_and_not_the_folders(release, greenroom):
     release.cases(case("looks", "look", {"calls": "shop.lookup"}))
     commit(greenroom.folder)

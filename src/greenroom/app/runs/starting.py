@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from greenroom.app.context import Context
 from greenroom.app.operation import Name, Nothing, Request, operation
 from greenroom.app.plugins.standing import behind
-from greenroom.app.plugins.versions import Opened, running_version
+from greenroom.app.plugins.versions import DRAFT, Opened, opened, running_version
 from greenroom.app.runs.expiring import REPLAY_LIFE
 from greenroom.app.runs.handing import hand_over, pool_for
 from greenroom.app.runs.holders import LEASE
@@ -20,7 +20,13 @@ from greenroom.app.runs.settling import write_records
 from greenroom.app.runs.values import value_from
 from greenroom.core.access import ADMINISTER, OPERATE, VIEW, VIEW_CONTENT
 from greenroom.core.codec import encoded
-from greenroom.core.errors import ConflictError, GreenroomError, NotFoundError, TooLargeError
+from greenroom.core.errors import (
+    ConflictError,
+    ForbiddenError,
+    GreenroomError,
+    NotFoundError,
+    TooLargeError,
+)
 from greenroom.core.job import Origin, Record, Status
 from greenroom.core.limits import setting, size
 from greenroom.core.message import Json, Message
@@ -32,7 +38,7 @@ from greenroom.runtime.record import Standing, history_after
 from greenroom.spec.agent import Agent
 from greenroom.spec.flow import Flow
 from greenroom.spec.program import Program
-from greenroom.store import runs
+from greenroom.store import policies, runs
 from greenroom.store.job_reader import stored_jobs
 from greenroom.store.job_search import JobFilter, find_jobs
 from greenroom.store.pooled_runs import Pooled
@@ -65,6 +71,7 @@ class RunRequest(Request):
     conversation: Name | None = None  # goes on from the last job that has this id
     replay: ReplayRequest | None = None  # answer it from a recording; needs the admin role
     nodes: Name | None = None  # pool=NAME; with Temporal and none named, the pool `default`
+    draft: bool = False  # in place of the installed revision; needs admin, and four eyes off
 
 
 class Started(Struct):
@@ -108,10 +115,13 @@ def list_runnables(context: Context, _request: Nothing) -> Runnables:
 
 @operation("run.start", OPERATE)
 def start_run(context: Context, request: RunRequest) -> Started:
-    """Start a job, and return at once. `run.progress` follows it. A replay needs admin."""
+    """Start a job, and return at once. `run.progress` follows it. A replay needs admin, and so
+    does the draft once a revision is installed."""
     if request.replay:
         context.require(ADMINISTER, "a replay, whose recording decides what the model says,")
     tenant, running = context.tenant, running_version(context)
+    if request.draft and not running.is_draft:
+        running = _draft_in_its_place(context)
     program = running.program()
     spec = _runnable(context, running, program, request.name)
     pool = pool_for(request.nodes)
@@ -158,6 +168,17 @@ def start_run(context: Context, request: RunRequest) -> Started:
         tenant.runner.submit(start.job)
     newer, differs = behind(context, running)
     return Started(start.job, kind, program.revision, running.is_draft, newer, differs, pool)
+
+
+def _draft_in_its_place(context: Context) -> Opened:
+    """Only for someone who could install it alone."""
+    context.require(ADMINISTER, "running the draft in place of the installed revision")
+    with context.store().reading() as connection:
+        if policies.present(connection).policy.four_eyes:
+            message = "under four eyes, jobs run only the installed revision"
+            fix = "`greenroom test` tries the draft, and `greenroom plugin install` installs it"
+            raise ForbiddenError.of("four-eyes", message, fix)
+    return opened(context, DRAFT)
 
 
 def _runnable(context: Context, running: Opened, program: Program, name: str) -> Agent | Flow:
