@@ -73,7 +73,7 @@ def follow(run: Session, job: str, *, waits: bool, from_now: bool = False) -> Pr
                 continue
             # What another process lacked, this one may have.
             is_stuck = bool(progress.problem) and not may_try
-            is_over = progress.status is not Status.RUNNING and (
+            is_over = not _holds_a_process(progress) and (
                 progress.status is not Status.WAITING or not waits or is_stuck
             )
             if is_over or any(one.id not in announced for one in progress.approvals):
@@ -85,19 +85,24 @@ def follow(run: Session, job: str, *, waits: bool, from_now: bool = False) -> Pr
                 output.say("", *approval_lines(one, commands), "", stderr=True)
                 if not is_over:
                     output.say((_WAITING, "dim"), stderr=True)
-            if is_over and progress.status is not Status.RUNNING:
+            if is_over and not _holds_a_process(progress):
                 return progress
             is_held_up = progress.status is Status.WAITING and bool(progress.problem)
             if (progress.is_due and was_due) or is_held_up:
                 may_try = may_try and not is_held_up
                 with suppress(ConflictError):  # it has ended meanwhile
                     run.call(resume_jobs, ResumeRequest(job=job))
-            elif progress.status is Status.WAITING:
+            elif progress.status is Status.WAITING and not progress.waits_in_place:
                 time.sleep(_SECONDS_A_LOOK)
             was_due = progress.is_due  # its timer is up, or its process is gone
     except KeyboardInterrupt:
         _say_what_is_left(run, job, pool, commands)
         raise typer.Exit(_INTERRUPTED) from None
+
+
+def _holds_a_process(progress: Progress) -> bool:
+    """Which may be this one: a harness would end with it."""
+    return progress.status is Status.RUNNING or progress.waits_in_place
 
 
 def _say_what_is_left(run: Session, job: str, pool: str | None, commands: Commands) -> None:

@@ -6,6 +6,8 @@ import subprocess
 
 import pytest
 
+from greenroom.app.opening import open_context
+from greenroom.app.runs.following import ProgressQuery, job_progress
 from tests.connectors.gate import server
 from tests.connectors.gate.rig import Plugin, as_sent, run, said, until
 from tests.connectors.gate.test_mcp_clients import HELLO, call
@@ -49,7 +51,9 @@ def test_a_client_that_stays_goes_on_in_new_jobs_that_keep_what_it_read(shop):
 def test_a_job_reads_as_waiting_for_as_long_as_its_call_waits_for_a_person(shop):
     def statuses():
         (listed,) = shop.jobs("mcp")
-        return {listed["status"], shop.json("job", "show", listed["id"])["status"]}
+        with open_context(shop.folder) as context:
+            progress = job_progress(context, ProgressQuery(job=listed["id"]))
+        return {listed["status"], progress.status, shop.json("job", "show", listed["id"])["status"]}
 
     async def work():
         async with shop.stdio() as client:

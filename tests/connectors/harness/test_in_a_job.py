@@ -2,11 +2,13 @@
 
 import json
 import shutil
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from tests.command import EXECUTABLE
 from tests.connectors.harness.clients import pieces, text
 from tests.connectors.harness.conftest import until
 from tests.edge import RunningEdge
@@ -93,11 +95,29 @@ def test_a_call_waits_for_a_person_in_place(stand):
         with RunningEdge(stand.folder) as edge:
             job = edge.call("run.start", token, name="own", input="Refund")["id"]
             waiting = until(lambda: stand.json("approval", "list")["approvals"])
+            until(lambda: stand.json("job", "list")["jobs"][0]["status"] == "waiting")
+            progress = edge.call("run.progress", token, job=job, first=1)
+            assert stand.json("job", "show", job)["status"] == progress["status"] == "waiting"
+            assert (progress["waits_in_place"], progress["is_due"]) == (True, False)
             stand("approval", "approve", waiting[0]["id"])
             shown = stand.ended(job)
 
     assert (shown["answer"], tools(shown)) == ("Done", [("shop.refund", "ask", False)])
     assert (stand.folder / "refunds.log").read_text() == "5 "
+
+
+def test_the_command_that_runs_it_stays_while_its_call_waits(stand):
+    stand.write("tools.yaml", "functions: {shop.refund: {class: destructive}}")
+    stand.script(GATED)
+    command = [EXECUTABLE, "run", "own", "Refund", "--no-wait", "--json"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with (
+        stand.provider([calls(("refund", {"amount": 5})), "Done"]),
+        subprocess.Popen(command, cwd=stand.folder, **pipes) as running,
+    ):
+        assert any("Waiting for an answer" in line for line in running.stderr)
+        stand("approval", "approve", stand.json("approval", "list")["approvals"][0]["id"])
+        assert json.loads(running.communicate(timeout=60)[0])["answer"] == "Done"
 
 
 class _Site(BaseHTTPRequestHandler):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from greenroom.app.runs.holders import is_resting
-from greenroom.app.runs.open_journal import only_waits
+from greenroom.app.runs.in_place import waits_in_place
 from greenroom.app.runs.queued import queued
 from greenroom.app.runs.settling import records_to_keep
 from greenroom.core.job import Record, Status
@@ -25,7 +25,7 @@ def so_far(connection: Connection, job_id: str, outermost: str, now: int) -> SoF
     if run is None or run.cancelled:
         return None
     rests, entries = is_resting(run, now), runs.entries_of(connection, outermost)[0]
-    waits, problem = rests or (run.start.is_open and only_waits(entries)), run.problem
+    waits, problem = rests or waits_in_place(run.start, entries), run.problem
     if waiting := queued(connection, run, entries, now):
         entries.append(waiting.wait)
         waits, problem = bool(waiting.hindrance), waiting.hindrance

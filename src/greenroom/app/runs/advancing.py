@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from greenroom.app.monitoring import logs
 from greenroom.app.runs.holders import LEASE, Post, is_held
+from greenroom.app.runs.in_place import InPlaceJournal
 from greenroom.app.runs.queued import queued_since
 from greenroom.app.runs.replays import NoRecordingError, Replay, start_over
 from greenroom.app.runs.settling import end_job, write_records
@@ -99,8 +100,9 @@ class Advancer:
                     if problems := list(program.unknown_functions(names, world.catalog, ())):
                         raise PluginError(*problems)
                 written = ({entry.place for entry in leased.resumed.entries}, leased.size)
-                store = tenant.store()
-                journal = StoredJournal(store, run, written, self._policy, tenant.limits, world.now)
+                has_harness = any(agent.harness for agent in program.agents.values())
+                store, kind = tenant.store(), InPlaceJournal if has_harness else StoredJournal
+                journal = kind(store, run, written, self._policy, tenant.limits, world.now)
                 kept = replay.journal(journal) if replay else journal
                 execution = Execution(world, kept, leased.resumed, leased.policy, journal)
                 self.executions[run.job] = execution

@@ -14,6 +14,7 @@ from greenroom.app.operation import Count, Name, Request, operation
 from greenroom.app.runs.approval_views import ApprovalView, views_of
 from greenroom.app.runs.handing import hand_over, pool_for
 from greenroom.app.runs.holders import is_due, is_held, is_resting
+from greenroom.app.runs.in_place import waits_in_place
 from greenroom.app.runs.queued import queued
 from greenroom.app.runs.settling import end_job, unpaid, withdraw_approvals, write_records
 from greenroom.app.runs.waking import carry_on, due_jobs, keep_deadlines
@@ -61,6 +62,7 @@ class Progress(Struct, kw_only=True):
     waits_for_pool: str | None = None  # it can go on, once a node of this pool takes it
     replay: Replayed | None = None
     is_open: bool = False  # its calls come from a client, and it lasts while that stays
+    waits_in_place: bool = False  # it is `waiting`, and its client or harness still runs
 
 
 class JobRequest(Request):
@@ -157,7 +159,11 @@ def _progress(
         progress.waits_for_pool = waiting.wait.step.pool
         progress.status = Status.WAITING if waiting.hindrance else Status.RUNNING
         progress.problem = waiting.hindrance if context.may(OPERATE) else None
-    return progress, job, approvals.pending_of(connection, job_id)
+    pending = approvals.pending_of(connection, job_id)
+    is_asking = run is not None and pending and status is Status.RUNNING and is_held(run, now)
+    if run and is_asking and waits_in_place(run.start, runs.entries_of(connection, job_id)[0]):
+        progress.status, progress.waits_in_place = Status.WAITING, True
+    return progress, job, pending
 
 
 @operation("job.resume", OPERATE)

@@ -5,7 +5,7 @@ import time
 
 from greenroom.app.runs.client_trail import ClientTrail
 from greenroom.app.runs.holders import LEASE
-from greenroom.app.runs.open_journal import OpenJournal
+from greenroom.app.runs.in_place import InPlaceJournal
 from greenroom.app.runs.settling import end_job, withdraw_approvals, write_records
 from greenroom.app.runs.stored_journal import PresentPolicy
 from greenroom.app.tenant import Tenant
@@ -41,7 +41,7 @@ class OpenJob:
         """`state` is the client's, which all its jobs share."""
         self._tenant, self.start, self.world = tenant, start, world
         self._run = runs.Run(start.job, 1, holder, None, 0, False, None, start)
-        self._journal = journal = OpenJournal(
+        self._journal = journal = InPlaceJournal(
             tenant.store(create=True), self._run, (set(), 0), policy[0], tenant.limits, world.now
         )
         before = state.carried_on()
