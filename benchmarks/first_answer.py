@@ -74,11 +74,14 @@ def importing(folder: Path, size: Size) -> Iterator[Figure]:
         work = f"Import {count * size.times:,} {name}"
         is_met = ours.seconds <= 8 * floor.seconds
         yield Figure(work, "`json`", SECONDS, ours.seconds, floor.seconds, "8×", is_met)
+        if make is inputs.otlp_requests:  # only spans are assembled on several cores
+            spent = (ours.processor_seconds, floor.processor_seconds)
+            yield Figure("… its processor time", "`json`", SECONDS, *spent)
         is_met = ours.megabytes < 300
         yield Figure(
             "… its memory", "`json`", MEGABYTES, ours.megabytes, floor.megabytes, "300 MB", is_met
         )
-        for served, _ in on_server:
+        for served, *_ in on_server:
             is_met = served <= 2 * ours.seconds
             yield Figure("… into PostgreSQL", "SQLite", SECONDS, served, ours.seconds, "2×", is_met)
             yield Figure("… its room there", "the file", "{:,.0f} MB", stored, megabytes)

@@ -41,7 +41,7 @@ def multiply(folder: Path, times: int) -> None:
     """Each job, waiting or not, is there so many times, under new ids."""
     with closing(sqlite3.connect(folder / ".greenroom/default.db", isolation_level=None)) as store:
         store.executescript(
-            "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;PRAGMA cache_size = -500000; BEGIN"
+            "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -500000"
         )
         (last,) = store.execute("SELECT coalesce(max(number), 0) FROM jobs").fetchone()
         for table, changed in _CHANGED.items():
@@ -55,5 +55,5 @@ def multiply(folder: Path, times: int) -> None:
         for table, counts in _COUNTS.items():
             raised = ", ".join(f"{count} = {count} * {times}" for count in counts)
             store.execute(f"UPDATE {table} SET {raised}")
-        store.executescript("COMMIT; PRAGMA journal_mode = WAL")
+        store.execute("PRAGMA journal_mode = WAL")
     os.sync()  # or the disk would still be busy while the figures are taken

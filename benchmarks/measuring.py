@@ -9,17 +9,7 @@ from typing import NamedTuple
 
 GREENROOM = (str(Path(sys.executable).with_name("greenroom")),)
 SECONDS, MILLISECONDS, MEGABYTES, A_SECOND = "{:.2f} s", "{:,.1f} ms", "{:.0f} MB", "{:,.0f}/s"
-
-# A child's peak memory starts at the size of its parent, so a small process is the parent.
-_WATCHER = """
-import os, sys, time
-started = time.perf_counter()
-silent = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
-child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=silent)
-_, status, usage = os.wait4(child, 0)
-print(time.perf_counter() - started, usage.ru_maxrss)
-sys.exit(os.waitstatus_to_exitcode(status))
-"""
+_WATCHER = Path(__file__).with_name("watcher.py")
 
 
 class Size(NamedTuple):
@@ -33,6 +23,7 @@ USUAL, TENFOLD = Size(times=1, repeats=3), Size(times=10, repeats=1)
 class Run(NamedTuple):
     seconds: float
     megabytes: float
+    processor_seconds: float
 
 
 class Figure(NamedTuple):
@@ -48,7 +39,7 @@ class Figure(NamedTuple):
 def run(*command: object, environment: Mapping[str, str] | None = None) -> Run:
     words = [str(word) for word in command]
     done = subprocess.run(
-        [sys.executable, "-S", "-c", _WATCHER, *words],
+        [sys.executable, "-S", "-P", _WATCHER, *words],
         env={**os.environ, **(environment or {})},
         capture_output=True,
         text=True,
@@ -56,8 +47,7 @@ def run(*command: object, environment: Mapping[str, str] | None = None) -> Run:
     )
     if done.returncode:
         raise SystemExit(f"{words} exited with {done.returncode}:\n{done.stderr}")
-    seconds, peak = map(float, done.stdout.split())
-    return Run(seconds, peak / 1024**2 if sys.platform == "darwin" else peak / 1024)
+    return Run(*map(float, done.stdout.split()))
 
 
 def best(repeats: int, *command: object) -> Run:

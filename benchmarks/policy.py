@@ -112,7 +112,7 @@ def backtesting(folder: Path, size: Size) -> Iterator[Figure]:
     floor = best(size.repeats, *python(PARSE, calls))
     tried = ("--policy", plugin / "draft-policy.yaml", "--plugin", plugin, "--json")
     command = (*GREENROOM, "policy", "backtest", "--against", "ungated", *tried)
-    seconds, megabytes = best(size.repeats, *command)
+    seconds, megabytes, _ = best(size.repeats, *command)
     work, beside = f"Backtest of {1_000_000 * size.times:,} calls", "`json` of the calls"
     yield Figure(work, beside, SECONDS, seconds, floor.seconds, "12 s", seconds <= 12 * size.times)
     yield Figure(

@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, TypeAlias
 
-import msgspec
-
+from greenroom.cli.json_pieces import json_pieces
 from greenroom.core.diagnostic import Diagnostic
 
 if TYPE_CHECKING:
@@ -32,10 +31,11 @@ def printable(text: str) -> str:
 
 
 def print_json(value: object) -> None:
-    data = msgspec.json.format(msgspec.json.encode(value), indent=2)
-    if b"\x7f" in data or b"\xc2" in data:
-        data = _UNPRINTABLE_IN_JSON.sub(lambda found: b"\\u00%02x" % found[0][-1], data)
-    sys.stdout.buffer.write(data + b"\n")
+    for data in json_pieces(value):
+        if b"\x7f" in data or b"\xc2" in data:
+            data = _UNPRINTABLE_IN_JSON.sub(lambda found: b"\\u00%02x" % found[0][-1], data)
+        sys.stdout.buffer.write(data)
+    sys.stdout.buffer.write(b"\n")
     sys.stdout.buffer.flush()
 
 
