@@ -4,12 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from sqlalchemy import delete, exc, update
+from sqlalchemy import delete, exc, select, update
 
 from greenroom.core.audit import verify
 from greenroom.store import inbox
 from greenroom.store.audit import all_entries, append_entry
-from greenroom.store.schema import audit
+from greenroom.store.database import insert_rows, replace_rows
+from greenroom.store.schema import audit, contents
 from greenroom.store.settings import jobs_version, note_jobs_changed
 
 
@@ -58,3 +59,14 @@ def test_the_audit_trail_only_grows(store, change):
         append_entry(connection, 10**18, "a", "job.import", None, {})
     with pytest.raises(exc.DBAPIError, match="append-only"), store.writing() as connection:
         connection.execute(change)
+
+
+@pytest.mark.parametrize("count", [0, 1, 20, 21])
+def test_rows_are_replaced_alike_however_many_they_are(store, count):
+    kept, *stored = [(number, "ana", "old", b"old") for number in (0, 1, 3)]
+    rows = [(4**power, None, "a\0b" if power else None, b"new") for power in range(count)]
+    with store.writing() as connection:
+        insert_rows(connection, contents, [kept, *stored])
+        replace_rows(connection, contents, [1, 3], rows)
+    with store.reading() as connection:
+        assert set(map(tuple, connection.execute(select(contents)))) == {kept, *rows}

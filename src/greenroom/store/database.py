@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -16,6 +16,7 @@ from sqlalchemy import (
     Select,
     Table,
     bindparam,
+    delete,
 )
 from sqlalchemy.engine.interfaces import DBAPICursor
 from sqlalchemy.sql.compiler import SQLCompiler
@@ -28,6 +29,7 @@ from greenroom.store.schema import REVISION
 from greenroom.store.sqlite import SqliteBackend, explained
 
 T = TypeVar("T")
+_FEW_ROWS = 20
 HAS_QUEUED = "has_queued"  # in a connection's `info`: this transaction filled the outbox
 # Options for a query whose rows may not fit in memory. SQLite streams every query.
 STREAMED: dict[str, Any] = {"stream_results": True, "max_row_buffer": 250}
@@ -183,7 +185,7 @@ def _insertion(table: Table, dialect: Dialect) -> str:
     return str(table.insert().compile(dialect=dialect))
 
 
-def insert_rows(connection: Connection, table: Table, rows: list[tuple[object, ...]]) -> None:
+def insert_rows(connection: Connection, table: Table, rows: Sequence[tuple[object, ...]]) -> None:
     """Rows with every column, in order. The driver does this three times as fast as Core."""
     if not rows:
         return
@@ -193,6 +195,36 @@ def insert_rows(connection: Connection, table: Table, rows: list[tuple[object, .
         copy_rows(connection, table.name, list(table.columns), rows)
     else:
         connection.connection.cursor().executemany(_insertion(table, connection.dialect), rows)
+
+
+@lru_cache(maxsize=256)
+def _upsert(table: Table, count: int, placeholder: str) -> str:
+    key, *others = names = [f'"{column.name}"' for column in table.columns]
+    rows = ", ".join([f"({', '.join([placeholder] * len(names))})"] * count)
+    changes = ", ".join(f"{name} = excluded.{name}" for name in others)
+    return (
+        f'INSERT INTO "{table.name}" ({", ".join(names)}) VALUES {rows} '
+        f"ON CONFLICT ({key}) DO UPDATE SET {changes}"
+    )
+
+
+@cache
+def _removal(table: Table) -> ByKeys:
+    return ByKeys(delete(table), table.columns[0])
+
+
+def replace_rows(
+    connection: Connection, table: Table, numbers: Iterable[int], rows: Sequence[tuple[object, ...]]
+) -> None:
+    """Removes the rows that have these numbers, and adds the others. A number is its primary key.
+    The few rows of one job take one statement, as each is a round trip under the writer's lock."""
+    if not 0 < len(rows) <= _FEW_ROWS:
+        _removal(table).run(connection, numbers)
+        insert_rows(connection, table, rows)
+        return
+    _removal(table).run(connection, set[object](numbers) - {row[0] for row in rows})
+    statement = _upsert(table, len(rows), "%s" if is_postgres(connection) else "?")
+    connection.connection.cursor().execute(statement, [value for row in rows for value in row])
 
 
 def in_chunks(values: Iterable[T]) -> Iterator[Sequence[T]]:

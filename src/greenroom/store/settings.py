@@ -3,7 +3,17 @@
 import secrets
 from typing import Literal, TypeAlias
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import (
+    BigInteger,
+    Connection,
+    String,
+    bindparam,
+    cast,
+    delete,
+    insert,
+    select,
+    update,
+)
 
 from greenroom.store.database import Prepared, Store
 from greenroom.store.schema import settings
@@ -21,6 +31,8 @@ Name: TypeAlias = Literal[
 _IS_NAMED = settings.c.name == bindparam("named")
 _READ = Prepared(select(settings.c.value).where(_IS_NAMED))
 _CHANGE = Prepared(update(settings).where(_IS_NAMED).values(value=bindparam("value")))
+_ONE_MORE = cast(cast(settings.c.value, BigInteger) + 1, String)
+_COUNT_UP = Prepared(update(settings).where(_IS_NAMED).values(value=_ONE_MORE))
 
 
 def read_setting(connection: Connection, name: Name) -> str | None:
@@ -51,4 +63,5 @@ def jobs_version(connection: Connection) -> int:
 
 
 def note_jobs_changed(connection: Connection) -> None:
-    write_setting(connection, "jobs_version", str(jobs_version(connection) + 1))
+    if not _COUNT_UP(connection, named="jobs_version").rowcount:
+        write_setting(connection, "jobs_version", "1")

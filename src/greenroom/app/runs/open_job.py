@@ -6,7 +6,7 @@ import time
 from greenroom.app.runs.client_trail import ClientTrail
 from greenroom.app.runs.holders import LEASE
 from greenroom.app.runs.in_place import InPlaceJournal
-from greenroom.app.runs.settling import end_job, withdraw_approvals, write_records
+from greenroom.app.runs.settling import end_job, withdraw_approvals, write_first_record
 from greenroom.app.runs.stored_journal import PresentPolicy
 from greenroom.app.tenant import Tenant
 from greenroom.core.job import Record, Status
@@ -75,7 +75,7 @@ class OpenJob:
             pin(connection, self.world.program, now)
             runs.add_run(connection, start, now + LEASE)
             runs.take(connection, run._replace(epoch=0), run.holder or "", now + LEASE)
-            write_records(connection, start, [], Standing(Status.RUNNING), now)
+            write_first_record(connection, start, now)
             details = {"agent": start.name, "revision": start.revision}
             append_entry(connection, now, start.starter.name, "run.open", start.job, details)
 

@@ -42,6 +42,11 @@ def write_records(
     job_writer.write_jobs(connection, [job_entry.Entry.of(record) for record in records], now)
 
 
+def write_first_record(connection: Connection, start: Start, now: int) -> None:
+    (record,) = records_to_keep(start, [], Standing(Status.RUNNING))
+    job_writer.write_jobs(connection, [job_entry.Entry.of(record)], now)
+
+
 def withdraw_approvals(
     connection: Connection, job: str, entries: Sequence[Entry], now: int
 ) -> list[Entry]:

@@ -16,7 +16,7 @@ from greenroom.app.runs.holders import LEASE
 from greenroom.app.runs.recorded import ReplayRequest, input_of, pick
 from greenroom.app.runs.replay_turns import Turn, turn_after, turns_in
 from greenroom.app.runs.replays import catalog_with, recorded_listings
-from greenroom.app.runs.settling import write_records
+from greenroom.app.runs.settling import write_first_record
 from greenroom.app.runs.values import value_from
 from greenroom.core.access import ADMINISTER, OPERATE, VIEW, VIEW_CONTENT
 from greenroom.core.codec import encoded
@@ -34,7 +34,7 @@ from greenroom.evals.running import history_from
 from greenroom.runtime.harness.running import require_safe_tools
 from greenroom.runtime.journal import Start
 from greenroom.runtime.ports import SetupError
-from greenroom.runtime.record import Standing, history_after
+from greenroom.runtime.record import history_after
 from greenroom.spec.agent import Agent
 from greenroom.spec.flow import Flow
 from greenroom.spec.program import Program
@@ -152,7 +152,7 @@ def start_run(context: Context, request: RunRequest) -> Started:
         pin(connection, program, now)
         # Without a pool, no other process takes it before this one does.
         runs.add_run(connection, start, now if pool else now + LEASE, pool)
-        write_records(connection, start, [], Standing(Status.RUNNING), now)
+        write_first_record(connection, start, now)
         details = {kind: request.name, "revision": program.revision}
         details |= {"pool": pool} if pool else {}
         if replay:
