@@ -7,7 +7,7 @@ from typing import cast
 
 from pydantic_ai import ModelSettings, ToolDefinition
 from pydantic_ai.direct import model_request
-from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.models import Model, ModelRequestParameters
 
 from greenroom.connectors.models.attempt import AttemptError
 from greenroom.connectors.models.failures import failure_of, without_secrets
@@ -51,7 +51,7 @@ class Client:
                 response = await model_request(
                     self._model,
                     history,
-                    model_settings=_settings(request, seconds),
+                    model_settings=_settings(request, seconds, self._model),
                     model_request_parameters=ModelRequestParameters(function_tools=tools),
                     instrument=False,
                 )
@@ -71,8 +71,10 @@ def _definition(tool: ToolSchema, names: Names) -> ToolDefinition:
     )
 
 
-def _settings(request: ModelRequest, seconds: float) -> ModelSettings:
+def _settings(request: ModelRequest, seconds: float, model: Model) -> ModelSettings:
     given = request.agent.settings
+    # Our retries are counted in the step. To say so here costs a copy of the SDK's client.
+    never_retries = getattr(getattr(model, "client", None), "max_retries", None) == 0
     settings = {
         "temperature": given.temperature,
         "top_p": given.top_p,
@@ -80,6 +82,6 @@ def _settings(request: ModelRequest, seconds: float) -> ModelSettings:
         "seed": given.seed,
         "parallel_tool_calls": given.parallel_calls if request.tools else None,
         "timeout": seconds,
-        "max_retries": 0,  # ours are counted in the step
+        "max_retries": None if never_retries else 0,
     }
     return cast(ModelSettings, {key: value for key, value in settings.items() if value is not None})

@@ -42,6 +42,7 @@ def _openai(
         api_key=key or _NO_KEY,
         organization=credential_in(environment, "OPENAI_ORG_ID"),
         project=credential_in(environment, "OPENAI_PROJECT_ID"),
+        max_retries=0,
     )
     closing.push_async_callback(client.close)
     provider = OpenAIProvider(openai_client=client)
@@ -65,6 +66,7 @@ def _anthropic(name: str, environment: Mapping[str, str], closing: AsyncExitStac
         base_url=url or "https://api.anthropic.com",
         api_key=None if token else key or _NO_KEY,
         auth_token=token,
+        max_retries=0,
     )
     closing.push_async_callback(client.close)
     _ = client.beta.messages
