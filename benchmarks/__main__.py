@@ -23,6 +23,7 @@ from benchmarks import (
     shadow,
     testing,
 )
+from benchmarks.growing import NoRoomError
 from benchmarks.measuring import TENFOLD, USUAL, Figure, Size
 
 Group = Callable[[Path, Size], Iterator[Figure]]
@@ -61,7 +62,11 @@ def _measure(group: Group, sizes: Sequence[Size]) -> Iterator[list[Figure]]:
     with tempfile.TemporaryDirectory() as parent:
         for size in sizes:
             with tempfile.TemporaryDirectory(dir=parent) as folder:
-                yield list(group(Path(folder), size))
+                try:
+                    yield list(group(Path(folder), size))
+                except NoRoomError as error:
+                    print(f"a size is left out: {error}", file=sys.stderr)
+                    return
 
 
 def _print_row(*cells: str) -> None:
@@ -81,8 +86,8 @@ def main() -> None:
     print("|---" * len(_COLUMNS) + "|")
     for name in options.groups or GROUPS:
         started = time.monotonic()
-        usual, *rest = _measure(GROUPS[name], [USUAL] if options.usual else [USUAL, TENFOLD])
-        larger = chain(*rest)
+        sizes = list(_measure(GROUPS[name], [USUAL] if options.usual else [USUAL, TENFOLD]))
+        usual, larger = chain(*sizes[:1]), chain(*sizes[1:])
         for one in usual:
             _print_row(one.work, one.beside, one.target, *_cells(one), *_cells(next(larger, None)))
         print(f"{name} took {time.monotonic() - started:.0f} s", file=sys.stderr)

@@ -1,6 +1,7 @@
 """Makes a store several times as large by copying its rows, which is far quicker than importing."""
 
 import os
+import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -37,9 +38,16 @@ _CHANGED = {
 _COUNTS = {"call_totals": ("calls", "failed", "jobs"), "shadow_calls": ("calls", "agreed")}
 
 
+class NoRoomError(Exception):
+    pass
+
+
 def multiply(folder: Path, times: int) -> None:
     """Each job, waiting or not, is there so many times, under new ids."""
-    with closing(sqlite3.connect(folder / ".greenroom/default.db", isolation_level=None)) as store:
+    file = folder / ".greenroom/default.db"
+    if (needed := file.stat().st_size * (times + 1)) > shutil.disk_usage(folder).free:
+        raise NoRoomError(f"it needs {needed / 1e9:.0f} GB free; TMPDIR says where")
+    with closing(sqlite3.connect(file, isolation_level=None)) as store:
         store.executescript(
             "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -500000"
         )
