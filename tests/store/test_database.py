@@ -113,3 +113,17 @@ def test_closing_a_store_closes_the_connections_that_it_kept(tmp_path):
     store.close()
 
     assert [file.name for file in tmp_path.iterdir()] == ["jobs.db"]
+
+
+def test_a_commit_that_fails_leaves_no_transaction_open(file_store):
+    def refuse_commits(action, what, *_):
+        is_commit = (action, what) == (sqlite3.SQLITE_TRANSACTION, "COMMIT")
+        return sqlite3.SQLITE_DENY if is_commit else sqlite3.SQLITE_OK
+
+    with pytest.raises(Exception, match="not authorized"), file_store.writing() as connection:
+        connection.execute(offered_functions.insert().values(name="lost", body=b"{}"))
+        driver = connection.connection.dbapi_connection
+        driver.set_authorizer(refuse_commits)
+    driver.set_authorizer(None)
+    with file_store.writing() as connection:
+        assert connection.execute(select(offered_functions)).all() == []

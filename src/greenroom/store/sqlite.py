@@ -118,8 +118,11 @@ class SqliteBackend:
             try:
                 self._begin(connection, flush=flush)
                 yield connection
-                # Core knows of the transaction only if one of its own statements ran in it.
-                (connection if connection.in_transaction() else _driver_of(connection)).commit()
+                # By the driver: Core may not know of the transaction, and if its own commit
+                # fails, it returns the connection to the pool with the transaction open.
+                _driver_of(connection).commit()
+                if connection.in_transaction():
+                    connection.commit()
             except BaseException:
                 connection.close()  # the pool rolls back what is left open
                 raise
