@@ -1,12 +1,13 @@
 """Assembling on other cores gives what one core gives, whatever becomes of the workers."""
 
+import gc
 import json
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
-from greenroom.app.ingest import batches, importing, receiving, workers
+from greenroom.app.ingest import batches, importing, receiving, sending, workers
 from greenroom.app.opening import open_context
 from greenroom.core.limits import Limits
 from greenroom.server import assembler
@@ -171,3 +172,19 @@ def test_a_worker_ends_with_its_parent():
     with workers._start() as process:
         process.stdin.close()
         assert process.wait(60) == 0
+
+
+def test_an_import_that_is_interrupted_between_batches_ends_quietly(tmp_path, monkeypatch, started):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    complaints = []
+    monkeypatch.setattr("sys.unraisablehook", lambda one: complaints.append(one.exc_value))
+    monkeypatch.setattr(sending.LocalSink, "traces", interrupt)
+    file = tmp_path / "traces.jsonl"
+    file.write_bytes(jsonl(*map(refund, range(1, 11))))
+    with open_context(tmp_path) as context, suppress(KeyboardInterrupt):
+        importing.import_files(context, [str(file)], sending.LocalSink(context))
+    gc.collect()
+    assert complaints == []
+    assert [process.returncode is None for process in started] == [False] * 2

@@ -65,7 +65,8 @@ class Spool:
         """Each trace and its size, in order of first appearance."""
         query = "SELECT trace, sum(size) FROM spool GROUP BY trace ORDER BY min(rowid)"
         with explained(self._NAME):
-            yield from self._connection.execute(query)
+            # Not from the cursor itself, which a reader that stops early would close too late.
+            yield from iter(self._connection.execute(query).fetchone, None)
 
     def file_of(self, trace_id: str) -> str:
         query = "SELECT file FROM spool WHERE trace = ? ORDER BY rowid LIMIT 1"
