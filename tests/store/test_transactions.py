@@ -70,3 +70,25 @@ def test_rows_are_replaced_alike_however_many_they_are(store, count):
         replace_rows(connection, contents, [1, 3], rows)
     with store.reading() as connection:
         assert set(map(tuple, connection.execute(select(contents)))) == {kept, *rows}
+
+
+class Name(str):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("given", "read"),
+    [
+        (float("nan"), None),
+        (10**30, 10**30),
+        ({10: "a", 9: "b"}, {"10": "a", "9": "b"}),
+        ({None: 1, True: 2}, {"null": 1, "true": 2}),
+        (Name("ana"), "ana"),
+        ("cut \ud83d", "cut \ufffd"),
+    ],
+)
+def test_an_audit_entry_with_an_odd_value_is_sealed_as_it_is_read_back(store, given, read):
+    with store.writing() as connection:
+        append_entry(connection, 10**18, "a", "job.import", None, {"value": given})
+        entries = list(all_entries(connection))
+    assert (entries[0].details, verify(entries).ok) == ({"value": read}, True)

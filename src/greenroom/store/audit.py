@@ -7,7 +7,7 @@ import msgspec
 from sqlalchemy import ColumnElement, Connection, Row, func, insert, or_, select
 
 from greenroom.core.audit import START, AuditEntry
-from greenroom.core.codec import encoded
+from greenroom.core.codec import encoded, whole_characters
 from greenroom.core.figures import to_the_second
 from greenroom.core.message import Json
 from greenroom.store.database import STREAMED, Prepared
@@ -27,12 +27,19 @@ def append_entry(
 ) -> None:
     """In the transaction of what it records, so that neither exists without the other."""
     number, previous = next(iter(_NEWEST(connection).fetchall()), (0, START))
-    target, details = msgspec.json.decode(encoded([target, details])[1])  # as they are read back
+    target, details = _as_read_back([target, details])
     at = to_the_second(now)
     entry = AuditEntry(number + 1, at, actor, action, target, details, previous)
     entry.hash = entry.seal()
     row = {**msgspec.structs.asdict(entry), "details": msgspec.json.encode(details).decode()}
     _APPEND(connection, **row)
+
+
+def _as_read_back(value: Json) -> Json:
+    try:
+        return msgspec.json.decode(encoded(value)[1])
+    except TypeError:  # a subclass of str or float, or a key that is null or a boolean
+        return whole_characters(value)
 
 
 def all_entries(connection: Connection, after: int = 0) -> Iterator[AuditEntry]:
