@@ -67,7 +67,7 @@ def test_a_slow_disk_is_flushed_from_a_thread(tmp_path, monkeypatch):
 def test_endless_work_leaves_the_loop_to_others(store):
     async def race():
         other = asyncio.create_task(asyncio.sleep(0))
-        for _ in range(3):
+        for _ in range(50):
             await promptly(count, store)
         return other.done()
 

@@ -31,6 +31,7 @@ class Interned(Generic[V]):
     def __init__(self, table: Table, decoder: msgspec.json.Decoder[V]) -> None:
         self._table = table
         self._decode = decoder.decode
+        self._all = select(table.c.number, table.c.body).order_by(table.c.number)
         self._by_digest = ByKeys(select(table.c.digest, table.c.number), table.c.digest)
 
     def numbers(self, connection: Connection, values: Iterable[V]) -> dict[V, int]:
@@ -49,10 +50,10 @@ class Interned(Generic[V]):
 
     def values(self, connection: Connection, numbers: Iterable[int] | None = None) -> dict[int, V]:
         """The values with those numbers, or all."""
-        query = select(self._table.c.number, self._table.c.body).order_by(self._table.c.number)
-        queries = [query]
+        queries = [self._all]
         if numbers is not None:
-            queries = [query.where(self._table.c.number.in_(c)) for c in in_chunks(set(numbers))]
+            chunks = in_chunks(set(numbers))
+            queries = [self._all.where(self._table.c.number.in_(chunk)) for chunk in chunks]
         rows = (row for one in queries for row in connection.execute(one).all())
         return {number: self._decode(body) for number, body in rows}
 

@@ -12,6 +12,7 @@ from typing import TypeVar, TypeVarTuple
 
 T = TypeVar("T")
 Given = TypeVarTuple("Given")
+_TURNS_IN_A_ROW = 16
 
 
 class WouldWaitError(Exception):
@@ -20,6 +21,7 @@ class WouldWaitError(Exception):
 
 class _Thread(threading.local):
     may_wait = True
+    turns = 0
 
 
 this_thread = _Thread()
@@ -29,7 +31,9 @@ async def promptly(work: Callable[[*Given], T], *given: *Given) -> T:
     """`work` may be begun twice, so it must change nothing before its first write has begun."""
     with suppress(WouldWaitError):
         done = without_waiting(work, *given)
-        await asyncio.sleep(0)  # a job that awaits nothing else must not keep the loop
+        this_thread.turns += 1
+        if this_thread.turns % _TURNS_IN_A_ROW == 0:  # a job may await nothing else
+            await asyncio.sleep(0)
         return done
     return await asyncio.to_thread(work, *given)
 

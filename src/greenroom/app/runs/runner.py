@@ -64,7 +64,10 @@ class Runner:
             async with self._worlds.of(program, sources, is_live=is_live) as world:
                 return world.catalog
 
-        catalog = asyncio.run_coroutine_threadsafe(listed(), self.loop).result()
+        if known := self._worlds.at_hand(program, sources, is_live=is_live):
+            catalog = known.catalog
+        else:
+            catalog = asyncio.run_coroutine_threadsafe(listed(), self.loop).result()
         if problems := list(program.unknown_functions(names, catalog, leave)):
             raise PluginError(*problems)
         return catalog

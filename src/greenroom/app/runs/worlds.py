@@ -82,6 +82,16 @@ class Worlds:
             self._users[revision] -= 1
             self._used_at[revision] = time.monotonic()
 
+    def at_hand(self, program: Program, sources: Sequence[str], *, is_live: bool) -> World | None:
+        """As `of`, where nothing needs starting, and only to be looked at. For any thread."""
+        stored = self._installed(program, sources)
+        world = self._worlds.get((program.revision, tuple(sources), tuple(stored.values())))
+        if world is None or self.is_outdated(world):
+            return None
+        if is_live:
+            self._admission.check(world, sources, None, is_resumed=False)
+        return world
+
     def is_outdated(self, world: World) -> bool:
         """An MCP server has said since that its tools have changed."""
         tools = self._tools.get(world.program.revision)
