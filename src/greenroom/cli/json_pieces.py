@@ -13,14 +13,13 @@ def _indented(value: object) -> bytes:
     return msgspec.json.format(msgspec.json.encode(value), indent=2)
 
 
+def _long_lists(result: msgspec.Struct) -> dict[str, list[object]]:
+    fields = msgspec.structs.asdict(result).items()
+    return {name: rows for name, rows in fields if type(rows) is list and len(rows) > _ROWS_AT_ONCE}
+
+
 def json_pieces(value: object) -> Iterator[bytes]:
-    fields = msgspec.structs.asdict(value) if isinstance(value, msgspec.Struct) else {}
-    long = {
-        name: rows
-        for name, rows in fields.items()
-        if type(rows) is list and len(rows) > _ROWS_AT_ONCE
-    }
-    if not (long and isinstance(value, msgspec.Struct)):
+    if not (isinstance(value, msgspec.Struct) and (long := _long_lists(value))):
         yield _indented(value)
         return
     mark = os.urandom(16).hex()  # which no text of the result can hold
